@@ -1,0 +1,25 @@
+# Builds the agent and the sampler command into $(BUILD). Each part lists its own rules.
+VERSION := 1.0.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+            -Wformat=2 -Wundef -Wvla -Wpointer-arith -Wwrite-strings $(if $(WERROR),-Werror)
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSAMPLER_VERSION='"$(VERSION)"' -Iagent $(WARNINGS)
+
+sources_in = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
+# The dump's encoding and the settings table: all that the agent and the symbolizer share.
+SHARED_SOURCES := $(call sources_in,agent/format agent/config)
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all:
+
+include $(wildcard agent/build.mk symbolizer/build.mk test/build.mk)
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,50 @@
+#include "format/checksum.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#define POLYNOMIAL 0xedb88320U
+
+enum {
+    SLICES = 4
+};
+
+// Threads that race to fill the table store the same values, so it needs no lock.
+static _Atomic uint32_t table[SLICES][256];
+static atomic_bool table_is_filled;
+
+static uint32_t entry(unsigned slice, uint32_t index)
+{
+    return atomic_load_explicit(&table[slice][index & 0xff], memory_order_relaxed);
+}
+
+static void fill_table(void)
+{
+    for (uint32_t byte = 0; byte < 256; byte++) {
+        uint32_t crc = byte;
+        for (int bit = 0; bit < 8; bit++)
+            crc = (crc >> 1) ^ (POLYNOMIAL & (0 - (crc & 1)));
+        atomic_store_explicit(&table[0][byte], crc, memory_order_relaxed);
+    }
+    for (unsigned slice = 1; slice < SLICES; slice++)
+        for (uint32_t byte = 0; byte < 256; byte++) {
+            uint32_t crc = entry(slice - 1, byte);
+            atomic_store_explicit(&table[slice][byte], (crc >> 8) ^ entry(0, crc),
+                                  memory_order_relaxed);
+        }
+    atomic_store(&table_is_filled, true);
+}
+
+uint32_t checksum_of(const uint8_t *data, size_t size)
+{
+    if (!atomic_load(&table_is_filled))
+        fill_table();
+    uint32_t crc = ~0U;
+    for (; size >= SLICES; data += SLICES, size -= SLICES) {
+        crc ^= data[0] | (uint32_t)data[1] << 8 | (uint32_t)data[2] << 16 | (uint32_t)data[3] << 24;
+        crc = entry(3, crc) ^ entry(2, crc >> 8) ^ entry(1, crc >> 16) ^ entry(0, crc >> 24);
+    }
+    for (; size; data++, size--)
+        crc = (crc >> 8) ^ entry(0, crc ^ *data);
+    return ~crc;
+}

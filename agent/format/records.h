@@ -1,0 +1,148 @@
+// The records in a chunk: a type, a length and a body of fields. Signal-safe.
+//
+// A reader skips types that it does not know, ignores fields past those it knows, and takes missing
+// last fields as zero, so the format grows by appending. In each file, an image writes its process
+// record first, and a module, thread or name before the first sample that mentions it. Counts are
+// differences since the image's previous record, so that files and chunks simply add up.
+#ifndef FORMAT_RECORDS_H
+#define FORMAT_RECORDS_H
+
+#include "format/bytes.h"
+
+enum record_type {
+    RECORD_SAMPLES = 1, // the body is one block: see block.h
+    RECORD_PROCESS,
+    RECORD_MODULE,
+    RECORD_THREAD,
+    RECORD_NAME,
+    RECORD_STATUS,
+    RECORD_UNCOVERED,
+    RECORD_WARNING,
+    RECORD_END,
+    RECORD_FIRST_PACKED = 64, // 64 to 127 are written by the symbolizer
+};
+
+enum process_flag {
+    PROCESS_FORKED = 1 << 0,    // began by fork, not by exec
+    PROCESS_CONTINUED = 1 << 1, // repeats the record that began the image in an earlier file
+    PROCESS_OVERWRITES = 1 << 2,
+    PROCESS_STARTED_PAUSED = 1 << 3,
+};
+
+struct process_record {
+    uint64_t pid, parent_pid, uid;
+    uint64_t flags;       // enum process_flag
+    uint64_t timestamp;   // when the agent started in this image
+    uint64_t realtime_ns; // the same moment on the wall clock
+    // The process's CPU clock at that moment: loading the program, and any images before it.
+    uint64_t cpu_clock_ns;
+    uint64_t events; // 1 << enum sample_event, for each event asked for
+    uint64_t requested_hz, tick_hz, depth, alloc_interval;
+    uint64_t machine; // ELF e_machine
+    struct bytes executable;
+    struct bytes name;
+    struct bytes command_line; // each argument ends with a NUL; a very long line is cut
+    struct bytes host_name;
+};
+
+enum module_flag {
+    MODULE_MAIN = 1 << 0,
+    MODULE_VDSO = 1 << 1,
+    MODULE_AGENT = 1 << 2, // its frames are no part of the host's stacks
+};
+
+struct module_record {
+    uint64_t id;                       // as in frames; never reused within an image
+    uint64_t flags;                    // enum module_flag
+    uint64_t bias;                     // run-time address minus ELF address
+    uint64_t start, end;               // run-time addresses
+    uint64_t file_size, file_mtime_ns; // 0 if the file could not be seen
+    struct bytes build_id;
+    struct bytes path;
+};
+
+// Written for threads that have samples, and again when the name changes. The latest record with a
+// tid describes the samples after it.
+struct thread_record {
+    uint64_t tid;
+    uint64_t timestamp; // its start; tells apart threads that had the same tid
+    uint64_t routine_module, routine_address; // both 0 for a process's main thread
+    struct bytes name;
+    // The stack that created it, then MARKER_ASYNC and its creator's, and so on. See
+    // frame_decode().
+    struct bytes creation_stack;
+};
+
+// A tag, mark or class name.
+struct name_record {
+    uint64_t id;
+    struct bytes text;
+};
+
+enum timer_source {
+    TIMER_SOURCE_POSIX = 1 << 0,
+    TIMER_SOURCE_PERF = 1 << 1,
+};
+
+// Written by every flush.
+struct status_record {
+    uint64_t timestamp;
+    uint64_t cpu_clock_ns;  // the process's CPU clock; not a difference
+    uint64_t active_cpu_ns; // CPU time charged while sampling was on
+    uint64_t paused_cpu_ns;
+    uint64_t paused;        // 1 if sampling is off now
+    uint64_t timer_sources; // enum timer_source, for each used so far
+    uint64_t threads_started;
+    // CPU time that no stack can stand for, as when the signal was blocked.
+    uint64_t unsampled_cpu_ns;
+    uint64_t overhead_cpu_ns; // used by the agent's own thread
+    uint64_t lost_samples, lost_cpu_ns;
+    uint64_t lost_frees; // lost or overwritten: if not 0, the live heap is unreliable
+    uint64_t overwritten_samples, overwritten_cpu_ns;
+};
+
+// CPU time that threads used after their last sample, or without ever being sampled.
+struct uncovered_record {
+    uint64_t timestamp;
+    uint64_t routine_module, routine_address; // as in thread_record
+    uint64_t cpu_ns;
+};
+
+struct warning_record {
+    struct bytes text;
+};
+
+enum end_kind {
+    END_EXIT = 1,
+    END_IMMEDIATE_EXIT, // _exit and its kin: the profile is whole, but no exit handler ran
+    END_EXEC,           // about to exec. If any record of the image follows, that exec failed
+};
+
+struct end_record {
+    uint64_t timestamp;
+    uint64_t kind; // enum end_kind
+    uint64_t exit_status;
+};
+
+struct record {
+    uint64_t type; // enum record_type
+    union {
+        struct bytes body; // of RECORD_SAMPLES, and of any type without a struct here
+        struct process_record process;
+        struct module_record module;
+        struct thread_record thread;
+        struct name_record name;
+        struct status_record status;
+        struct uncovered_record uncovered;
+        struct warning_record warning;
+        struct end_record end;
+    };
+};
+
+// The number of bytes that record_encode() writes.
+size_t record_size(const struct record *record);
+void record_encode(struct writer *w, const struct record *record);
+// False at the end of the payload, or with the cursor failed. Bytes point into the payload.
+bool record_decode(struct cursor *payload, struct record *ret);
+
+#endif

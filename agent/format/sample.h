@@ -1,0 +1,102 @@
+// The sample, as the agent records it and the symbolizer reads it back.
+#ifndef FORMAT_SAMPLE_H
+#define FORMAT_SAMPLE_H
+
+#include "format/frame.h"
+
+enum {
+    SAMPLE_MAX_DEPTH = 4096,
+    // Beyond the depth: callback entries, markers and the stacks that queued the work.
+    SAMPLE_MAX_EXTRA_FRAMES = 160,
+    SAMPLE_MAX_FRAMES = SAMPLE_MAX_DEPTH + SAMPLE_MAX_EXTRA_FRAMES,
+};
+
+enum sample_event {
+    EVENT_CPU,   // weight: CPU nanoseconds
+    EVENT_WALL,  // weight: elapsed nanoseconds, which end at the timestamp
+    EVENT_ALLOC, // weight: estimated bytes. It stands for weight / allocation_size allocations
+    EVENT_LOCK,  // weight: nanoseconds waited, which end at the timestamp
+    EVENT_MARK,
+    EVENT_FREE, // ends the life of allocation_id; has no stack and no weight
+    EVENT_COUNT,
+};
+
+enum sample_state {
+    STATE_RUNNING,
+    STATE_SYSTEM_CALL,
+    STATE_BLOCKED,
+    STATE_JIT,
+    STATE_EXTERNAL,
+    STATE_COUNT,
+};
+
+enum sample_flag {
+    SAMPLE_UPDATE_STATS = 1 << 0,
+    SAMPLE_LEAF_FRAME_IS_KNOWN = 1 << 1,
+    SAMPLE_TRUNCATED_TRACE = 1 << 2,
+    SAMPLE_BROKEN_TRACE = 1 << 3,
+    SAMPLE_EXIT_FRAME = 1 << 4,
+    SAMPLE_ALLOCATION = 1 << 5,
+    SAMPLE_HAS_EXTERNAL_CALLBACK = 1 << 6,
+    SAMPLE_IGNORE = 1 << 7,
+    // A thread's first CPU sample. These share their start routine's uncovered time.
+    SAMPLE_FIRST_IN_THREAD = 1 << 8,
+    // Set by the symbolizer, never recorded.
+    SAMPLE_PROCESSED = 1 << 9,
+    SAMPLE_MISSING_FRAME_INSERTED = 1 << 10,
+};
+
+// Class ids below this are malloc size classes. From here on, id - FIRST_NAMED_CLASS is a name id.
+enum {
+    FIRST_NAMED_CLASS = 256
+};
+
+struct sample {
+    uint64_t timestamp; // CLOCK_MONOTONIC nanoseconds
+    uint64_t weight;
+    uint32_t tid;
+    uint8_t event;             // enum sample_event
+    uint8_t state;             // enum sample_state
+    uint16_t flags;            // enum sample_flag
+    uint32_t vm_tag, user_tag; // name ids; 0 is none
+    // alloc: the class id. mark: its name id. lock: the lock's address, as a frame_t.
+    uint64_t metadata;
+    uint64_t allocation_id; // unique in the process image; 0 if its free is not watched for
+    uint64_t allocation_size;
+    union {
+        frame_t tos;
+        frame_t external_callback_entry; // if SAMPLE_HAS_EXTERNAL_CALLBACK
+    };
+    // Evidence about a leaf without unwind information. Each is 0 unless it points into code.
+    frame_t stack_buffer[2], pc_marker, lr;
+    // Leaf first. The truncated and broken flags speak of the frames before any MARKER_ASYNC.
+    uint32_t frames_count;
+    const frame_t *stack;
+};
+
+// 0 for a sample whose stack could not be read at all.
+static inline frame_t sample_pc(const struct sample *sample)
+{
+    return sample->frames_count ? sample->stack[0] : 0;
+}
+
+// Size classes end at 16, 32, 48 and 64 bytes, then at four even steps in each doubling.
+static inline unsigned size_class_of(uint64_t size)
+{
+    if (size <= 64)
+        return size ? (unsigned)(size + 15) / 16 : 1;
+    unsigned power = 63 - (unsigned)__builtin_clzll(size - 1);
+    return 4 * (power - 6) + 1 + (unsigned)((size - 1) >> (power - 2));
+}
+
+// The largest size in a class; 0 for class 0.
+static inline uint64_t size_class_limit(unsigned size_class)
+{
+    if (size_class <= 4)
+        return 16ULL * size_class;
+    if (size_class >= size_class_of(UINT64_MAX))
+        return UINT64_MAX;
+    return (5ULL + (size_class - 5) % 4) << (4 + (size_class - 5) / 4);
+}
+
+#endif
