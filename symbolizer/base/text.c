@@ -1,0 +1,171 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <string.h>
+#include <wchar.h>
+
+#define ELLIPSIS ".."
+
+enum {
+    ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
+    ESCAPE_WIDTH = 4, // \xNN
+};
+
+uint32_t utf8_next(const char **text)
+{
+    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)(*text)++;
+    if (bytes[0] < 0x80)
+        return bytes[0];
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return UTF8_INVALID;
+    unsigned following = 1U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    uint32_t character = bytes[0] & (0x3fU >> following);
+    for (unsigned i = 1; i <= following; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return UTF8_INVALID;
+        character = character << 6 | (bytes[i] & 0x3f);
+    }
+    bool is_surrogate = character >= 0xd800 && character <= 0xdfff;
+    if (character < smallest[following] || character > 0x10ffff || is_surrogate)
+        return UTF8_INVALID;
+    *text += following;
+    return character;
+}
+
+bool character_is_unsafe(uint32_t c)
+{
+    return c < 0x20 || (c >= 0x7f && c <= 0x9f) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff || c == UTF8_INVALID;
+}
+
+static void append_safe_range(struct buffer *out, const char *text, const char *end)
+{
+    const char *plain = text;
+    while (text < end) {
+        const char *start = text;
+        if (!character_is_unsafe(utf8_next(&text)))
+            continue;
+        buffer_append(out, plain, (size_t)(start - plain));
+        for (plain = start; plain < text; plain++)
+            buffer_printf(out, "\\x%02x", (uint8_t)*plain);
+    }
+    buffer_append(out, plain, (size_t)(end - plain));
+}
+
+void text_append_safe(struct buffer *out, const char *text)
+{
+    append_safe_range(out, text, text + strlen(text));
+}
+
+void text_print_safe(FILE *out, const char *text)
+{
+    struct buffer safe = {0};
+    text_append_safe(&safe, text);
+    fputs(buffer_text(&safe), out);
+    buffer_free(&safe);
+}
+
+// The process stays in the C locale, so that numbers and regular expressions do not vary.
+static size_t width_beyond_ascii(uint32_t character)
+{
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t previous = uselocale(utf8);
+    int width = wcwidth((wchar_t)character);
+    uselocale(previous);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+static size_t next_width(const char **text)
+{
+    const char *start = *text;
+    uint32_t character = utf8_next(text);
+    if (character_is_unsafe(character))
+        return ESCAPE_WIDTH * (size_t)(*text - start);
+    return character < 0x80 ? 1 : width_beyond_ascii(character);
+}
+
+static size_t range_width(const char *text, const char *end)
+{
+    size_t width = 0;
+    while (text < end)
+        width += next_width(&text);
+    return width;
+}
+
+size_t text_width(const char *text)
+{
+    return range_width(text, text + strlen(text));
+}
+
+size_t text_append_fitted(struct buffer *out, const char *text, size_t columns)
+{
+    size_t width = text_width(text);
+    if (width <= columns) {
+        text_append_safe(out, text);
+        return width;
+    }
+    size_t dots = columns < ELLIPSIS_WIDTH ? columns : ELLIPSIS_WIDTH, used = dots;
+    const char *end = text;
+    for (const char *next = text; (width = next_width(&next)) <= columns - used; end = next)
+        used += width;
+    append_safe_range(out, text, end);
+    buffer_append(out, ELLIPSIS, dots);
+    return used;
+}
+
+size_t text_append_fitted_end(struct buffer *out, const char *text, size_t columns)
+{
+    size_t width = text_width(text), dots = 0;
+    if (width > columns)
+        dots = columns < ELLIPSIS_WIDTH ? columns : ELLIPSIS_WIDTH;
+    while (width + dots > columns)
+        width -= next_width(&text);
+    buffer_append(out, ELLIPSIS, dots);
+    text_append_safe(out, text);
+    return width + dots;
+}
+
+void text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns)
+{
+    struct buffer lines = {0};
+    size_t column = indent;
+    while (*text) {
+        const char *end = text + strcspn(text, " ");
+        size_t width = range_width(text, end);
+        if (column > indent && column + 1 + width > columns) {
+            buffer_printf(&lines, "\n%*s", (int)indent, "");
+            column = indent;
+        } else if (column > indent) {
+            buffer_append_char(&lines, ' ');
+            column++;
+        }
+        append_safe_range(&lines, text, end);
+        column += width;
+        text = end + strspn(end, " ");
+    }
+    fprintf(out, "%s\n", buffer_text(&lines));
+    buffer_free(&lines);
+}
+
+void text_append_hex(struct buffer *out, const void *data, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (const uint8_t *byte = data; size; byte++, size--) {
+        buffer_append_char(out, digits[*byte >> 4]);
+        buffer_append_char(out, digits[*byte & 0xf]);
+    }
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}

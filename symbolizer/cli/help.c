@@ -1,0 +1,38 @@
+#include "cli/options.h"
+
+void print_overview(FILE *out)
+{
+    fputs("Usage: sampler COMMAND [OPTION...] [ARGUMENT...]\n\n"
+          "A sampling profiler for Linux programs.\n\n"
+          "  sampler record -- ./app     or: LD_PRELOAD=libsampler.so ./app\n"
+          "  sampler report\n\n"
+          "Commands:\n",
+          out);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n'sampler COMMAND --help' lists a command's options, and 'sampler --version' gives\n"
+          "the version.\n",
+          out);
+}
+
+static int run_help(const struct command *command, int argc, char **argv)
+{
+    struct command_line line = {.max_operands = 1};
+    if (!options_parse(command, argc, argv, NULL, &line))
+        return line.status;
+    if (line.operand_count == 0) {
+        print_overview(stdout);
+        return STATUS_DONE;
+    }
+    const struct command *topic = command_find(line.operands[0]);
+    char flag[] = "--help";
+    char *arguments[] = {argv[0], flag, NULL};
+    return topic ? topic->run(topic, 2, arguments) : STATUS_USAGE;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .operands = "[COMMAND]",
+    .summary = "List the commands, or the options of one",
+    .run = run_help,
+};
