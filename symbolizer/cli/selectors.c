@@ -1,0 +1,160 @@
+#include "cli/selectors.h"
+
+#include "base/units.h"
+#include "config/values.h"
+
+#include <errno.h>
+#include <regex.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define FIELD(name) offsetof(struct selection, name)
+
+static bool parse_event(const char *text, void *field, struct error *err)
+{
+    const char *names[PROFILE_EVENT_END] = {0};
+    for (unsigned event = PROFILE_CPU; event < PROFILE_EVENT_END; event++)
+        names[event - PROFILE_CPU] = profile_event_name(event);
+    size_t index;
+    if (!option_choose(text, names, &index, err))
+        return false;
+    *(enum profile_event *)field = (enum profile_event)(PROFILE_CPU + index);
+    return true;
+}
+
+static bool parse_state(const char *text, void *field, struct error *err)
+{
+    const char *names[STATE_COUNT + 1] = {0};
+    for (unsigned state = 0; state < STATE_COUNT; state++)
+        names[state] = sample_state_name(state);
+    size_t index;
+    if (!option_choose(text, names, &index, err))
+        return false;
+    *(unsigned *)field |= 1U << index;
+    return true;
+}
+
+static bool parse_pids(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    do {
+        size_t length = strcspn(text, ",");
+        char *item = mem_strndup(text, length);
+        uint64_t pid;
+        bool is_number = parse_count(item, &pid);
+        free(item);
+        if (!is_number)
+            return error_set(err, "expected process ids, such as 1234 or 1234,1240");
+        array_push(&selection->pids, pid);
+        text += length;
+    } while (*text++);
+    return true;
+}
+
+// Local time, unless "Z" or " UTC" follows.
+static bool parse_date(const char *text, uint64_t *ret)
+{
+    static const char *const layouts[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",
+                                          "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        struct tm date = {.tm_isdst = -1};
+        const char *zone = strptime(text, layouts[i], &date);
+        if (!zone || (*zone && strcasecmp(zone, "Z") != 0 && strcasecmp(zone, " UTC") != 0))
+            continue;
+        time_t seconds = *zone ? timegm(&date) : mktime(&date);
+        return seconds >= 0 && !__builtin_mul_overflow((uint64_t)seconds, NS_PER_SECOND, ret);
+    }
+    return false;
+}
+
+static bool parse_bound(const char *text, struct time_bound *bound,
+                        const struct selection *selection, struct error *err)
+{
+    bound->is_set = true;
+    bound->is_date = !parse_duration(text, &bound->ns);
+    if (bound->is_date && !parse_date(text, &bound->ns))
+        return error_set(err, "expected a time since the run began, such as 1.5s, or a date, "
+                              "such as 2025-01-31T14:30:00");
+    const struct time_bound *from = &selection->from, *to = &selection->to;
+    if (from->is_set && to->is_set && from->is_date == to->is_date && from->ns >= to->ns)
+        return error_set(err, "--from must be earlier than --to");
+    return true;
+}
+
+static bool parse_from(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    return parse_bound(text, &selection->from, selection, err);
+}
+
+static bool parse_to(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    return parse_bound(text, &selection->to, selection, err);
+}
+
+static bool parse_pattern(const char *text, void *field, struct error *err)
+{
+    regex_t pattern;
+    int code = regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB);
+    if (code != 0) {
+        regerror(code, &pattern, err->message, sizeof err->message);
+        return false;
+    }
+    regfree(&pattern);
+    return option_list(text, field, err);
+}
+
+static bool check_directory(const char *path, struct error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_set(err, "%s", strerror(errno));
+    return S_ISDIR(status.st_mode) || error_set(err, "expected a directory");
+}
+
+static bool parse_debug_dir(const char *text, void *field, struct error *err)
+{
+    return check_directory(text, err) && option_list(text, field, err);
+}
+
+static bool parse_sysroot(const char *text, void *field, struct error *err)
+{
+    return check_directory(text, err) && option_text(text, field, err);
+}
+
+const struct option_spec selector_specs[] = {
+    {"event", 'e', "EVENT", "cpu, wall, alloc, live or lock; by default the first recorded",
+     parse_event, FIELD(event)},
+    {"pid", 0, "PID,...", "Only these processes", parse_pids, 0},
+    {"thread", 0, "THREAD", "Only threads with this id or name; * and ? are wildcards", option_list,
+     FIELD(threads)},
+    {"tag", 0, "TAG", "Only samples with this user tag", option_list, FIELD(tags)},
+    {"vm-tag", 0, "TAG", "Only samples with this VM tag", option_list, FIELD(vm_tags)},
+    {"state", 0, "STATE", "Only running, system-call, blocked, jit or external", parse_state,
+     FIELD(states)},
+    {"from", 0, "TIME", "Only from this long after the run began, or from this date", parse_from,
+     0},
+    {"to", 0, "TIME", "Only up to this time or date", parse_to, 0},
+    {"focus", 0, "REGEX", "Only stacks with a function that matches", parse_pattern, FIELD(focus)},
+    {"ignore", 0, "REGEX", "Leave out stacks with a function that matches", parse_pattern,
+     FIELD(ignore)},
+    {0},
+};
+
+const struct option_spec naming_specs[] = {
+    {"full-names", 0, NULL, "Keep template arguments and parameters in names", option_flag,
+     FIELD(full_names)},
+    {"creation-stacks", 0, NULL, "Show each thread under the stack that created it", option_flag,
+     FIELD(creation_stacks)},
+    {0},
+};
+
+const struct option_spec lookup_specs[] = {
+    {"debug-dir", 0, "DIR", "Look for debug files and binaries here first; may be repeated",
+     parse_debug_dir, FIELD(debug_dirs)},
+    {"sysroot", 0, "DIR", "Stands for / in the dump's paths", parse_sysroot, FIELD(sysroot)},
+    {0},
+};

@@ -1,0 +1,51 @@
+// Reads one dump file in order, in bounded memory. Only whole chunks with a good checksum are
+// handed out; everything else is skipped and counted. After the end, call again to read what has
+// been appended since.
+#ifndef DUMP_FILE_H
+#define DUMP_FILE_H
+
+#include "base/error.h"
+#include "format/container.h"
+#include "format/records.h"
+
+#include <sys/types.h>
+
+struct dump_damage {
+    uint64_t chunks; // stretches of bytes that were skipped, and chunks with malformed records
+    uint64_t bytes;
+};
+
+struct dump_file {
+    char *path;
+    dev_t device;
+    ino_t inode;
+    struct dump_header header; // zeroed but for the version, if header_is_lost
+    bool header_is_lost;
+    struct dump_damage damage;
+    uint64_t offset;     // of the next chunk
+    uint64_t tail_bytes; // at the end: the start of a chunk that is cut, or still being written
+    uint64_t image_id;   // of the last record's chunk
+    int read_errno;      // not 0 if reading ended with an error
+
+    // The rest is private.
+    int fd;
+    uint64_t limit;
+    uint8_t *window;
+    size_t window_size, window_capacity;
+    uint64_t window_offset, wasted_bytes;
+    bool is_in_damage;
+    struct cursor payload;
+};
+
+// The message names the file and the cause: missing, empty, foreign, cut short, or too new.
+bool dump_file_open(struct dump_file *file, const char *path, struct error *err);
+void dump_file_close(struct dump_file *file);
+
+// False at the end. The record's bytes last until the next call.
+bool dump_file_next(struct dump_file *file, struct record *ret);
+// Starts again, to read the same records as before and no more.
+void dump_file_rewind(struct dump_file *file);
+// Gives back the descriptor and the buffer; reading on takes them again. For sets of many files.
+void dump_file_rest(struct dump_file *file);
+
+#endif

@@ -1,0 +1,172 @@
+// The model that every view and exporter reads: one event's selected samples, summed into rows.
+// Read-only. Tables refer to each other by index. Strings are never NULL, and are untrusted: print
+// them through base/text.h or base/json.h. Times are nanoseconds since the sample's own run began.
+#ifndef PROFILE_PROFILE_H
+#define PROFILE_PROFILE_H
+
+#include "base/arena.h"
+#include "profile/health.h"
+#include "profile/recording.h"
+#include "symbols/symbols.h"
+
+// Module 0 holds the frames that are not functions. Its path and name are "".
+struct profile_module {
+    const char *path, *name;
+    const char *build_id;   // lower-case hex, or ""
+    uint64_t file_mtime_ns; // of the binary that was profiled; 0 if unknown
+    // Where the first process loaded it. A location's address plus the bias lies from start to end.
+    uint64_t bias, start, end;
+    enum module_status status;
+    bool is_main, is_jit;
+    uint64_t self_weight;
+};
+
+struct profile_function {
+    const char *name;  // short, unless the selection asks for full names; others may share it
+    const char *label; // the name, with whatever it takes to be unique in this profile
+    const char *full_name, *linkage_name;
+    const char *file; // where it is declared, or ""
+    uint32_t line;    // or 0
+    uint32_t module;
+    bool is_named;     // false for libfoo.so.1+0x15b00
+    bool is_synthetic; // [truncated], [broken], [unsampled] or [async]
+};
+
+struct profile_frame {
+    uint32_t function;
+    uint32_t location; // the one that it belongs to
+    const char *file;  // or ""; equal paths are equal pointers within a profile
+    uint32_t line;     // or 0. In a caller, the line of the call
+    bool is_inlined;   // into the next frame outward
+};
+
+// One address, and the frames that it stands for: innermost first, at least one.
+struct profile_location {
+    uint32_t module;
+    uint32_t frame_count;
+    const struct profile_frame *frames;
+    uint64_t address; // in the ELF file; of a caller, its return address minus one
+};
+
+// Stacks form a tree. Stack 0 is the empty one, which no row has. A caller comes before its
+// callees.
+struct profile_stack {
+    uint32_t caller;   // the stack without its innermost location
+    uint32_t location; // the innermost
+};
+
+struct profile_process {
+    uint64_t pid, parent_pid;
+    // Of the last program that it ran. Exports carry the command line only when asked to.
+    const char *name, *executable, *command_line;
+    const char *host_name;
+    const char *label; // "name (pid)", with the host if there are several
+};
+
+struct profile_thread {
+    uint64_t tid;
+    uint32_t process;
+    const char *name;  // its last
+    const char *label; // "name (tid)"
+};
+
+struct profile_amount {
+    uint64_t weight;  // nanoseconds or bytes
+    uint64_t samples; // 0 for [unsampled] time
+    double objects;   // alloc and live: the estimated number of allocations
+    double variance;  // of the weight, from sampling; the noise of a sum is the root of their sum
+};
+
+// No two rows agree in all but the amount.
+struct profile_row {
+    uint32_t stack, thread;
+    // Into `names`; 0 for none. The detail is the class of an allocation, or the lock.
+    uint32_t tag, vm_tag, detail;
+    uint32_t state; // enum sample_state
+    struct profile_amount amount;
+};
+
+// The weights of a row's samples add up to the row's. [unsampled] time has entries too.
+struct profile_sample {
+    uint64_t time_ns; // the time that it stands for ends here
+    uint64_t weight;
+    uint64_t allocation_size;
+    uint32_t row;
+};
+
+struct profile_mark {
+    uint64_t time_ns;
+    uint32_t thread, stack;
+    uint32_t name, tag; // into `names`
+};
+
+struct profile {
+    enum profile_event event;
+    struct profile_amount total;
+    uint64_t unfiltered_weight; // the total under no selector but --from and --to
+    uint64_t period;            // nominal nanoseconds or bytes per sample; 0 for lock
+    uint64_t start_realtime_ns; // the date of time 0; of the earliest run, if there are several
+    uint64_t begin_ns, end_ns;  // the time that the files cover, within --from and --to
+    const char *program;        // the name of the first process
+    const char *command_line;   // of the first process, quoted as for a shell
+
+    ARRAY(struct profile_row) rows;
+    ARRAY(struct profile_stack) stacks;
+    ARRAY(struct profile_location) locations;
+    ARRAY(struct profile_function) functions;
+    ARRAY(struct profile_module) modules;
+    ARRAY(struct profile_thread) threads; // those with a row or a mark
+    ARRAY(struct profile_process) processes;
+    ARRAY(const char *) names; // the first is ""
+
+    // Only with keep_samples. Samples are sorted by their row's thread, then by time; marks by
+    // time.
+    ARRAY(struct profile_sample) samples;
+    ARRAY(struct profile_mark) marks;
+
+    struct health health;
+
+    // The rest is private.
+    struct arena arena;
+    struct recording *owned_recording;
+};
+
+// PROFILE_DEFAULT is the selection's event, or else the first recorded. NULL for an event that was
+// not recorded. A selection that matches nothing gives no rows, and a warning in the health.
+struct profile *profile_build(struct recording *recording, enum profile_event event,
+                              struct error *err);
+// recording_open() and profile_build() in one, for a single profile.
+struct profile *profile_load(const struct recording_request *request, struct error *err);
+// Accepts NULL.
+void profile_destroy(struct profile *profile);
+
+// For the macros of base/array.h.
+struct frame_list {
+    const struct profile_frame **items;
+    size_t count, capacity;
+};
+
+// Replaces the list's content with the stack's frames, inlined ones included, leaf first.
+void profile_stack_frames(const struct profile *profile, uint32_t stack, struct frame_list *list);
+
+static inline const struct profile_frame *profile_leaf(const struct profile *profile,
+                                                       uint32_t stack)
+{
+    return profile->locations.items[profile->stacks.items[stack].location].frames;
+}
+
+static inline void profile_amount_add(struct profile_amount *sum, const struct profile_amount *part)
+{
+    sum->weight += part->weight;
+    sum->samples += part->samples;
+    sum->objects += part->objects;
+    sum->variance += part->variance;
+}
+
+// A weight in the event's unit, for people: "1.20 s" or "3.50 MiB".
+static inline struct quantity format_weight(enum profile_event event, uint64_t weight)
+{
+    return profile_event_is_bytes(event) ? format_bytes(weight) : format_duration(weight);
+}
+
+#endif
