@@ -1,6 +1,6 @@
 // Reads one dump file in order, in bounded memory. Only whole chunks with a good checksum are
-// handed out; everything else is skipped and counted. After the end, call again to read what has
-// been appended since.
+// handed out; everything else is skipped and counted. Reading ends where the file did when it
+// was opened or last refreshed.
 #ifndef DUMP_FILE_H
 #define DUMP_FILE_H
 
@@ -22,6 +22,7 @@ struct dump_file {
     struct dump_header header; // zeroed but for the version, if header_is_lost
     bool header_is_lost;
     struct dump_damage damage;
+    uint64_t size;
     uint64_t offset;     // of the next chunk
     uint64_t tail_bytes; // at the end: the start of a chunk that is cut, or still being written
     uint64_t image_id;   // of the last record's chunk
@@ -29,10 +30,10 @@ struct dump_file {
 
     // The rest is private.
     int fd;
-    uint64_t limit;
+    bool is_gone;
     uint8_t *window;
     size_t window_size, window_capacity;
-    uint64_t window_offset, wasted_bytes;
+    uint64_t window_offset;
     bool is_in_damage;
     struct cursor payload;
 };
@@ -43,9 +44,13 @@ void dump_file_close(struct dump_file *file);
 
 // False at the end. The record's bytes last until the next call.
 bool dump_file_next(struct dump_file *file, struct record *ret);
+// Takes in what has been appended. False, for good, once the file was started over or lost.
+bool dump_file_refresh(struct dump_file *file);
 // Starts again, to read the same records as before and no more.
 void dump_file_rewind(struct dump_file *file);
 // Gives back the descriptor and the buffer; reading on takes them again. For sets of many files.
 void dump_file_rest(struct dump_file *file);
+// Whether a process of its run holds the writers' lock.
+bool dump_file_is_locked(struct dump_file *file);
 
 #endif

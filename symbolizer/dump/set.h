@@ -5,6 +5,7 @@
 #define DUMP_SET_H
 
 #include "base/array.h"
+#include "base/intern.h"
 #include "dump/file.h"
 
 #define DEFAULT_DUMP_NAME "sampler.data"
@@ -13,6 +14,10 @@ struct dump_set {
     ARRAY(struct dump_file) files; // in the order of reading
     ARRAY(char *) names;
     size_t current; // the file that the last record came from
+
+    // The rest is private.
+    struct interner identities; // of each file, in the same order
+    bool is_following;
 };
 
 // No names means DEFAULT_DUMP_NAME. A sibling that cannot be opened gets a warning.
@@ -28,6 +33,6 @@ void dump_set_refresh(struct dump_set *set);
 void dump_set_rewind(struct dump_set *set);
 
 // Whether some process is still writing one of the runs.
-bool dump_set_is_live(const struct dump_set *set);
+bool dump_set_is_live(struct dump_set *set);
 
 #endif
