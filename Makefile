@@ -17,6 +17,7 @@ SHARED_SOURCES := $(call sources_in,agent/format agent/config)
 .DELETE_ON_ERROR:
 all:
 
+include scripts/packaging/dependencies.mk
 include $(wildcard agent/build.mk symbolizer/build.mk test/build.mk)
 
 clean:

@@ -26,3 +26,12 @@ def workdir(monkeypatch):
     monkeypatch.chdir(path)
     yield path
     shutil.rmtree(path, ignore_errors=True)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors = (
+            len(reporter.stats.get(outcome, [])) for outcome in ("passed", "failed", "error")
+        )
+        reporter.write_line(f"{passed} passed, {failed + errors} failed")

@@ -1,0 +1,81 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each script needs, and require_packages to install them.
+#   NAME:COMMAND   not needed when COMMAND is on the PATH, however it got there
+#   ONE|OTHER      the first that this distribution has
+
+BUILD_PACKAGES=(
+    gcc libc6-dev make 'pkgconf|pkg-config:pkg-config'
+    libdeflate-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libunwind-dev zlib1g-dev
+)
+TEST_PACKAGES=(
+    "${BUILD_PACKAGES[@]}"
+    check g++ python3-pytest python3-pytest-xdist
+    curl sqlite3 xz-utils
+)
+FULL_TEST_PACKAGES=(
+    "${TEST_PACKAGES[@]}"
+    clang lld llvm 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
+    nodejs:node npm:npm 'chromium|chromium-browser:chromium'
+    debuginfod dwz gdb git libc6-dbg strace tmux valgrind zstd
+    libjemalloc2 'libtcmalloc-minimal4|libtcmalloc-minimal4t64' nginx redis-server redis-tools wrk
+)
+LINT_PACKAGES=(
+    "${BUILD_PACKAGES[@]}"
+    black check clang-format clang-tidy flake8 git nodejs:node npm:npm shellcheck
+)
+PACKAGING_PACKAGES=("${BUILD_PACKAGES[@]}" binutils dpkg-dev python3)
+BENCH_PACKAGES=(
+    "${TEST_PACKAGES[@]}"
+    google-perftools heaptrack libgoogle-perftools-dev 'linux-perf|linux-tools-generic:perf' llvm
+    python3-dbg redis-server redis-tools time
+)
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "This needs root, and there is no sudo. As root, run: $*" >&2
+        return 1
+    fi
+}
+
+is_present() {
+    local names=${1%:*} name
+    [[ $1 == *:* ]] && command -v "${1#*:}" >/dev/null && return
+    for name in ${names//|/ }; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] && return
+    done
+    return 1
+}
+
+available_name() {
+    local names=${1%:*} name
+    for name in ${names//|/ }; do
+        [[ $(LC_ALL=C apt-cache policy "$name") =~ Candidate:\ [0-9] ]] && break
+    done
+    echo "$name"
+}
+
+# Installs those of the given packages that are missing.
+require_packages() {
+    local entry missing=() names=()
+    if ! command -v apt-get >/dev/null; then
+        echo "No apt-get here; assuming the equivalents of these are installed: ${*%%[|:]*}" >&2
+        return
+    fi
+    for entry in "$@"; do
+        is_present "$entry" || missing+=("$entry")
+    done
+    ((${#missing[@]})) || return 0
+
+    echo "Installing missing packages: ${missing[*]%%[|:]*}" >&2
+    # One unreachable source fails the update, yet may have nothing that we need.
+    as_root apt-get -qq update || true
+    for entry in "${missing[@]}"; do
+        names+=("$(available_name "$entry")")
+    done
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+        install --no-install-recommends "${names[@]}" >/dev/null
+}

@@ -1,0 +1,15 @@
+# Stops the build with the names of what is missing, rather than with a compiler's error.
+# Each header that the build needs, and the Debian package that has it.
+REQUIRED_HEADERS := stdio.h libc6-dev  elfutils/libdw.h libdw-dev  libelf.h libelf-dev \
+                    libiberty/demangle.h libiberty-dev  libunwind.h libunwind-dev \
+                    libdeflate.h libdeflate-dev  lzma.h liblzma-dev  zlib.h zlib1g-dev
+
+ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
+MISSING := $(if $(shell command -v $(firstword $(CC))),,$(firstword $(CC))) \
+           $(if $(shell command -v $(firstword $(PKG_CONFIG))),,pkg-config) \
+           $(shell printf '\043if !__has_include(<%s>)\n%s\n\043endif\n' $(REQUIRED_HEADERS) | \
+                   $(CC) $(CPPFLAGS) $(CFLAGS) -E -P - 2>/dev/null)
+ifneq ($(strip $(MISSING)),)
+$(error Missing: $(strip $(MISSING)). On Debian or Ubuntu, scripts/demo installs what is missing)
+endif
+endif
