@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WORDS = 1000000, VOCABULARY = 20000, BUCKETS = 256, WORD_SIZE = 12 };
+enum {
+    WORDS = 1000000,
+    VOCABULARY = 20000,
+    BUCKETS = 256,
+    WORD_SIZE = 12
+};
 
 struct entry {
     struct entry *next;

@@ -1,0 +1,62 @@
+"""What it means for a program of test/hosts to pass. Shared by the tests and the soak."""
+
+import functools
+import re
+
+from harness import BUILD, ROOT, Dump, agent_environment, run
+
+NAMES = sorted(
+    source.stem for source in ROOT.glob("test/hosts/*/*.c*") if source.parent.name != "support"
+)
+ALL_EVENTS = "cpu,wall,alloc,lock"
+LEAST_BURN_US = 100_000
+
+# These need only be unharmed.
+UNPROFILED = {
+    "small_fsize": "the dump cannot grow",
+    "own_sigxfsz": "the dump cannot grow",
+    "small_altstack_work": "its stack has no room for a second signal frame",
+}
+# These take something from the agent, which may say so.
+MAY_WARN = {
+    "small_fsize",
+    "own_sigxfsz",
+    "no_address_space",
+    "no_sigpending_threads",
+    "seccomp_refuses",
+    "chroot_jail",
+}
+# Wall-clock sampling needs a thread of its own.
+NOT_WITH_WALL = {"stays_single_threaded"}
+
+
+def _run(name, env=None):
+    command = [BUILD / "test/hosts" / name]
+    return run(command, status=None, env={"TMPDIR": ".", **(env or {})}, timeout=60)
+
+
+@functools.lru_cache(maxsize=None)
+def _unprofiled_result(name):
+    result = _run(name)
+    assert result.stderr == "", f"the host fails by itself: {result.stderr}"
+    return result
+
+
+def check_host(name, **settings):
+    """Runs a host in the current directory, asserts that it passes, and returns its Dump."""
+    expected = _unprofiled_result(name)
+    result = _run(name, agent_environment(**settings))
+    complaints = result.stderr.splitlines()
+    if name in MAY_WARN:
+        complaints = [line for line in complaints if not line.startswith("sampler:")]
+    seen = (result.returncode, result.stdout, complaints)
+    wanted = (expected.returncode, expected.stdout, [])
+    assert seen == wanted, f"status, output and complaints are {seen}, not {wanted}"
+
+    dump = Dump(result=result)
+    if name not in UNPROFILED:
+        folded = dump.folded("--event", "cpu")
+        burning = [stack for stack in folded if any(re.match(r"burn\b", f) for f in stack)]
+        assert sum(folded[stack] for stack in burning) >= LEAST_BURN_US, folded.most_common(5)
+        assert dump.info()["damaged_chunks"] == 0, "the dump is damaged"
+    return dump

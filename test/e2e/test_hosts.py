@@ -1,0 +1,50 @@
+"""The programs of test/hosts behave as they do without the agent, and are profiled."""
+
+import pytest
+
+from hosts import ALL_EVENTS, NAMES, NOT_WITH_WALL, check_host
+
+MODES = [
+    pytest.param({}, id="default"),
+    pytest.param({"frequency": 10000}, id="10000hz"),
+    pytest.param(
+        {"frequency": 10000, "events": ALL_EVENTS, "alloc_interval": "4K"},
+        id="all_events",
+        marks=pytest.mark.full,
+    ),
+]
+
+
+@pytest.mark.parametrize("settings", MODES)
+@pytest.mark.parametrize("name", NAMES)
+def test_host(name, settings):
+    if "events" in settings and name in NOT_WITH_WALL:
+        settings = {**settings, "events": "cpu,alloc,lock"}
+    check_host(name, **settings)
+
+
+def test_file_size_limit_is_reported_once():
+    (warning,) = check_host("small_fsize", frequency=10000).result.stderr.splitlines()
+    assert "sampler.data" in warning
+
+
+def test_plugins_at_one_address_keep_their_own_names_and_callers():
+    folded = check_host("dlopen_address_reuse").folded()
+    for function in "small_frame", "large_frame":
+        assert folded.weight("main", "plugin_work", function, "burn") > 0.3 * folded.weight("burn")
+    assert folded.weight("main", "burn") == folded.weight("burn")
+
+
+@pytest.mark.parametrize(
+    "name, frames",
+    [
+        ("burn_in_handler", ["main"]),
+        ("altstack_work", ["main", "work"]),
+        ("onstack_without_altstack", ["main", "work"]),
+        ("fork_child_burns", ["main"]),
+        ("jit_code", ["main"]),
+    ],
+)
+def test_stacks_lead_back_to_main(name, frames):
+    folded = check_host(name).folded()
+    assert folded.weight("burn", *frames) >= 0.9 * folded.weight("burn"), folded.most_common(5)

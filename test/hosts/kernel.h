@@ -1,0 +1,65 @@
+// What hosts need to go around libc.
+#ifndef KERNEL_H
+#define KERNEL_H
+
+#include "host.h"
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#define SIGNAL_BIT(signo) (1ULL << ((signo)-1))
+#define BLOCKABLE_SIGNALS (~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP)))
+
+struct kernel_sigaction {
+    void (*handler)(int);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+// A system call that no preloaded library can see. Returns a negative errno on failure.
+static inline long inline_syscall(long number, long a, long b, long c, long d)
+{
+    register long r10 __asm__("r10") = d;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+static inline void inline_set_mask(uint64_t mask)
+{
+    MUST(inline_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask) == 0);
+}
+
+// Makes a system call fail with `error`, in this thread and all that it starts.
+static inline void forbid_syscall(unsigned number, unsigned error)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {COUNT(filter), filter};
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+}
+
+// A number from /proc/self/status, such as "Threads:".
+static inline unsigned long long status_field(const char *name, int base)
+{
+    char text[8192];
+    int fd = open("/proc/self/status", O_RDONLY);
+    ssize_t size = read(fd, text, sizeof text - 1);
+    MUST(size > 0 && close(fd) == 0);
+    text[size] = 0;
+    const char *field = strstr(text, name);
+    MUST(field != NULL);
+    return strtoull(field + strlen(name), NULL, base);
+}
+
+#endif
