@@ -17,7 +17,7 @@
     \
     /* info, dump */ \
     \
-    /* symbolize, pack */ \
+    X(symbolize) X(pack) \
     \
     /* top */ \
     \

@@ -1,0 +1,269 @@
+#include "symbols/binary.h"
+
+#include "symbols/debug_info.h"
+#include "symbols/demangle.h"
+#include "symbols/eh_frame.h"
+#include "symbols/plt.h"
+
+#include <inttypes.h>
+
+struct binary {
+    const char *name;
+    bool is_vdso;
+    enum module_status status;
+    struct elf_file *file, *debug_file, *mini_debug_file; // any may be NULL
+    struct debug_info *debug_info;
+
+    // Each is read when first needed.
+    struct symtab functions, stubs, variables;
+    struct ranges extents;
+    bool has_functions, has_stubs, has_variables, has_extents;
+    struct arena arena;
+};
+
+static bool has_symbol_table(const struct elf_file *file)
+{
+    return file && elf_file_section(file, ".symtab", NULL);
+}
+
+static enum module_status status_of(const struct binary *binary)
+{
+    if (binary->debug_info)
+        return MODULE_STATUS_DEBUG_INFO;
+    // The vDSO's exported functions are about all that it has.
+    if (binary->is_vdso || has_symbol_table(binary->file) || has_symbol_table(binary->debug_file) ||
+        binary->mini_debug_file)
+        return MODULE_STATUS_SYMBOLS;
+    return MODULE_STATUS_STRIPPED;
+}
+
+static struct binary *open_with(const struct search *search, struct elf_file *file)
+{
+    struct binary *binary = mem_alloc(1, sizeof *binary);
+    binary->name = arena_strdup(&binary->arena, path_base_name(search->identity->paths.items[0]));
+    binary->is_vdso = search->identity->is_vdso;
+    binary->file = file;
+    binary->debug_info = debug_info_open(file, search, &binary->functions);
+    if (!binary->debug_info) {
+        binary->debug_file = locate_debug_file(search, file);
+        binary->debug_info = debug_info_open(binary->debug_file, search, &binary->functions);
+    }
+    if (file && !has_symbol_table(file) && !has_symbol_table(binary->debug_file))
+        binary->mini_debug_file = elf_file_mini_debug_info(file);
+    elf_file_release_descriptor(file);
+    elf_file_release_descriptor(binary->debug_file);
+    binary->status = status_of(binary);
+    return binary;
+}
+
+struct binary *binary_open(const struct search *search)
+{
+    struct absence absence = {0};
+    struct binary *binary = open_with(search, locate_binary(search, &absence));
+    if (!binary->file && !binary->debug_file) {
+        binary->status = absence.status;
+        warnings_add(search->warnings, "%s", absence.reason.message);
+    }
+    return binary;
+}
+
+struct binary *binary_open_path(const char *path, const struct symbols_options *options,
+                                struct warnings *warnings, struct error *err)
+{
+    struct elf_file *file = elf_file_open(path, err);
+    if (!file)
+        return NULL;
+    GElf_Ehdr header;
+    if (!gelf_getehdr(file->elf, &header) ||
+        (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
+        error_set(err, "%s: not an executable or a shared library", path);
+        elf_file_close(file);
+        return NULL;
+    }
+    struct binary_identity identity = {.paths = {.items = &path, .count = 1},
+                                       .build_id = file->build_id};
+    return open_with(&(struct search){options, &identity, warnings}, file);
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    debug_info_close(binary->debug_info);
+    symtab_free(&binary->functions);
+    symtab_free(&binary->stubs);
+    symtab_free(&binary->variables);
+    array_free(&binary->extents);
+    elf_file_close(binary->file);
+    elf_file_close(binary->debug_file);
+    elf_file_close(binary->mini_debug_file);
+    arena_free(&binary->arena);
+    free(binary);
+}
+
+enum module_status binary_status(const struct binary *binary)
+{
+    if (binary->debug_info && !debug_info_is_whole(binary->debug_info))
+        return MODULE_STATUS_SYMBOLS;
+    return binary->status;
+}
+
+static const struct ranges *extents_of(struct binary *binary)
+{
+    if (!binary->has_extents && binary->file)
+        eh_frame_read_extents(binary->file, &binary->extents);
+    binary->has_extents = true;
+    return &binary->extents;
+}
+
+static void read_symbols(const struct binary *binary, enum symbol_kind kind, struct symtab *symtab)
+{
+    symtab_add_file(symtab, binary->file, kind);
+    if (!has_symbol_table(binary->file))
+        symtab_add_file(symtab, binary->debug_file, kind);
+    symtab_add_file(symtab, binary->mini_debug_file, kind);
+}
+
+// Many kernels export clock_gettime as one jump to a function that has no symbol.
+static void name_vdso_bodies(struct binary *binary)
+{
+    const uint64_t longest_jump = 16;
+    struct symtab *symtab = &binary->functions;
+    for (size_t i = 0, count = symtab->symbols.count; i < count; i++) {
+        struct elf_symbol symbol = symtab->symbols.items[i];
+        uint64_t target = machine_jump_target(elf_file_bytes_at(binary->file, symbol.start));
+        const struct range *body = ranges_find(extents_of(binary), target);
+        if (symbol.size <= longest_jump && body && body->start == target)
+            symtab_add(symtab, symbol.name, target, body->end - target);
+    }
+}
+
+static struct symtab *functions_of(struct binary *binary)
+{
+    if (!binary->has_functions) {
+        read_symbols(binary, SYMBOL_CODE, &binary->functions);
+        if (binary->is_vdso && binary->file && !binary->debug_file)
+            name_vdso_bodies(binary);
+        symtab_finish(&binary->functions);
+    }
+    binary->has_functions = true;
+    return &binary->functions;
+}
+
+static struct symtab *stubs_of(struct binary *binary)
+{
+    if (!binary->has_stubs && binary->file)
+        plt_read_stubs(binary->file, functions_of(binary), &binary->stubs);
+    binary->has_stubs = true;
+    return &binary->stubs;
+}
+
+// Where the code begins that no symbol's size and no unwind range accounts for.
+static uint64_t gap_start(struct binary *binary, uint64_t address)
+{
+    const struct elf_file *file = binary->file ? binary->file : binary->debug_file;
+    const struct range *section = file ? ranges_find(&file->code, address) : NULL;
+    const struct range *symbol = ranges_before(&functions_of(binary)->sized, address);
+    const struct range *extent = ranges_before(extents_of(binary), address);
+    uint64_t start = section ? section->start : address;
+    if (symbol && symbol->end > start)
+        start = symbol->end;
+    return extent && extent->end > start ? extent->end : start;
+}
+
+// A symbol without a size reaches to the next sign of another function, and only a full table or
+// an unwind range rules out one that has no symbol.
+static struct elf_symbol *find_symbol(struct binary *binary, uint64_t address)
+{
+    struct symtab *functions = functions_of(binary);
+    struct elf_symbol *symbol = symtab_find(functions, address);
+    if (symbol)
+        return symbol;
+    const struct range *extent = ranges_find(extents_of(binary), address);
+    if (extent && extent->value > address) // the byte before a signal trampoline
+        return find_symbol(binary, extent->value);
+    symbol = symtab_before(functions, address);
+    if (!symbol || symbol->size)
+        return NULL;
+    if (extent)
+        return symbol->start >= extent->start ? symbol : NULL;
+    return symbol->from_full_table && symbol->start >= gap_start(binary, address) ? symbol : NULL;
+}
+
+static const struct function_info *function_at(struct binary *binary, uint64_t address)
+{
+    struct elf_symbol *symbol = find_symbol(binary, address);
+    if (symbol)
+        return symtab_function(&binary->functions, symbol);
+    symbol = symtab_find(stubs_of(binary), address);
+    if (symbol)
+        return symtab_function(&binary->stubs, symbol);
+    const struct range *extent = ranges_find(extents_of(binary), address);
+    return function_unnamed(&binary->arena, binary->name, extent ? extent->value : address);
+}
+
+void binary_lookup(struct binary *binary, uint64_t address, struct source_frames *frames)
+{
+    functions_of(binary);
+    frames->count = 0;
+    if (binary->debug_info)
+        debug_info_lookup(binary->debug_info, address, frames);
+    if (!frames->count)
+        array_push(frames, ((struct source_frame){.file = ""}));
+    struct source_frame *outermost = &frames->items[frames->count - 1];
+    if (!outermost->function)
+        outermost->function = function_at(binary, address);
+}
+
+const char *binary_variable(struct binary *binary, uint64_t address)
+{
+    if (!binary->has_variables) {
+        read_symbols(binary, SYMBOL_DATA, &binary->variables);
+        symtab_finish(&binary->variables);
+        binary->has_variables = true;
+    }
+    const struct elf_symbol *symbol = symtab_find(&binary->variables, address);
+    if (!symbol)
+        return NULL;
+    const char *plain = arena_copy(&binary->arena, symbol->name, strcspn(symbol->name, "@"));
+    const char *name = arena_adopt(&binary->arena, demangle_full(plain));
+    if (address == symbol->start)
+        return name;
+    return arena_printf(&binary->arena, "%s+0x%" PRIx64, name, address - symbol->start);
+}
+
+struct region binary_region(struct binary *binary, uint64_t address)
+{
+    const struct elf_symbol *symbol = find_symbol(binary, address);
+    const struct range *extent = symbol ? NULL : ranges_find(extents_of(binary), address);
+    struct region region = {0};
+    if (symbol || extent)
+        region.start = symbol ? symbol->start : extent->value;
+    else
+        region.start = gap_start(binary, address);
+    if (binary->file)
+        region.sets_frame = machine_sets_frame(elf_file_bytes_at(binary->file, region.start));
+    return region;
+}
+
+struct call_site binary_call_before(struct binary *binary, uint64_t address)
+{
+    const struct elf_file *file = binary->file;
+    const struct range *section = file ? ranges_find(&file->code, address - 1) : NULL;
+    if (!section)
+        return (struct call_site){CALL_NONE, 0};
+    uint64_t size = address - section->start;
+    size = size < MACHINE_MAX_CALL_SIZE ? size : MACHINE_MAX_CALL_SIZE;
+    struct code code = elf_file_bytes_at(file, address - size);
+    if (code.bytes.size < size)
+        return (struct call_site){CALL_NONE, 0};
+    code.bytes.size = size;
+    struct call_site call = machine_call_before(code);
+    if (call.kind != CALL_DIRECT)
+        return call;
+    if (!ranges_find(&file->code, call.target))
+        return (struct call_site){CALL_NONE, 0};
+    struct plt_stub stub;
+    bool leaves = machine_plt_stub(elf_file_bytes_at(file, call.target), &stub);
+    return leaves ? (struct call_site){CALL_INDIRECT, 0} : call;
+}

@@ -1,0 +1,2 @@
+# liblzma reads MiniDebugInfo. libdeflate inflates debug sections three times as fast as libdw does.
+SYMBOLIZER_LIBS += -llzma -ldeflate

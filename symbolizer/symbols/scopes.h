@@ -1,0 +1,41 @@
+// Finds the function, and the calls inlined into it, that hold an address.
+//
+// dwarf_getscopes() misses namespaces and LTO, and walks the unit anew each time. Here a unit's
+// functions are indexed when it is first hit, and a function's inlined calls when that is.
+#ifndef SYMBOLS_SCOPES_H
+#define SYMBOLS_SCOPES_H
+
+#include "symbols/function.h"
+#include "symbols/units.h"
+
+struct scope {
+    Dwarf_Die entry;
+    uint32_t parent; // how many scopes before this one its parent stands
+    // For the caller to fill on demand.
+    const struct function_info *function;
+    const char *call_file;
+    uint32_t call_line;
+};
+
+// The innermost scope at the address; NULL if no function has it.
+struct scope *scopes_find(struct units *units, struct unit *unit, uint64_t address);
+// Where the code of the unit's out-of-line copy of `definition` is; 0 if there is no copy.
+uint64_t scopes_address_of(struct units *units, struct unit *unit, const Dwarf_Die *definition);
+void scopes_free(struct unit *unit);
+
+// The scope that this one is inlined into, or NULL.
+static inline struct scope *scope_parent(struct scope *scope)
+{
+    return scope->parent ? scope - scope->parent : NULL;
+}
+
+// The entry that describes the function of which `entry` is a copy, inlined or not.
+Dwarf_Die entry_definition(Dwarf_Die entry);
+
+// Bounds recursion and chains of references in malformed DWARF.
+enum {
+    MAX_ENTRY_DEPTH = 1024,
+    MAX_REFERENCES = 16,
+};
+
+#endif

@@ -1,0 +1,213 @@
+#include "symbols/symbols.h"
+
+#include "symbols/fields.h"
+#include "symbols/module.h"
+#include "symbols/paths.h"
+
+struct symbols *symbols_create(const struct symbols_options *options)
+{
+    struct symbols *symbols = mem_alloc(1, sizeof *symbols);
+    if (!options)
+        return symbols;
+    const char **directories =
+        arena_alloc(&symbols->arena, options->debug_dir_count + 1, sizeof *directories);
+    for (size_t i = 0; i < options->debug_dir_count; i++)
+        directories[i] = arena_strdup(&symbols->arena, options->debug_dirs[i]);
+    symbols->options = (struct symbols_options){
+        .debug_dirs = directories,
+        .debug_dir_count = options->debug_dir_count,
+        .sysroot = options->sysroot ? arena_strdup(&symbols->arena, options->sysroot) : NULL,
+    };
+    return symbols;
+}
+
+void symbols_destroy(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    for (size_t i = 0; i < symbols->modules_by_key.count; i++)
+        module_free(symbols->modules_by_key.items[i]);
+    array_free(&symbols->modules_by_key);
+    array_free(&symbols->listed_modules);
+    interner_free(&symbols->module_keys);
+    map_free(&symbols->functions);
+    interner_free(&symbols->source_paths);
+    array_free(&symbols->tidy_paths);
+    array_free(&symbols->scratch);
+    arena_free(&symbols->arena);
+    free(symbols);
+}
+
+struct module *symbols_module_by_key(struct symbols *symbols, struct bytes key)
+{
+    uint32_t number = intern(&symbols->module_keys, key.data, key.size);
+    if (number == symbols->modules_by_key.count) {
+        struct module *module = mem_alloc(1, sizeof *module);
+        module->key =
+            (struct bytes){(const uint8_t *)interner_text(&symbols->module_keys, number), key.size};
+        array_push(&symbols->modules_by_key, module);
+    }
+    return symbols->modules_by_key.items[number];
+}
+
+// Frees `key`, which begins with the module's kind.
+static struct module *list_module(struct symbols *symbols, struct buffer *key, const char *path)
+{
+    struct module *module = symbols_module_by_key(symbols, bytes_of_buffer(key));
+    buffer_free(key);
+    if (module->is_listed)
+        return module;
+    module->is_listed = true;
+    module->kind = module->key.data[0];
+    module->public.id = (uint32_t)symbols->listed_modules.count;
+    module->public.path = arena_strdup(&symbols->arena, path);
+    module->public.name = path_base_name(module->public.path);
+    array_push(&symbols->listed_modules, module);
+    return module;
+}
+
+// Copies in several places are one module. One under another name is not, since unnamed code is
+// called after its file.
+static struct buffer key_of_binary(const struct module_record *record, const char *path)
+{
+    struct buffer key = {0};
+    if (record->build_id.size) {
+        append_varint(&key, MODULE_WITH_BUILD_ID);
+        append_bytes(&key, record->build_id);
+        append_bytes(&key, bytes_of_text(path_base_name(path)));
+    } else {
+        append_varint(&key, MODULE_WITHOUT_BUILD_ID);
+        append_varint(&key, record->file_size);
+        append_varint(&key, record->file_mtime_ns);
+        append_bytes(&key, bytes_of_text(path));
+    }
+    return key;
+}
+
+static void add_path(struct symbols *symbols, struct text_list *paths, const char *path)
+{
+    const size_t limit = 16;
+    for (size_t i = 0; i < paths->count; i++)
+        if (strcmp(paths->items[i], path) == 0)
+            return;
+    if (paths->count < limit)
+        array_push(paths, arena_strdup(&symbols->arena, path));
+}
+
+struct symbol_module *symbols_add_module(struct symbols *symbols,
+                                         const struct module_record *record)
+{
+    char *path = record->path.size && record->path.data[0]
+                     ? mem_strndup((const char *)record->path.data, record->path.size)
+                     : mem_strdup(record->flags & MODULE_VDSO ? "[vdso]" : "[unknown]");
+    struct buffer key = key_of_binary(record, path);
+    struct module *module = list_module(symbols, &key, path);
+    struct binary_identity *identity = &module->identity;
+    if (!identity->paths.count) {
+        struct bytes id = record->build_id;
+        identity->build_id = (struct bytes){
+            id.size ? arena_copy(&symbols->arena, id.data, id.size) : module->key.data, id.size};
+        identity->file_size = record->file_size;
+        identity->file_mtime_ns = record->file_mtime_ns;
+        identity->is_vdso = record->flags & MODULE_VDSO;
+        module->public.build_id = identity->build_id;
+    }
+    module->public.flags |= record->flags;
+    add_path(symbols, &identity->paths, path);
+    free(path);
+    return &module->public;
+}
+
+struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t image_id,
+                                          const struct process_record *record)
+{
+    struct buffer key = {0};
+    append_varint(&key, MODULE_JIT);
+    append_varint(&key, image_id);
+    struct module *module = list_module(symbols, &key, "[jit]");
+    if (!module->public.is_jit)
+        module->owner = (struct map_owner){record->pid, record->uid, record->realtime_ns};
+    module->public.is_jit = true;
+    return &module->public;
+}
+
+struct symbol_module *symbols_unknown_module(struct symbols *symbols)
+{
+    struct buffer key = {0};
+    append_varint(&key, MODULE_UNKNOWN);
+    return &list_module(symbols, &key, "[unknown]")->public;
+}
+
+const char *symbols_source_path(struct symbols *symbols, const char *path)
+{
+    uint32_t number = intern_text(&symbols->source_paths, path);
+    if (number == symbols->tidy_paths.count)
+        array_push(&symbols->tidy_paths, arena_adopt(&symbols->arena, path_tidy_source(path)));
+    return symbols->tidy_paths.items[number];
+}
+
+static const struct symbol_function *function_of(struct symbols *symbols, struct module *module,
+                                                 const struct function_info *info)
+{
+    uint32_t id = (uint32_t)symbols->functions.count;
+    uint64_t *known = map_at(&symbols->functions, info->identity, module->public.id);
+    if (!*known) {
+        struct symbol_function function = {
+            .id = id,
+            .module = &module->public,
+            .name = info->name,
+            .short_name = info->short_name,
+            .linkage_name = info->linkage_name,
+            .file = symbols_source_path(symbols, info->file),
+            .line = info->line,
+            .is_named = info->is_named,
+        };
+        *known = (uintptr_t)arena_copy(&symbols->arena, &function, sizeof function);
+    }
+    return (const struct symbol_function *)(uintptr_t)*known;
+}
+
+struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_module *public,
+                                    frame_t frame)
+{
+    struct module *module = module_of(public);
+    struct answer *answer = module_answer(symbols, module, FACT_CODE, frame_code_address(frame));
+    if (answer->chain.count)
+        return answer->chain;
+    size_t count = answer->fact.code.count;
+    struct symbol_frame *frames = arena_alloc(&symbols->arena, count, sizeof *frames);
+    for (size_t i = 0; i < count; i++) {
+        const struct source_frame *source = &answer->fact.code.frames[i];
+        frames[i] = (struct symbol_frame){function_of(symbols, module, source->function),
+                                          symbols_source_path(symbols, source->file), source->line};
+    }
+    answer->chain = (struct symbol_chain){frames, (uint32_t)count};
+    return answer->chain;
+}
+
+const char *symbols_resolve_data(struct symbols *symbols, struct symbol_module *module,
+                                 frame_t frame)
+{
+    if (module->is_jit)
+        return NULL;
+    return module_answer(symbols, module_of(module), FACT_VARIABLE, frame_address(frame))
+        ->fact.variable;
+}
+
+size_t symbols_module_count(const struct symbols *symbols)
+{
+    return symbols->listed_modules.count;
+}
+
+struct symbol_module *symbols_module(const struct symbols *symbols, size_t id)
+{
+    return &symbols->listed_modules.items[id]->public;
+}
+
+const char *module_status_name(enum module_status status)
+{
+    static const char *const names[MODULE_STATUS_COUNT] = {
+        "unused", "debug-info", "symbols", "stripped", "stale", "missing", "unreadable",
+    };
+    return names[status];
+}
