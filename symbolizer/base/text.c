@@ -128,16 +128,17 @@ size_t text_append_fitted_end(struct buffer *out, const char *text, size_t colum
     return width + dots;
 }
 
-void text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns)
+size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns)
 {
     struct buffer lines = {0};
-    size_t column = indent;
+    size_t column = indent, count = 1;
     while (*text) {
         const char *end = text + strcspn(text, " ");
         size_t width = range_width(text, end);
         if (column > indent && column + 1 + width > columns) {
             buffer_printf(&lines, "\n%*s", (int)indent, "");
             column = indent;
+            count++;
         } else if (column > indent) {
             buffer_append_char(&lines, ' ');
             column++;
@@ -148,6 +149,7 @@ void text_print_wrapped(FILE *out, const char *text, size_t indent, size_t colum
     }
     fprintf(out, "%s\n", buffer_text(&lines));
     buffer_free(&lines);
+    return count;
 }
 
 void text_append_hex(struct buffer *out, const void *data, size_t size)

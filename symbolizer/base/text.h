@@ -31,8 +31,8 @@ size_t text_append_fitted(struct buffer *out, const char *text, size_t columns);
 // The same, but keeps the end, as suits a path.
 size_t text_append_fitted_end(struct buffer *out, const char *text, size_t columns);
 // The safe form, broken at spaces into lines of `columns`, for a cursor that stands at `indent`.
-// Later lines are indented as much, and the last ends with a newline.
-void text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns);
+// Later lines are indented as much, and the last ends with a newline. Returns their number.
+size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns);
 
 void text_append_hex(struct buffer *out, const void *data, size_t size);
 bool text_starts_with(const char *text, const char *prefix);

@@ -251,21 +251,25 @@ bool dump_file_next(struct dump_file *file, struct record *ret)
     return true;
 }
 
-static bool was_started_over(const struct dump_file *file, uint64_t size)
+// Also takes in the control word.
+static bool is_same_dump(struct dump_file *file, uint64_t size)
 {
     uint8_t bytes[DUMP_HEADER_SIZE];
     struct dump_header header;
-    return size < file->size ||
-           (file_read_at(file->fd, bytes, sizeof bytes, 0) == sizeof bytes &&
-            dump_header_decode((struct bytes){bytes, sizeof bytes}, &header) == DUMP_HEADER_VALID &&
-            header.file_id != file->header.file_id);
+    if (size < file->size)
+        return false;
+    if (file_read_at(file->fd, bytes, sizeof bytes, 0) != sizeof bytes ||
+        dump_header_decode((struct bytes){bytes, sizeof bytes}, &header) != DUMP_HEADER_VALID)
+        return true;
+    file->header.control = header.control;
+    return header.file_id == file->header.file_id;
 }
 
 bool dump_file_refresh(struct dump_file *file)
 {
     struct stat status;
     if (!file->is_gone && reopen(file) && fstat(file->fd, &status) == 0 &&
-        !was_started_over(file, (uint64_t)status.st_size)) {
+        is_same_dump(file, (uint64_t)status.st_size)) {
         file->size = (uint64_t)status.st_size;
         return true;
     }

@@ -26,11 +26,11 @@ struct dump_file {
     uint64_t offset;     // of the next chunk
     uint64_t tail_bytes; // at the end: the start of a chunk that is cut, or still being written
     uint64_t image_id;   // of the last record's chunk
+    bool is_gone;        // started over or lost, as a refresh found
     int read_errno;      // not 0 if reading ended with an error
 
     // The rest is private.
     int fd;
-    bool is_gone;
     uint8_t *window;
     size_t window_size, window_capacity;
     uint64_t window_offset;

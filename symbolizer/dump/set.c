@@ -162,14 +162,19 @@ bool dump_set_next(struct dump_set *set, struct record *ret)
     return false;
 }
 
-void dump_set_refresh(struct dump_set *set)
+void dump_set_grow(struct dump_set *set)
 {
-    set->is_following = true;
     set->current = 0;
     for (size_t i = 0; i < set->files.count; i++) {
         dump_file_refresh(&set->files.items[i]);
         rest_if_many(set, i);
     }
+}
+
+void dump_set_refresh(struct dump_set *set)
+{
+    set->is_following = true;
+    dump_set_grow(set);
     // A name that is between two files now will be there next time.
     struct error ignored;
     for (size_t i = 0; i < set->names.count; i++)

@@ -26,8 +26,9 @@ void dump_set_close(struct dump_set *set);
 
 // False at the end. The record's bytes last until the next call.
 bool dump_set_next(struct dump_set *set, struct record *ret);
-// After the end: lets dump_set_next() go on with what was appended, and with files that have
-// appeared or were started over.
+// Lets dump_set_next() go on with what was appended to the files.
+void dump_set_grow(struct dump_set *set);
+// The same, and with files that have appeared or were started over.
 void dump_set_refresh(struct dump_set *set);
 // Starts again, to read the same records as before and no more.
 void dump_set_rewind(struct dump_set *set);

@@ -23,7 +23,7 @@ struct run_figures {
 struct health {
     struct run_figures run;
     bool is_live;   // some process is still writing
-    bool is_paused; // and all of those have sampling off
+    bool is_paused; // and sampling is off
     // Of the selected samples. One is unnamed if its innermost function is.
     uint64_t samples, truncated_samples, broken_samples, unnamed_samples;
 

@@ -19,6 +19,7 @@ struct profile_module {
     enum module_status status;
     bool is_main, is_jit;
     uint64_t self_weight;
+    const struct symbol_module *source; // NULL for module 0
 };
 
 struct profile_function {

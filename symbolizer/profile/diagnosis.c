@@ -1,0 +1,145 @@
+#include "profile/diagnosis.h"
+
+#include "profile/figures.h"
+#include "profile/filter.h"
+
+#include <inttypes.h>
+
+void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    array_push(list, arena_strdup(&d->profile->arena, buffer_text(&text)));
+    buffer_free(&text);
+}
+
+static bool is_paused(const struct recording *recording)
+{
+    const struct catalog *catalog = &recording->catalog;
+    // An idle process does not report that it was paused or resumed, so the request comes first.
+    uint64_t latest = 0;
+    bool paused = false;
+    for (size_t i = 0; i < recording->files.files.count; i++) {
+        uint64_t control = recording->files.files.items[i].header.control;
+        if (control >> 1 > latest) {
+            latest = control >> 1;
+            paused = control & 1;
+        }
+    }
+    for (size_t i = 0; i < catalog->images.count; i++) {
+        const struct image *image = &catalog->images.items[i];
+        bool has_status = image->status.timestamp != 0;
+        uint64_t timestamp = has_status ? image->status.timestamp : image->record.timestamp;
+        if (image->end == IMAGE_UNFINISHED && timestamp > latest) {
+            latest = timestamp;
+            paused =
+                has_status ? image->status.paused : image->record.flags & PROCESS_STARTED_PAUSED;
+        }
+    }
+    return recording->is_live && paused;
+}
+
+static void summarize_rate(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    if (d->profile->event == PROFILE_CPU) {
+        uint64_t expected = excess(run->actual_cpu_ns, run->overwritten_cpu_ns);
+        diagnosis_add(d, d->summary, "sampled %s of %s CPU (%s)",
+                      format_duration(run->sampled_cpu_ns).text, format_duration(expected).text,
+                      format_percent(run->sampled_cpu_ns, expected).text);
+        diagnosis_add(d, d->summary, "%" PRIu64 " Hz", run->effective_hz);
+    } else if (d->profile->event == PROFILE_WALL) {
+        diagnosis_add(d, d->summary, "%" PRIu64 " Hz asked", run->requested_hz);
+    } else if (profile_event_is_bytes(d->profile->event) && d->profile->period == 1) {
+        diagnosis_add(d, d->summary, "every allocation recorded");
+    } else if (profile_event_is_bytes(d->profile->event)) {
+        diagnosis_add(d, d->summary, "one sample per %s", format_bytes(d->profile->period).text);
+    }
+}
+
+static void summarize_share(const struct diagnosis *d, uint64_t part, uint64_t whole,
+                            const char *what)
+{
+    diagnosis_add(d, d->summary, "%s %s", part ? format_percent(part, whole).text : "0%", what);
+}
+
+static void summarize(const struct diagnosis *d)
+{
+    const struct health *health = &d->profile->health;
+    const struct run_figures *run = d->run;
+    uint64_t taken = run->samples + run->lost_samples + run->overwritten_samples;
+    summarize_rate(d);
+    summarize_share(d, run->lost_samples, taken, "lost");
+    summarize_share(d, health->truncated_samples, health->samples, "truncated");
+    summarize_share(d, health->broken_samples, health->samples, "broken");
+    summarize_share(d, health->unnamed_samples, health->samples, "unnamed");
+    if (run->overwritten_samples)
+        summarize_share(d, run->overwritten_samples, taken, "overwritten");
+    if (d->profile->event == PROFILE_CPU &&
+        share_of(run->estimated_cpu_ns, run->sampled_cpu_ns) >= 0.02)
+        summarize_share(d, run->estimated_cpu_ns, run->sampled_cpu_ns, "estimated");
+}
+
+static const char *why_no_samples(const struct diagnosis *d)
+{
+    if (d->profile->health.is_paused || (d->run->paused_cpu_ns && d->run->samples == 0))
+        return "sampling was paused; 'sampler resume' starts it in a running program";
+    if (d->recording->is_live &&
+        recording_first_image(d->recording)->record.flags & PROCESS_OVERWRITES)
+        return "a flight recorder writes only at exit and on sampler_flush()";
+    if (d->recording->is_live)
+        return "none has been written yet";
+    switch (d->profile->event) {
+    case PROFILE_CPU:
+        return "the program used too little CPU time. Give it more work, raise SAMPLER_FREQUENCY, "
+               "or record the wall event if it mostly waits";
+    case PROFILE_LOCK:
+        return "no thread had to wait for a lock";
+    case PROFILE_WALL:
+        return "the run was too short";
+    default:
+        return "the program allocated too little. Lower SAMPLER_ALLOC_INTERVAL";
+    }
+}
+
+static void diagnose_selection(const struct diagnosis *d)
+{
+    const struct profile *profile = d->profile;
+    const struct selection *selection = d->recording->selection;
+    struct buffer misses = {0};
+    filter_explain_misses(selection, &d->recording->catalog, &misses);
+    bool is_empty = profile->rows.count == 0;
+    if (d->recording->tally.totals[source_event(profile->event)].samples == 0)
+        diagnosis_add(d, d->warnings, "There are no %s samples: %s.",
+                      profile_event_name(profile->event), why_no_samples(d));
+    else if (is_empty && (profile->unfiltered_weight || misses.size))
+        diagnosis_add(d, d->warnings, "No samples match the selectors.%s", buffer_text(&misses));
+    else if (is_empty && profile->event != PROFILE_LIVE &&
+             (selection->from.is_set || selection->to.is_set))
+        diagnosis_add(
+            d, d->warnings, "No samples lie in that time; the dump covers %s from %s.",
+            format_duration(d->run->duration_ns).text,
+            format_date(profile->start_realtime_ns + d->recording->catalog.runs.items[0].begin_ns)
+                .text);
+    else if (misses.size)
+        diagnosis_add(d, d->warnings, "%s", misses.data + 1);
+    buffer_free(&misses);
+}
+
+void diagnose(struct profile *profile, const struct recording *recording)
+{
+    struct health *health = &profile->health;
+    health->run = run_figures_of(recording);
+    health->is_live = recording->is_live;
+    health->is_paused = is_paused(recording);
+    struct diagnosis d = {profile,          recording,         &health->run,
+                          &health->summary, &health->warnings, &health->notes};
+    summarize(&d);
+    diagnose_dump(&d);
+    diagnose_selection(&d);
+    diagnose_sampling(&d);
+    diagnose_modules(&d);
+}

@@ -1,0 +1,27 @@
+// Puts a profile's health into words.
+#ifndef PROFILE_DIAGNOSIS_H
+#define PROFILE_DIAGNOSIS_H
+
+#include "profile/contents.h"
+
+// Completes profile->health, whose counts of the selected samples are already there.
+void diagnose(struct profile *profile, const struct recording *recording);
+
+// The parts of it, each in a file of its own.
+struct diagnosis {
+    struct profile *profile;
+    const struct recording *recording;
+    const struct run_figures *run;
+    struct text_list *summary, *warnings, *notes;
+};
+
+void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char *format, ...)
+    PRINTF_LIKE(3);
+// The state of the files, and how the processes ended.
+void diagnose_dump(const struct diagnosis *d);
+// What the samples miss.
+void diagnose_sampling(const struct diagnosis *d);
+// What has no names or no lines.
+void diagnose_modules(const struct diagnosis *d);
+
+#endif

@@ -1,0 +1,106 @@
+#include "profile/figures.h"
+
+enum process_outcome process_outcome(const struct recording *recording, size_t process)
+{
+    const struct catalog *catalog = &recording->catalog;
+    uint32_t last = catalog->processes.items[process].last_image;
+    enum image_end end = catalog->images.items[last].end;
+    if (end == IMAGE_EXITED)
+        return OUTCOME_EXITED;
+    if (end == IMAGE_EXITED_IMMEDIATELY)
+        return OUTCOME_EXITED_IMMEDIATELY;
+    if (catalog_run_of(catalog, last)->is_excerpt)
+        return OUTCOME_CONTINUED;
+    if (end == IMAGE_REPLACED)
+        return OUTCOME_UNFOLLOWED_EXEC;
+    return recording->is_live ? OUTCOME_RUNNING : OUTCOME_KILLED;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static void add_image(struct run_figures *figures, const struct image *image)
+{
+    const struct status_record *status = &image->status;
+    // The main thread goes on through an exec.
+    uint64_t threads = larger(1, larger(status->threads_started, image->thread_count));
+    figures->threads += threads - (image->next != NO_INDEX);
+    figures->samples += image->samples;
+    figures->lost_samples += status->lost_samples;
+    figures->lost_cpu_ns += status->lost_cpu_ns;
+    figures->lost_frees += status->lost_frees;
+    figures->overwritten_samples += status->overwritten_samples;
+    figures->overwritten_cpu_ns += status->overwritten_cpu_ns;
+    figures->overhead_cpu_ns += status->overhead_cpu_ns;
+    figures->paused_cpu_ns += status->paused_cpu_ns;
+    figures->actual_cpu_ns += image->startup_ns + status->active_cpu_ns;
+    figures->startup_cpu_ns += image->record.events & 1 << EVENT_CPU ? image->startup_ns : 0;
+    figures->unsampled_cpu_ns += status->unsampled_cpu_ns;
+    figures->requested_hz = larger(figures->requested_hz, image->record.requested_hz);
+    figures->tick_hz = larger(figures->tick_hz, image->record.tick_hz);
+}
+
+static uint64_t rate_of(struct event_total total)
+{
+    if (total.weight == 0)
+        return 0;
+    return (uint64_t)(((__uint128_t)total.samples * NS_PER_SECOND + total.weight / 2) /
+                      total.weight);
+}
+
+static void add_cpu_time(struct run_figures *figures, const struct recording *recording)
+{
+    const struct tally *tally = &recording->tally;
+    figures->unsampled_cpu_ns += figures->startup_cpu_ns;
+    for (size_t i = 0; i < recording->catalog.routines.count; i++) {
+        const struct routine *routine = &recording->catalog.routines.items[i];
+        *(routine->has_cpu_samples ? &figures->estimated_cpu_ns : &figures->unsampled_cpu_ns) +=
+            routine->uncovered_ns;
+    }
+    figures->cpu_samples = tally->totals[EVENT_CPU].samples;
+    figures->sampled_cpu_ns =
+        tally->totals[EVENT_CPU].weight + figures->estimated_cpu_ns + figures->unsampled_cpu_ns;
+    figures->overhead_cpu_ns += tally->ignored.weight;
+    figures->effective_hz = rate_of(tally->totals[EVENT_CPU]);
+}
+
+static void add_damage(struct run_figures *figures, const struct recording *recording)
+{
+    figures->damaged_chunks =
+        recording->tally.malformed_records + recording->malformed_packed_records;
+    for (size_t i = 0; i < recording->files.files.count; i++) {
+        const struct dump_file *file = &recording->files.files.items[i];
+        uint64_t cut_bytes = recording->is_live ? 0 : file->tail_bytes;
+        figures->damaged_chunks += file->damage.chunks + (cut_bytes > 0);
+        figures->damaged_bytes += file->damage.bytes + cut_bytes;
+    }
+}
+
+struct run_figures run_figures_of(const struct recording *recording)
+{
+    const struct catalog *catalog = &recording->catalog;
+    const struct tally *tally = &recording->tally;
+    struct run_figures figures = {
+        .processes = catalog->processes.count,
+        .ignored_samples = tally->ignored.samples,
+        .marks = tally->totals[EVENT_MARK].samples,
+        .truncated_samples = tally->truncated_samples,
+        .broken_samples = tally->broken_samples,
+    };
+    for (size_t i = 0; i < catalog->images.count; i++)
+        add_image(&figures, &catalog->images.items[i]);
+    for (size_t i = 0; i < catalog->processes.count; i++) {
+        enum process_outcome outcome = process_outcome(recording, i);
+        figures.unclean_processes +=
+            outcome == OUTCOME_KILLED || outcome == OUTCOME_EXITED_IMMEDIATELY;
+    }
+    for (size_t i = 0; i < catalog->runs.count; i++) {
+        const struct run *run = &catalog->runs.items[i];
+        figures.duration_ns = larger(figures.duration_ns, excess(run->end_ns, run->begin_ns));
+    }
+    add_cpu_time(&figures, recording);
+    add_damage(&figures, recording);
+    return figures;
+}

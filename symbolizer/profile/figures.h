@@ -1,0 +1,19 @@
+// The figures of a whole recording.
+#ifndef PROFILE_FIGURES_H
+#define PROFILE_FIGURES_H
+
+#include "profile/contents.h"
+
+enum process_outcome {
+    OUTCOME_EXITED,
+    OUTCOME_EXITED_IMMEDIATELY,
+    OUTCOME_UNFOLLOWED_EXEC,
+    OUTCOME_RUNNING,   // or ended abruptly, while others of its run go on
+    OUTCOME_CONTINUED, // in a rotated file that was not read
+    OUTCOME_KILLED,
+};
+
+enum process_outcome process_outcome(const struct recording *recording, size_t process);
+struct run_figures run_figures_of(const struct recording *recording);
+
+#endif

@@ -1,0 +1,295 @@
+#include "profile/profile.h"
+
+#include "base/progress.h"
+#include "profile/diagnosis.h"
+#include "profile/filter.h"
+#include "profile/shares.h"
+#include "profile/tables.h"
+
+struct builder {
+    struct profile *profile;
+    struct recording *recording;
+    struct filter filter;
+    struct tables tables;
+    struct stack_tree stacks; // of the profile's locations
+    struct interner rows;     // the part of a struct profile_row before its amount
+    struct id_list recorded, shown;
+};
+
+// The profile's stack for a row of the tally; 0 if the row is not selected.
+static uint32_t select_stack(struct builder *builder, const struct tally_key *key)
+{
+    struct catalog *catalog = &builder->recording->catalog;
+    const struct tally *tally = &builder->recording->tally;
+    struct id_list *shown = &builder->shown;
+    if (!filter_accepts_labels(&builder->filter, key->thread, key->tag, key->vm_tag, key->state))
+        return 0;
+    builder->recorded.count = 0;
+    stack_tree_list(&tally->stacks, key->stack, &builder->recorded);
+    if (key->evidence)
+        stack_repair(catalog, (const void *)interner_text(&tally->evidence, key->evidence - 1),
+                     &builder->recorded);
+    stack_show(catalog, &builder->recorded, key->flags, shown);
+    if (builder->recording->selection->creation_stacks)
+        stack_show_creator(catalog, key->thread, shown);
+    if (key->event != EVENT_MARK && !filter_accepts_stack(&builder->filter, shown))
+        return 0;
+    for (size_t i = 0; i < shown->count; i++)
+        shown->items[i] = tables_location(&builder->tables, shown->items[i]);
+    return stack_tree_add(&builder->stacks, shown->items, shown->count, 0);
+}
+
+static void count_selected(struct builder *builder, const struct tally_key *key, uint32_t stack,
+                           const struct profile_amount *amount)
+{
+    struct profile *profile = builder->profile;
+    const struct profile_location *leaf =
+        &profile->locations.items[builder->stacks.nodes.items[stack].frame];
+    profile_amount_add(&profile->total, amount);
+    profile->modules.items[leaf->module].self_weight += amount->weight;
+    struct health *health = &profile->health;
+    health->samples += amount->samples;
+    health->truncated_samples += key->flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
+    health->broken_samples += key->flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
+    if (!profile->functions.items[leaf->frames->function].is_named)
+        health->unnamed_samples += amount->samples;
+}
+
+static uint32_t detail_of(struct builder *builder, uint32_t source)
+{
+    const struct tally *tally = &builder->recording->tally;
+    const struct tally_key *key = tally_key(tally, source);
+    if (key->event == EVENT_LOCK)
+        return tables_lock(&builder->tables, tally_image(tally, source), key->detail);
+    return key->event == EVENT_ALLOC ? tables_name(&builder->tables, key->detail) : 0;
+}
+
+// The profile's row, or NO_INDEX.
+static uint32_t add_row(struct builder *builder, uint32_t source,
+                        const struct profile_amount *amount)
+{
+    struct profile *profile = builder->profile;
+    const struct tally_key *key = tally_key(&builder->recording->tally, source);
+    profile->unfiltered_weight += amount->weight;
+    uint32_t stack = amount->weight || amount->samples ? select_stack(builder, key) : 0;
+    if (stack == 0)
+        return NO_INDEX;
+    struct profile_row row = {
+        .stack = stack,
+        .thread = tables_thread(&builder->tables, key->thread),
+        .tag = tables_name(&builder->tables, key->tag),
+        .vm_tag = tables_name(&builder->tables, key->vm_tag),
+        .detail = detail_of(builder, source),
+        .state = key->state,
+    };
+    uint32_t index = intern(&builder->rows, &row, offsetof(struct profile_row, amount));
+    if (index == profile->rows.count)
+        array_push(&profile->rows, row);
+    profile_amount_add(&profile->rows.items[index].amount, amount);
+    count_selected(builder, key, stack, amount);
+    return index;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    const struct profile_sample *x = a, *y = b;
+    return x->time_ns != y->time_ns ? COMPARE(x->time_ns, y->time_ns) : COMPARE(x->row, y->row);
+}
+
+static void sort_by_time(struct profile_sample *samples, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (samples[i].time_ns < samples[i - 1].time_ns) {
+            qsort(samples, count, sizeof *samples, compare_times);
+            return;
+        }
+}
+
+// A thread's samples are nearly always in order already, so they are dealt out, not sorted.
+static void add_samples(struct profile *profile, const struct sample_list *samples,
+                        const uint32_t *rows)
+{
+    size_t *ends = mem_alloc(profile->threads.count + 1, sizeof *ends);
+    for (size_t i = 0; i < samples->count; i++)
+        if (rows[samples->items[i].row] != NO_INDEX)
+            ends[profile->rows.items[rows[samples->items[i].row]].thread + 1]++;
+    for (size_t thread = 1; thread <= profile->threads.count; thread++)
+        ends[thread] += ends[thread - 1];
+    array_extend_to(&profile->samples, ends[profile->threads.count]);
+    for (size_t i = 0; i < samples->count; i++) {
+        struct profile_sample sample = samples->items[i];
+        sample.row = rows[sample.row];
+        if (sample.row != NO_INDEX)
+            profile->samples.items[ends[profile->rows.items[sample.row].thread]++] = sample;
+    }
+    for (size_t thread = 0, begin = 0; profile->samples.count && thread < profile->threads.count;
+         begin = ends[thread++])
+        sort_by_time(profile->samples.items + begin, ends[thread] - begin);
+    free(ends);
+}
+
+static void add_rows(struct builder *builder)
+{
+    struct shares shares;
+    shares_compute(&shares, builder->recording, builder->profile->event);
+    uint32_t *rows = mem_alloc(shares.amounts.count, sizeof *rows);
+    for (uint32_t i = 0; i < shares.amounts.count; i++) {
+        size_t locations = builder->profile->locations.count;
+        rows[i] = add_row(builder, i, &shares.amounts.items[i]);
+        if (builder->profile->locations.count > locations)
+            progress_update("resolving names", i, shares.amounts.count);
+    }
+    progress_clear();
+    add_samples(builder->profile, &shares.samples, rows);
+    free(rows);
+    shares_free(&shares);
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    const struct profile_mark *x = a, *y = b;
+    return x->time_ns != y->time_ns ? COMPARE(x->time_ns, y->time_ns) : COMPARE(x->name, y->name);
+}
+
+static void add_marks(struct builder *builder)
+{
+    const struct tally *tally = &builder->recording->tally;
+    for (size_t i = 0; i < tally->samples.count; i++) {
+        const struct profile_sample *sample = &tally->samples.items[i];
+        const struct tally_key *key = tally_key(tally, sample->row);
+        uint32_t stack = key->event == EVENT_MARK ? select_stack(builder, key) : 0;
+        if (stack == 0)
+            continue;
+        struct profile_mark mark = {.time_ns = sample->time_ns,
+                                    .thread = tables_thread(&builder->tables, key->thread),
+                                    .stack = stack,
+                                    .name = tables_name(&builder->tables, key->detail),
+                                    .tag = tables_name(&builder->tables, key->tag)};
+        array_push(&builder->profile->marks, mark);
+    }
+    array_sort(&builder->profile->marks, compare_marks);
+}
+
+static void describe_span(struct profile *profile, const struct recording *recording)
+{
+    uint64_t start = UINT64_MAX, begin = UINT64_MAX, end = 0;
+    for (size_t i = 0; i < recording->catalog.runs.count; i++) {
+        const struct run *run = &recording->catalog.runs.items[i];
+        struct time_range range = recording_range(recording, run);
+        uint64_t from = run->begin_ns > range.from_ns ? run->begin_ns : range.from_ns;
+        uint64_t to = run->end_ns < range.to_ns ? run->end_ns : range.to_ns;
+        start = run->start_realtime_ns < start ? run->start_realtime_ns : start;
+        begin = from <= to && from < begin ? from : begin;
+        end = from <= to && to > end ? to : end;
+    }
+    profile->start_realtime_ns = start;
+    profile->begin_ns = begin < end ? begin : end;
+    profile->end_ns = end;
+}
+
+static void describe_run(struct profile *profile, const struct recording *recording)
+{
+    const struct image *first = recording_first_image(recording);
+    profile->program = recording_program(recording);
+    profile->command_line = first->command_line;
+    if (profile_event_is_bytes(profile->event))
+        profile->period = first->record.alloc_interval;
+    else if (profile->event != PROFILE_LOCK && first->record.requested_hz)
+        profile->period = NS_PER_SECOND / first->record.requested_hz;
+    describe_span(profile, recording);
+}
+
+static void finish(struct builder *builder)
+{
+    for (size_t i = 0; i < builder->stacks.nodes.count; i++) {
+        struct stack_node node = builder->stacks.nodes.items[i];
+        array_push(&builder->profile->stacks, ((struct profile_stack){node.caller, node.frame}));
+    }
+    tables_finish(&builder->tables);
+    filter_free(&builder->filter);
+    stack_tree_free(&builder->stacks);
+    interner_free(&builder->rows);
+    array_free(&builder->recorded);
+    array_free(&builder->shown);
+}
+
+static bool choose_event(const struct recording *recording, enum profile_event *event,
+                         struct error *err)
+{
+    if (*event == PROFILE_DEFAULT)
+        *event = recording->selection->event;
+    for (unsigned next = PROFILE_CPU; *event == PROFILE_DEFAULT; next++)
+        if (recording_has_event(recording, next))
+            *event = next;
+    if (recording_has_event(recording, *event))
+        return true;
+    const char *wanted = profile_event_name(*event == PROFILE_LIVE ? PROFILE_ALLOC : *event);
+    return error_set(err,
+                     "%s has no %s samples; record them with 'sampler record -e %s' or "
+                     "SAMPLER_EVENTS=%s",
+                     recording->files.names.items[0], wanted, wanted, wanted);
+}
+
+struct profile *profile_build(struct recording *recording, enum profile_event event,
+                              struct error *err)
+{
+    struct builder builder = {.recording = recording};
+    if (!choose_event(recording, &event, err) ||
+        !filter_init(&builder.filter, recording->selection, &recording->catalog, err))
+        return NULL;
+    struct profile *profile = builder.profile = mem_alloc(1, sizeof *profile);
+    profile->event = event;
+    tables_init(&builder.tables, profile, recording);
+    stack_tree_init(&builder.stacks);
+    add_rows(&builder);
+    if (recording->keep_samples)
+        add_marks(&builder);
+    finish(&builder);
+    describe_run(profile, recording);
+    diagnose(profile, recording);
+    return profile;
+}
+
+struct profile *profile_load(const struct recording_request *request, struct error *err)
+{
+    struct recording *recording = recording_open(request, err);
+    struct profile *profile = recording ? profile_build(recording, PROFILE_DEFAULT, err) : NULL;
+    if (profile)
+        profile->owned_recording = recording;
+    else
+        recording_close(recording);
+    return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    array_free(&profile->rows);
+    array_free(&profile->stacks);
+    array_free(&profile->locations);
+    array_free(&profile->functions);
+    array_free(&profile->modules);
+    array_free(&profile->threads);
+    array_free(&profile->processes);
+    array_free(&profile->names);
+    array_free(&profile->samples);
+    array_free(&profile->marks);
+    array_free(&profile->health.summary);
+    array_free(&profile->health.warnings);
+    array_free(&profile->health.notes);
+    arena_free(&profile->arena);
+    recording_close(profile->owned_recording);
+    free(profile);
+}
+
+void profile_stack_frames(const struct profile *profile, uint32_t stack, struct frame_list *list)
+{
+    list->count = 0;
+    for (; stack; stack = profile->stacks.items[stack].caller) {
+        const struct profile_location *location =
+            &profile->locations.items[profile->stacks.items[stack].location];
+        for (uint32_t i = 0; i < location->frame_count; i++)
+            array_push(list, &location->frames[i]);
+    }
+}

@@ -1,0 +1,18 @@
+// What each of a tally's rows weighs in one event's profile, before anything is selected.
+#ifndef PROFILE_SHARES_H
+#define PROFILE_SHARES_H
+
+#include "profile/contents.h"
+
+struct shares {
+    ARRAY(struct profile_amount)
+    amounts;                    // by the tally's row; all zero for a row outside the event
+    struct sample_list samples; // if the recording keeps them; their rows are the tally's
+};
+
+// For the cpu event this adds start-up time, and gives the time that threads left uncovered to the
+// samples of their start routine. The total stays exact.
+void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event);
+void shares_free(struct shares *shares);
+
+#endif
