@@ -43,6 +43,8 @@ static void append_safe_range(struct buffer *out, const char *text, const char *
 {
     const char *plain = text;
     while (text < end) {
+        while (text < end - 1 && *text >= ' ' && *text <= '~')
+            text++;
         const char *start = text;
         if (!character_is_unsafe(utf8_next(&text)))
             continue;

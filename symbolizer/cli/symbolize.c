@@ -11,6 +11,7 @@ struct session {
     struct warnings warnings;
     size_t warnings_told;
     struct source_frames frames;
+    struct buffer text;
     bool saw_bad_address;
 };
 
@@ -28,12 +29,12 @@ static bool parse_address(const char *text, uint64_t *ret)
     return isxdigit((unsigned char)text[0]) && !*end && !errno;
 }
 
-static void print_frame(const struct source_frame *frame)
+static void append_frame(struct buffer *out, const struct source_frame *frame)
 {
-    text_print_safe(stdout, frame->function->is_named ? frame->function->name : "??");
-    putchar('\n');
-    text_print_safe(stdout, *frame->file ? frame->file : "??");
-    printf(":%" PRIu32 "\n", frame->line);
+    text_append_safe(out, frame->function->is_named ? frame->function->name : "??");
+    buffer_append_char(out, '\n');
+    text_append_safe(out, *frame->file ? frame->file : "??");
+    buffer_append_char(out, ':');
 }
 
 // Every word gets an answer, so that a program can pair them up.
@@ -49,8 +50,11 @@ static void answer(struct session *session, const char *word)
     binary_lookup(session->binary, address, &session->frames);
     tell_new_warnings(session);
     printf("0x%016" PRIx64 "\n", address);
-    for (size_t i = 0; i < session->frames.count; i++)
-        print_frame(&session->frames.items[i]);
+    for (size_t i = 0; i < session->frames.count; i++) {
+        buffer_truncate(&session->text, 0);
+        append_frame(&session->text, &session->frames.items[i]);
+        printf("%s%" PRIu32 "\n", session->text.data, session->frames.items[i].line);
+    }
 }
 
 // Answers the whole words in `pending`, and leaves the rest there.
@@ -104,6 +108,7 @@ static int symbolize(const char *path, const struct command_line *line,
     binary_close(session.binary);
     warnings_free(&session.warnings);
     array_free(&session.frames);
+    buffer_free(&session.text);
     if (!was_read)
         return command_fail(&err);
     return session.saw_bad_address ? STATUS_FAILED : STATUS_DONE;

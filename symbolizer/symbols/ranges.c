@@ -12,6 +12,23 @@ static int compare_starts(const void *left, const void *right)
     return COMPARE(a->start, b->start);
 }
 
+// Most indexes are one function's inlined calls: few, and nearly in order.
+static void sort_by_start(struct ranges *ranges)
+{
+    const size_t few = 128;
+    if (ranges->count > few) {
+        array_sort(ranges, compare_starts);
+        return;
+    }
+    for (size_t i = 1; i < ranges->count; i++) {
+        struct range range = ranges->items[i];
+        size_t at = i;
+        for (; at && ranges->items[at - 1].start > range.start; at--)
+            ranges->items[at] = ranges->items[at - 1];
+        ranges->items[at] = range;
+    }
+}
+
 static bool is_disjoint_and_sorted(const struct ranges *ranges)
 {
     for (size_t i = 1; i < ranges->count; i++)
@@ -70,7 +87,7 @@ void ranges_finish(struct ranges *ranges)
 {
     if (is_disjoint_and_sorted(ranges))
         return;
-    array_sort(ranges, compare_starts);
+    sort_by_start(ranges);
     struct ranges flat = flatten(ranges);
     array_free(ranges);
     *ranges = flat;

@@ -10,6 +10,7 @@
 
 struct scope {
     Dwarf_Die entry;
+    uint32_t depth;  // of the entry below the function's
     uint32_t parent; // how many scopes before this one its parent stands
     // For the caller to fill on demand.
     const struct function_info *function;
@@ -31,11 +32,5 @@ static inline struct scope *scope_parent(struct scope *scope)
 
 // The entry that describes the function of which `entry` is a copy, inlined or not.
 Dwarf_Die entry_definition(Dwarf_Die entry);
-
-// Bounds recursion and chains of references in malformed DWARF.
-enum {
-    MAX_ENTRY_DEPTH = 1024,
-    MAX_REFERENCES = 16,
-};
 
 #endif
