@@ -13,7 +13,7 @@
     \
     /* report, annotate, diff */ \
     \
-    /* export */ \
+    X(export) \
     \
     /* info, dump */ \
     \

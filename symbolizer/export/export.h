@@ -1,0 +1,61 @@
+// The export formats. A new one is a file with a writer, and a row in formats.c.
+#ifndef EXPORT_EXPORT_H
+#define EXPORT_EXPORT_H
+
+#include "profile/profile.h"
+
+// What may stand above the functions as a root frame, from the outside in.
+enum export_group {
+    GROUP_PROCESS,
+    GROUP_THREAD,
+    GROUP_TAG,
+    GROUP_VM_TAG,
+    GROUP_STATE,
+    GROUP_CLASS,
+    GROUP_COUNT,
+};
+
+struct export_request {
+    // One, unless the format takes every event.
+    const struct profile *profiles[PROFILE_EVENT_END];
+    size_t profile_count;
+    unsigned groups;        // 1 << enum export_group
+    bool with_command_line; // else only the program's name is written
+};
+
+// Write errors are left on `out`, for whoever closes it.
+typedef void export_writer(const struct export_request *request, FILE *out);
+
+struct export_format {
+    const char *name; // NULL ends the table
+    export_writer *write;
+    const char *endings[3]; // of file names that imply it
+    bool needs_samples;     // profiles must be loaded with keep_samples
+    bool takes_every_event, takes_groups, is_binary;
+};
+
+extern const struct export_format export_formats[];
+// NULL if the name implies none.
+const struct export_format *export_format_of_path(const char *path);
+
+export_writer folded_write, html_write, svg_write, pprof_write, speedscope_write, cpuprofile_write,
+    callgrind_write;
+
+// The program's name, or its command line if that was asked for.
+const char *export_title(const struct export_request *request);
+// "CPU time", "allocated memory" and so on.
+const char *export_quantity_name(enum profile_event event);
+// A row's process, thread, tag and so on, as text; "" if it has none.
+const char *export_group_value(const struct profile *profile, const struct profile_row *row,
+                               enum export_group group);
+
+// Converts amounts to a coarser unit, carrying what each loses into the next, so that the results
+// add up to the rounded total. `sum` starts at 0.
+static inline uint64_t divide_keeping_total(uint64_t *sum, uint64_t amount, uint64_t unit)
+{
+    uint64_t before = (*sum + unit / 2) / unit;
+    *sum += amount;
+    return (*sum + unit / 2) / unit - before;
+}
+
+#endif

@@ -1,0 +1,57 @@
+#include "export/export.h"
+
+const struct export_format export_formats[] = {
+    {"folded", folded_write, {".folded", ".collapsed"}, .takes_groups = true},
+    {"html", html_write, {".html", ".htm"}, .needs_samples = true, .takes_every_event = true},
+    {"svg", svg_write, {".svg"}, .takes_groups = true},
+    {"pprof", pprof_write, {".pprof", ".pb.gz"}, .is_binary = true},
+    {"speedscope", speedscope_write, {".speedscope.json"}, .needs_samples = true},
+    {"cpuprofile", cpuprofile_write, {".cpuprofile", ".heapprofile"}, .needs_samples = true},
+    {"callgrind", callgrind_write, {".callgrind", "callgrind.out"}, .needs_samples = false},
+    {0},
+};
+
+const struct export_format *export_format_of_path(const char *path)
+{
+    for (const struct export_format *format = export_formats; format->name; format++)
+        for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
+            if (text_ends_with(path, format->endings[i]))
+                return format;
+    return NULL;
+}
+
+const char *export_title(const struct export_request *request)
+{
+    const struct profile *profile = request->profiles[0];
+    return request->with_command_line ? profile->command_line : profile->program;
+}
+
+const char *export_quantity_name(enum profile_event event)
+{
+    static const char *const names[PROFILE_EVENT_END] = {
+        [PROFILE_CPU] = "CPU time",           [PROFILE_WALL] = "wall-clock time",
+        [PROFILE_ALLOC] = "allocated memory", [PROFILE_LIVE] = "live memory",
+        [PROFILE_LOCK] = "lock waits",
+    };
+    return names[event];
+}
+
+const char *export_group_value(const struct profile *profile, const struct profile_row *row,
+                               enum export_group group)
+{
+    const struct profile_thread *thread = &profile->threads.items[row->thread];
+    switch (group) {
+    case GROUP_PROCESS:
+        return profile->processes.items[thread->process].label;
+    case GROUP_THREAD:
+        return thread->label;
+    case GROUP_TAG:
+        return profile->names.items[row->tag];
+    case GROUP_VM_TAG:
+        return profile->names.items[row->vm_tag];
+    case GROUP_STATE:
+        return sample_state_name(row->state);
+    default:
+        return profile->names.items[row->detail];
+    }
+}

@@ -1,0 +1,225 @@
+#include "export/html_data.h"
+
+#include "base/map.h"
+#include "export/binary.h"
+#include "export/sites.h"
+
+static const char *const facet_keys[GROUP_COUNT] = {
+    [GROUP_PROCESS] = "process", [GROUP_THREAD] = "thread", [GROUP_TAG] = "tag",
+    [GROUP_VM_TAG] = "vmTag",    [GROUP_STATE] = "state",   [GROUP_CLASS] = "class",
+};
+
+struct event_writer {
+    const struct profile *profile;
+    struct json *json;
+    struct sites sites;
+    uint32_t *node_of_stack, *context_of_row;
+    struct buffer columns;
+};
+
+// The page shows names as the terminal does.
+static void write_name(struct json *json, const char *key, const char *name)
+{
+    struct buffer safe = {0};
+    text_append_safe(&safe, name);
+    json_string(json, key, buffer_text(&safe));
+    buffer_free(&safe);
+}
+
+static void write_texts(struct json *json, const char *key, const struct text_list *texts)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < texts->count; i++)
+        write_name(json, NULL, texts->items[i]);
+    json_end_array(json);
+}
+
+static void write_health(struct json *json, const struct health *health)
+{
+    json_begin_object(json, "health");
+    write_texts(json, "summary", &health->summary);
+    write_texts(json, "warnings", &health->warnings);
+    write_texts(json, "notes", &health->notes);
+    json_end_object(json);
+}
+
+static void write_code(struct event_writer *w)
+{
+    const struct profile *profile = w->profile;
+    struct json *json = w->json;
+    json_begin_array(json, "functions");
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        json_begin_array(json, NULL);
+        write_name(json, NULL, function->label);
+        json_uint(json, NULL, function->module);
+        json_uint(json, NULL, intern_text(&w->sites.files, function->file));
+        json_uint(json, NULL, function->line);
+        json_end_array(json);
+    }
+    json_end_array(json);
+
+    json_begin_array(json, "frames");
+    for (uint32_t i = 0; i < sites_count(&w->sites); i++) {
+        const struct site *site = sites_get(&w->sites, i);
+        json_begin_array(json, NULL);
+        json_uint(json, NULL, site->function);
+        json_uint(json, NULL, site->file);
+        json_uint(json, NULL, site->line);
+        json_uint(json, NULL, site->is_inlined);
+        json_end_array(json);
+    }
+    json_end_array(json);
+
+    json_begin_array(json, "modules");
+    for (size_t i = 0; i < profile->modules.count; i++)
+        write_name(json, NULL, profile->modules.items[i].name);
+    json_end_array(json);
+
+    json_begin_array(json, "files");
+    for (uint32_t i = 0; i < w->sites.files.keys.count; i++)
+        write_name(json, NULL, interner_text(&w->sites.files, i));
+    json_end_array(json);
+}
+
+static void write_contexts(struct event_writer *w)
+{
+    struct interner contexts = {0};
+    json_begin_array(w->json, "contexts");
+    for (size_t i = 0; i < w->profile->rows.count; i++) {
+        const struct profile_row *row = &w->profile->rows.items[i];
+        uint32_t key[] = {row->thread, row->tag, row->vm_tag, row->state, row->detail};
+        size_t known = contexts.keys.count;
+        w->context_of_row[i] = intern(&contexts, key, sizeof key);
+        if (w->context_of_row[i] < known)
+            continue;
+        json_begin_object(w->json, NULL);
+        for (enum export_group group = 0; group < GROUP_COUNT; group++)
+            write_name(w->json, facet_keys[group], export_group_value(w->profile, row, group));
+        json_end_object(w->json);
+    }
+    json_end_array(w->json);
+    interner_free(&contexts);
+}
+
+// Two columns: how far back each node's parent is, and its frame. Returns the number of nodes.
+static uint32_t add_tree_columns(struct event_writer *w)
+{
+    const struct profile *profile = w->profile;
+    struct map children = {0};
+    struct buffer frames = {0};
+    uint32_t count = 1;
+    varint_append(&w->columns, 0);
+    varint_append(&frames, 0);
+    for (size_t i = 1; i < profile->stacks.count; i++) {
+        const struct profile_stack *stack = &profile->stacks.items[i];
+        const uint32_t *sites = sites_of_location(&w->sites, stack->location);
+        uint32_t node = w->node_of_stack[stack->caller];
+        for (uint32_t f = profile->locations.items[stack->location].frame_count; f-- > 0;) {
+            uint64_t *child = map_at(&children, node, sites[f]);
+            if (!*child) {
+                varint_append(&w->columns, count - node);
+                varint_append(&frames, sites[f]);
+                *child = count++;
+            }
+            node = (uint32_t)*child;
+        }
+        w->node_of_stack[i] = node;
+    }
+    buffer_append(&w->columns, frames.data, frames.size);
+    buffer_free(&frames);
+    map_free(&children);
+    return count;
+}
+
+static void append_difference(struct buffer *out, uint64_t value, uint64_t before)
+{
+    varint_append(out, value >= before ? 2 * (value - before) : 2 * (before - value) - 1);
+}
+
+// Like values stand together, because they compress better.
+static void add_sample_columns(struct event_writer *w)
+{
+    const struct profile_sample *samples = w->profile->samples.items;
+    size_t count = w->profile->samples.count;
+    struct buffer *out = &w->columns;
+    for (size_t i = 0; i < count; i++)
+        append_difference(out, samples[i].time_ns / NS_PER_US,
+                          i ? samples[i - 1].time_ns / NS_PER_US : 0);
+    for (size_t i = 0; i < count; i++)
+        append_difference(out, samples[i].weight, i ? samples[i - 1].weight : 0);
+    for (size_t i = 0; i < count; i++)
+        varint_append(out, w->node_of_stack[w->profile->rows.items[samples[i].row].stack]);
+    for (size_t i = 0; i < count; i++)
+        varint_append(out, w->context_of_row[samples[i].row]);
+}
+
+static void write_columns(struct event_writer *w)
+{
+    json_uint(w->json, "nodeCount", add_tree_columns(w));
+    json_uint(w->json, "sampleCount", w->profile->samples.count);
+    add_sample_columns(w);
+    struct buffer compressed = {0}, text = {0};
+    deflate_append(&compressed, &w->columns, DEFLATE_ZLIB);
+    base64_append(&text, &compressed);
+    json_string(w->json, "columns", text.data);
+    buffer_free(&text);
+    buffer_free(&compressed);
+}
+
+static void write_event(struct json *json, const struct profile *profile)
+{
+    struct event_writer w = {
+        .profile = profile,
+        .json = json,
+        .sites = sites_make(profile),
+        .node_of_stack = mem_alloc(profile->stacks.count, sizeof *w.node_of_stack),
+        .context_of_row = mem_alloc(profile->rows.count, sizeof *w.context_of_row),
+    };
+    json_begin_object(json, NULL);
+    json_string(json, "name", profile_event_name(profile->event));
+    json_string(json, "unit", profile_event_is_bytes(profile->event) ? "bytes" : "nanoseconds");
+    json_bool(json, "spans", profile->event == PROFILE_WALL || profile->event == PROFILE_LOCK);
+    write_health(json, &profile->health);
+    write_code(&w);
+    write_contexts(&w);
+    write_columns(&w);
+    json_end_object(json);
+    buffer_free(&w.columns);
+    free(w.context_of_row);
+    free(w.node_of_stack);
+    sites_free(&w.sites);
+}
+
+static void write_marks(struct json *json, const struct profile *profile)
+{
+    json_begin_array(json, "marks");
+    for (size_t i = 0; i < profile->marks.count; i++) {
+        const struct profile_mark *mark = &profile->marks.items[i];
+        const struct profile_thread *thread = &profile->threads.items[mark->thread];
+        json_begin_object(json, NULL);
+        json_uint(json, "time", mark->time_ns / NS_PER_US);
+        write_name(json, "name", profile->names.items[mark->name]);
+        write_name(json, "process", profile->processes.items[thread->process].label);
+        write_name(json, "thread", thread->label);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+void html_data_write(const struct export_request *request, FILE *out)
+{
+    const struct profile *first = request->profiles[0];
+    struct json json = {.out = out};
+    json_begin_object(&json, NULL);
+    write_name(&json, "title", export_title(request));
+    json_uint(&json, "started", first->start_realtime_ns / NS_PER_MS);
+    json_uint(&json, "from", first->begin_ns / NS_PER_US);
+    json_uint(&json, "to", first->end_ns / NS_PER_US);
+    write_marks(&json, first);
+    json_begin_array(&json, "events");
+    for (size_t i = 0; i < request->profile_count; i++)
+        write_event(&json, request->profiles[i]);
+    json_end_array(&json);
+    json_end_object(&json);
+}
