@@ -19,6 +19,7 @@ all:
 
 include scripts/packaging/dependencies.mk
 include $(wildcard agent/build.mk symbolizer/build.mk test/build.mk)
+include scripts/packaging/install.mk
 
 clean:
 	$(RM) -r $(BUILD)

@@ -43,3 +43,18 @@ make_scratch() {
     SCRATCH=$(mktemp -d -t sampler-XXXXXX)
     trap 'rm -rf "$SCRATCH"' EXIT
 }
+
+# Prints the project's files that match the given patterns, committed or not, each ending in NUL.
+project_files() {
+    local file
+    git -c safe.directory="$PWD" ls-files -z --cached --others --exclude-standard -- "$@" |
+        while IFS= read -rd '' file; do
+            [[ ! -e $file ]] || printf '%s\0' "$file"
+        done
+}
+
+# Copies what a clone would hold into a new directory.
+copy_checkout() {
+    mkdir -p "$1"
+    project_files . | tar --null -T - -c | tar -x -C "$1"
+}

@@ -15,7 +15,8 @@ TEST_PACKAGES=(
 FULL_TEST_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     clang lld llvm 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
-    nodejs:node npm:npm 'chromium|chromium-browser:chromium'
+    nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
+    python3-selenium
     debuginfod dwz gdb git libc6-dbg strace tmux valgrind zstd
     libjemalloc2 'libtcmalloc-minimal4|libtcmalloc-minimal4t64' nginx redis-server redis-tools wrk
 )
@@ -23,7 +24,7 @@ LINT_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     black check clang-format clang-tidy flake8 git nodejs:node npm:npm shellcheck
 )
-PACKAGING_PACKAGES=("${BUILD_PACKAGES[@]}" binutils dpkg-dev python3)
+PACKAGING_PACKAGES=("${BUILD_PACKAGES[@]}" binutils dpkg-dev)
 BENCH_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     google-perftools heaptrack libgoogle-perftools-dev 'linux-perf|linux-tools-generic:perf' llvm

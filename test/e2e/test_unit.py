@@ -2,14 +2,13 @@
 
 import pytest
 
-from harness import BUILD, ROOT, SAMPLER, run
+from harness import ROOT, SAMPLER, run
 
 
 def unit_tests():
     for source in sorted(ROOT.glob("test/unit/**/test_*.c")):
-        # The symbolizer's tests come from the same build as `sampler`, sanitizers included.
-        build = BUILD if source.parent.name == "agent" else SAMPLER.parent
-        program = build / source.relative_to(ROOT).with_suffix("")
+        # They come from the same build as `sampler`, sanitizers included.
+        program = SAMPLER.parent / source.relative_to(ROOT).with_suffix("")
         names = run([program, "--list"]).stdout.split() if program.exists() else ["not_built"]
         for name in names:
             yield pytest.param(program, name, id=f"{source.stem[len('test_'):]}.{name}")

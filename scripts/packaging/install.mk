@@ -1,0 +1,40 @@
+# make install, make uninstall. `sampler record` looks for the agent in ../lib, so the directories
+# below keep their places under PREFIX.
+PREFIX ?= /usr/local
+INSTALL ?= install
+ROOT = $(DESTDIR)$(PREFIX)
+PACKAGING := scripts/packaging
+COMPLETIONS := share/bash-completion/completions
+
+.PHONY: install uninstall
+$(BUILD)/man/sampler.1: $(BUILD)/sampler scripts/sampler-push $(wildcard $(PACKAGING)/man*)
+	$(RM) -r $(@D)
+	$(PACKAGING)/man-pages $(BUILD)/sampler $(@D)
+
+# The loader finds a bare LD_PRELOAD=libsampler.so in /usr/local/lib only through its cache.
+refresh_loader_cache = $(if $(DESTDIR),,PATH="$$PATH:/sbin"; \
+    if [ -w /etc/ld.so.cache ] && ldconfig -NXv 2>/dev/null | grep -q "^$(PREFIX)/lib:"; then \
+        ldconfig; \
+    fi)
+
+install: all $(BUILD)/man/sampler.1
+	$(INSTALL) -D -t "$(ROOT)/bin" $(BUILD)/sampler scripts/sampler-push
+	$(INSTALL) -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libsampler.so
+	$(INSTALL) -D -m 644 -t "$(ROOT)/include" agent/include/sampler.h
+	$(INSTALL) -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
+	$(INSTALL) -D -m 644 $(PACKAGING)/completion.bash "$(ROOT)/$(COMPLETIONS)/sampler"
+	ln -sf sampler "$(ROOT)/$(COMPLETIONS)/sampler-push"
+	sed 's|@PREFIX@|$(subst $() ,\\ ,$(PREFIX))|; s|@VERSION@|$(VERSION)|' $(PACKAGING)/sampler.pc.in | \
+	    $(INSTALL) -D -m 644 /dev/stdin "$(ROOT)/share/pkgconfig/sampler.pc"
+	@$(refresh_loader_cache)
+
+# By name, so that no other program's sampler-*.1 goes with them.
+MAN_PAGES = sampler sampler-push \
+    $(addprefix sampler-,$(shell sed -n 's/^const struct command \(.*\)_command = .*/\1/p' symbolizer/cli/*.c))
+INSTALLED = bin/sampler bin/sampler-push lib/libsampler.so include/sampler.h \
+    share/pkgconfig/sampler.pc $(COMPLETIONS)/sampler $(COMPLETIONS)/sampler-push \
+    $(MAN_PAGES:%=share/man/man1/%.1)
+
+uninstall:
+	$(RM) $(INSTALLED:%="$(ROOT)/%")
+	@$(refresh_loader_cache)
