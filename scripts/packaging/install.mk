@@ -3,12 +3,13 @@
 PREFIX ?= /usr/local
 INSTALL ?= install
 ROOT = $(DESTDIR)$(PREFIX)
+MAN_BUILD := $(BUILD)/man
 PACKAGING := scripts/packaging
 COMPLETIONS := share/bash-completion/completions
 
 .PHONY: install uninstall
-$(BUILD)/man/sampler.1: $(BUILD)/sampler scripts/sampler-push $(wildcard $(PACKAGING)/man*)
-	$(RM) -r $(@D)
+$(MAN_BUILD)/sampler.1: $(BUILD)/sampler scripts/sampler-push $(wildcard $(PACKAGING)/man*)
+	$(RM) $(@D)/sampler*.1
 	$(PACKAGING)/man-pages $(BUILD)/sampler $(@D)
 
 # The loader finds a bare LD_PRELOAD=libsampler.so in /usr/local/lib only through its cache.
@@ -17,11 +18,11 @@ refresh_loader_cache = $(if $(DESTDIR),,PATH="$$PATH:/sbin"; \
         ldconfig; \
     fi)
 
-install: all $(BUILD)/man/sampler.1
+install: all $(MAN_BUILD)/sampler.1
 	$(INSTALL) -D -t "$(ROOT)/bin" $(BUILD)/sampler scripts/sampler-push
 	$(INSTALL) -D -m 644 -t "$(ROOT)/lib" $(BUILD)/libsampler.so
 	$(INSTALL) -D -m 644 -t "$(ROOT)/include" agent/include/sampler.h
-	$(INSTALL) -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
+	$(INSTALL) -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_BUILD)/*.1
 	$(INSTALL) -D -m 644 $(PACKAGING)/completion.bash "$(ROOT)/$(COMPLETIONS)/sampler"
 	ln -sf sampler "$(ROOT)/$(COMPLETIONS)/sampler-push"
 	sed 's|@PREFIX@|$(subst $() ,\\ ,$(PREFIX))|; s|@VERSION@|$(VERSION)|' $(PACKAGING)/sampler.pc.in | \

@@ -1,0 +1,51 @@
+"""What the wall, alloc and lock events cost, on and off."""
+
+from harness import compile_program
+from measure import Row, benchmark, wall_seconds
+from profilers import compare, printed_number, with_agent, with_heaptrack
+from programs import python_script
+
+
+def tight_loop(loop, figure, event):
+    command = [compile_program("bench/tight_loops.c"), loop]
+    times = compare(
+        printed_number,
+        rounds=9,
+        bare=command,
+        off=with_agent(command),
+        on=with_agent(command, events=f"cpu,{event}"),
+    )
+    for switch, limit in ("off", 1.25), ("on", 1.6):
+        name = f"{figure}, `{event}` {switch}"
+        yield Row(name, "ns", times[switch], "no agent", times["bare"], at_most=limit)
+
+
+@benchmark
+def malloc_loop():
+    yield from tight_loop("malloc", "malloc and free", "alloc")
+
+
+@benchmark
+def lock_loop():
+    yield from tight_loop("lock", "Uncontended lock and unlock", "lock")
+
+
+@benchmark
+def allocating_program():
+    def seconds(command):
+        return wall_seconds(command, env={"PYTHONMALLOC": "malloc"})
+
+    command = ["/usr/bin/python3", "-c", python_script(120)]
+    times = compare(
+        seconds, 11, cpu=with_agent(command), alloc=with_agent(command, events="cpu,alloc")
+    )
+    figure = "python3 on malloc, with `alloc`"
+    yield Row(figure, "s", times["alloc"], "`cpu` alone", times["cpu"], at_most=1.03)
+    yield Row(figure, "s", times["alloc"], "heaptrack", seconds(with_heaptrack(command)))
+
+
+@benchmark
+def idle_threads():
+    command = [compile_program("bench/idle_threads.c"), 1000, 0, 2000]
+    shares = compare(lambda c: printed_number(c, 1), 3, wall=with_agent(command, events="wall"))
+    yield Row("1,000 idle threads under `wall`", "% of a core", shares["wall"], at_most=2)

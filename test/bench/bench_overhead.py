@@ -1,0 +1,147 @@
+"""What the agent costs its host, beside gperftools and perf."""
+
+import os
+import statistics
+from functools import partial
+
+from harness import WORKLOADS, Dump, agent_environment, compile_program, run
+from measure import Row, alternate, benchmark, cpu_seconds, wall_seconds
+from profilers import (
+    assignments,
+    bare,
+    compare,
+    gperftools_variables,
+    printed_number,
+    with_agent,
+    with_gperftools,
+    with_perf,
+)
+from programs import python_script, redis_server, sqlite_script, write_compressible
+
+
+def real_programs():
+    write_compressible("input", 3 << 20)
+    return {
+        "sqlite3": ["sqlite3", ":memory:", sqlite_script(400_000)],
+        "python3": ["/usr/bin/python3", "-c", python_script(150)],
+        "xz -T2": ["xz", "-T2", "--block-size=512KiB", "--keep", "--force", "input"],
+    }
+
+
+def under_each(command):
+    return {
+        "bare": bare(command),
+        "ours": with_agent(command),
+        "gperftools": with_gperftools(command),
+        "perf": with_perf(command),
+    }
+
+
+def slowdown_rows(figure, unit, readings, at_most):
+    yield Row(figure, unit, readings["ours"], "no agent", readings["bare"], at_most=at_most)
+    for peer in sorted(readings.keys() - {"ours", "bare"}):
+        yield Row(figure, unit, readings["ours"], peer, readings[peer])
+
+
+@benchmark
+def pause():
+    stolen = compile_program(WORKLOADS / "stolen.c")
+    # gperftools reaches 4000 Hz only on its wall-clock timer.
+    pauses = compare(
+        lambda command: printed_number(command) / 1000,
+        rounds=7,
+        ours=with_agent([stolen], frequency=4000),
+        floor=[stolen, "perf", 4000],
+        gperftools=with_gperftools([stolen], hertz=4000, real_time=True),
+        perf=with_perf([stolen], hertz=4000),
+    )
+    figure = "Pause per sample, 64 frames"
+    yield Row(figure, "µs", pauses["ours"], "an empty handler", pauses["floor"], at_most=1.15)
+    for peer in "gperftools", "perf":
+        yield Row(figure, "µs", pauses["ours"], peer, pauses[peer])
+
+
+@benchmark
+def slowdown():
+    for name, command in real_programs().items():
+        commands = under_each(command)
+        # perf's own start and end take longer than the whole program.
+        del commands["perf"]
+        times = compare(wall_seconds, rounds=11, **commands)
+        yield from slowdown_rows(f"{name} at the defaults", "s", times, at_most=1.01)
+
+
+@benchmark
+def ping_pong():
+    times = compare(printed_number, 7, **under_each([compile_program("bench/ping_pong.c")]))
+    yield from slowdown_rows("Pipe round trip", "µs", times, at_most=1.03)
+
+
+@benchmark
+def redis():
+    def request_microseconds(env):
+        with redis_server(env) as (_, port):
+            client = f"redis-benchmark -h 127.0.0.1 -p {port} -c 1 -n 15000 -t get --csv"
+            return 1e6 / float(run(client.split()).stdout.splitlines()[-1].split('"')[3])
+
+    times = compare(
+        request_microseconds,
+        9,
+        bare={},
+        ours=agent_environment(),
+        gperftools=gperftools_variables(),
+    )
+    yield from slowdown_rows("redis-server request, one client", "µs", times, at_most=1.03)
+
+
+@benchmark
+def start_up():
+    loop = [compile_program("bench/spawn_loop.c"), 100]
+    times = compare(
+        printed_number,
+        rounds=9,
+        bare=loop,
+        first=loop + assignments(agent_environment()),
+        descendant=with_agent(loop),
+        gperftools=loop + assignments(gperftools_variables()),
+    )
+    added = {name: [t - b for t, b in zip(times[name], times["bare"])] for name in times}
+    for name in "first", "descendant":
+        figure = f"Added to start and exit of a run's {name} process"
+        yield Row(figure, "ms", added[name], at_most=1)
+        yield Row(figure, "ms", added[name], "gperftools", added["gperftools"], at_most=0.2)
+
+
+@benchmark
+def thread_memory():
+    program = compile_program("bench/idle_threads.c")
+    for kind, count, work_ms, limit in ("never sampled", 500, 0, 16), ("sampled", 40, 30, 64 + 32):
+        command = [program, count, work_ms, 0]
+        sizes = compare(printed_number, rounds=3, bare=command, ours=with_agent(command))
+        added = [ours - without for ours, without in zip(sizes["ours"], sizes["bare"])]
+        yield Row(f"Resident memory added per thread, {kind}", "KiB", added, at_most=limit)
+
+
+@benchmark
+def dump_size():
+    def ours(command):
+        run(with_agent(command, frequency=999))
+        return os.path.getsize("sampler.data") / Dump().info()["samples"]
+
+    def perf(command):
+        run(with_perf(command, hertz=999))
+        samples = run(["perf", "script", "-F", "tid", "--hide-call-graph"]).stdout.split()
+        return os.path.getsize("perf.data") / len(samples)
+
+    for name, command in real_programs().items():
+        sizes = alternate(3, warm_up=False, ours=partial(ours, command))
+        figure = f"Dump per sample at 999 Hz, {name}"
+        yield Row(figure, "bytes", sizes["ours"], at_most=32)
+        yield Row(figure, "bytes", statistics.median(sizes["ours"]), "perf", perf(command))
+
+
+@benchmark
+def paused():
+    command = real_programs()["sqlite3"]
+    times = compare(cpu_seconds, 11, bare=bare(command), ours=with_agent(command, paused=1))
+    yield from slowdown_rows("CPU time of sqlite3, paused", "s", times, at_most=1.003)
