@@ -19,28 +19,14 @@ $(BUILD)/sampler: $(SYMBOLIZER_MAIN) $(SYMBOLIZER_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--export-dynamic-symbol=sampler_agent_stays_idle \
 	    -o $@ $(filter %.o,$^) $(SYMBOLIZER_LIBS)
 
-SYMBOLIZER_CHECKED := $(BUILD)/obj/symbolizer/dependencies.ok
 define compile_symbolizer
 @mkdir -p $(@D)
 $(CC) $(SYMBOLIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 endef
 
-$(BUILD)/obj/symbolizer/%.o: symbolizer/%.c | $(SYMBOLIZER_CHECKED)
+$(BUILD)/obj/symbolizer/%.o: symbolizer/%.c
 	$(compile_symbolizer)
-$(BUILD)/obj/symbolizer/%.o: symbolizer/%.S | $(SYMBOLIZER_CHECKED)
+$(BUILD)/obj/symbolizer/%.o: symbolizer/%.S
 	$(compile_symbolizer)
-$(BUILD)/obj/symbolizer/shared/%.o: agent/%.c | $(SYMBOLIZER_CHECKED)
+$(BUILD)/obj/symbolizer/shared/%.o: agent/%.c
 	$(compile_symbolizer)
-
-# Each is a header and the Debian package that has it.
-SYMBOLIZER_NEEDS := elfutils/libdw.h:libdw-dev gelf.h:libelf-dev \
-                    libiberty/demangle.h:libiberty-dev zlib.h:zlib1g-dev
-
-$(SYMBOLIZER_CHECKED):
-	@missing=; for need in $(SYMBOLIZER_NEEDS); do \
-	    $(CC) $(CPPFLAGS) $(CFLAGS) -E -include "$${need%:*}" -x c /dev/null >/dev/null 2>&1 || { \
-	        echo "Missing <$${need%:*}>, from the Debian package $${need#*:}." >&2; \
-	        missing="$$missing $${need#*:}"; }; \
-	done; \
-	[ -z "$$missing" ] || { echo "To install: sudo apt-get install$$missing" >&2; exit 1; }
-	@mkdir -p $(@D) && touch $@

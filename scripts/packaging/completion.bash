@@ -19,7 +19,7 @@ _sampler_flags() {
 # fixed set; --help keeps the command from running otherwise.
 _sampler_values() {
     "$@" '?' --help 2>&1 >/dev/null |
-        sed -En 's/.*expected (one of |any of )?(([a-z-]+(,|, | or ))+[a-z-]+)$/\2/p' |
+        sed -En 's/.*expected (one of |any of )?(([a-z-]+(,|, | or ))+[a-z-]+)(;.*)?$/\2/p' |
         sed 's/,\| or / /g'
 }
 

@@ -18,7 +18,7 @@ static void *describe(void *unused)
     MUST(pthread_attr_getstacksize(&attributes, &size) == 0);
     MUST(pthread_attr_getdetachstate(&attributes, &detached) == 0);
     MUST(pthread_getname_np(pthread_self(), name, sizeof name) == 0);
-    uint64_t mask;
+    uint64_t mask = 0;
     MUST(inline_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&mask, sizeof mask) == 0);
     printf("%s: stack %zu, detached %d, mask %lx\n", name, size, detached, mask);
     pthread_attr_destroy(&attributes);
