@@ -8,6 +8,7 @@
 
 enum {
     ELLIPSIS_WIDTH = sizeof ELLIPSIS - 1,
+    NARROWEST_WRAP = 10,
     ESCAPE_WIDTH = 4, // \xNN
 };
 
@@ -130,25 +131,35 @@ size_t text_append_fitted_end(struct buffer *out, const char *text, size_t colum
     return width + dots;
 }
 
+// Where the first line ends: after its last whole word, or within a word that fills it alone.
+static const char *line_end(const char *text, size_t columns)
+{
+    const char *end = text, *word_end = NULL;
+    for (size_t width = 0; *end;) {
+        const char *next = end;
+        if (*end == ' ' && end > text && end[-1] != ' ')
+            word_end = end;
+        width += next_width(&next);
+        if (width > columns && end > text)
+            return word_end ? word_end : end;
+        end = next;
+    }
+    return end;
+}
+
+const char *text_append_line(struct buffer *out, const char *text, size_t columns)
+{
+    const char *end = line_end(text, columns);
+    append_safe_range(out, text, end);
+    return end + strspn(end, " ");
+}
+
 size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns)
 {
     struct buffer lines = {0};
-    size_t column = indent, count = 1;
-    while (*text) {
-        const char *end = text + strcspn(text, " ");
-        size_t width = range_width(text, end);
-        if (column > indent && column + 1 + width > columns) {
-            buffer_printf(&lines, "\n%*s", (int)indent, "");
-            column = indent;
-            count++;
-        } else if (column > indent) {
-            buffer_append_char(&lines, ' ');
-            column++;
-        }
-        append_safe_range(&lines, text, end);
-        column += width;
-        text = end + strspn(end, " ");
-    }
+    size_t room = columns > indent + NARROWEST_WRAP ? columns - indent : NARROWEST_WRAP, count = 1;
+    for (; *(text = text_append_line(&lines, text, room)); count++)
+        buffer_printf(&lines, "\n%*s", (int)indent, "");
     fprintf(out, "%s\n", buffer_text(&lines));
     buffer_free(&lines);
     return count;

@@ -30,6 +30,9 @@ size_t text_width(const char *text);
 size_t text_append_fitted(struct buffer *out, const char *text, size_t columns);
 // The same, but keeps the end, as suits a path.
 size_t text_append_fitted_end(struct buffer *out, const char *text, size_t columns);
+// The safe form of as many words as fit `columns`, or of the start of one that is longer, but at
+// least one character. Returns the rest, past any spaces.
+const char *text_append_line(struct buffer *out, const char *text, size_t columns);
 // The safe form, broken at spaces into lines of `columns`, for a cursor that stands at `indent`.
 // Later lines are indented as much, and the last ends with a newline. Returns their number.
 size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns);
