@@ -11,7 +11,7 @@
 #define EACH_COMMAND(X) \
     /* record */ \
     \
-    /* report, annotate, diff */ \
+    X(report) X(annotate) X(diff) \
     \
     X(export) \
     \
@@ -19,7 +19,7 @@
     \
     X(symbolize) X(pack) \
     \
-    /* top */ \
+    X(top) \
     \
     /* pause, resume */ \
     \

@@ -1,0 +1,159 @@
+#include "base/clock.h"
+#include "base/progress.h"
+#include "base/terminal.h"
+#include "cli/view_options.h"
+#include "views/live.h"
+#include "views/screen.h"
+
+#include <errno.h>
+
+#define SHORTEST_INTERVAL_NS (50 * NS_PER_MS)
+#define LONGEST_INTERVAL_NS (3600 * NS_PER_SECOND)
+
+struct top_options {
+    struct view_options view;
+    uint64_t window_ns, interval_ns;
+    uint64_t count; // 0 for no end
+    bool batch;
+};
+
+static const struct option_spec specs[] = {
+    {"window", 'w', "TIME", "How much of the most recent time to show; default 5s", option_duration,
+     offsetof(struct top_options, window_ns)},
+    {"interval", 'i', "TIME", "How often to refresh; default 1s", option_duration,
+     offsetof(struct top_options, interval_ns)},
+    {"count", 'c', "N", "Stop after this many pictures", option_count,
+     offsetof(struct top_options, count)},
+    {"batch", 0, NULL, "Print one picture after another, as is done into a pipe", option_flag,
+     offsetof(struct top_options, batch)},
+    BY_OPTION(struct top_options),
+    SORT_OPTION(struct top_options),
+    LIMIT_OPTION(struct top_options),
+    NO_INLINE_OPTION(struct top_options),
+    {0},
+};
+
+static void draw_screen(struct live_view *view)
+{
+    char *text = NULL;
+    size_t size = 0;
+    struct canvas canvas = canvas_for(stdout);
+    canvas.out = open_memstream(&text, &size);
+    if (!canvas.out)
+        out_of_memory();
+    live_view_draw(view, &canvas);
+    if (fclose(canvas.out) != 0)
+        out_of_memory();
+    screen_draw(text, (unsigned)canvas.rows);
+    free(text);
+}
+
+// False if the user quit.
+static bool interact_until(struct live_view *view, uint64_t deadline_ns)
+{
+    draw_screen(view);
+    // Keys are read at least once, however long a refresh took.
+    do {
+        uint64_t now_ns = monotonic_now_ns();
+        uint64_t left_ns = deadline_ns > now_ns ? deadline_ns - now_ns : 0;
+        int event = screen_wait((unsigned)((left_ns + NS_PER_MS - 1) / NS_PER_MS));
+        if (event == SCREEN_TIMEOUT)
+            break;
+        if (!live_view_press(view, event))
+            return false;
+        draw_screen(view);
+    } while (monotonic_now_ns() < deadline_ns);
+    return true;
+}
+
+static bool run_on_screen(struct live_view *view, const struct top_options *options,
+                          struct error *err)
+{
+    bool is_healthy = true;
+    progress_disable();
+    screen_open();
+    for (uint64_t shown = 1; is_healthy; shown++) {
+        if (!interact_until(view, monotonic_now_ns() + options->interval_ns) ||
+            shown == options->count)
+            break;
+        is_healthy = live_view_refresh(view, err);
+    }
+    screen_close();
+    return is_healthy;
+}
+
+static void sleep_for(uint64_t ns)
+{
+    struct timespec left = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+// Ends with the run, since nobody is there to quit.
+static bool run_in_batch(struct live_view *view, const struct top_options *options,
+                         struct error *err)
+{
+    for (uint64_t shown = 1;; shown++) {
+        struct canvas canvas = canvas_for(stdout);
+        live_view_draw(view, &canvas);
+        if (shown == options->count || !view->profile->health.is_live)
+            return true;
+        canvas_blank_line(&canvas);
+        if (fflush(stdout) != 0)
+            return true; // main() reports it
+        sleep_for(options->interval_ns);
+        if (!live_view_refresh(view, err))
+            return false;
+    }
+}
+
+static int top(const struct command *command, const struct top_options *options,
+               struct selection *selection, const struct command_line *line)
+{
+    if (options->interval_ns < SHORTEST_INTERVAL_NS || options->interval_ns > LONGEST_INTERVAL_NS)
+        return command_misused(command, "--interval must be from 50ms to 1h");
+    if (!options->window_ns)
+        return command_misused(command, "--window must be more than 0");
+    if (!settle_event(command, options->view.grouping, selection))
+        return STATUS_USAGE;
+
+    struct error err;
+    struct recording_request request = {.paths = line->operands,
+                                        .path_count = line->operand_count,
+                                        .selection = selection,
+                                        .window_ns = options->window_ns};
+    struct live_view view = {.recording = recording_open(&request, &err),
+                             .options = options->view,
+                             .takes_keys = !options->batch && terminal_is_capable(stdout)};
+    bool is_done = view.recording && live_view_start(&view, &err) &&
+                   (view.takes_keys ? run_on_screen : run_in_batch)(&view, options, &err);
+    live_view_free(&view);
+    recording_close(view.recording);
+    return is_done ? STATUS_DONE : command_fail(&err);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+    struct top_options options = {
+        .view = {.limit = VIEW_FIT, .depth = VIEW_FIT, .min_percent = VIEW_MIN_PERCENT},
+        .window_ns = 5 * NS_PER_SECOND,
+        .interval_ns = NS_PER_SECOND,
+    };
+    struct selection selection = {0};
+    struct option_group groups[] = {{"Options", specs, &options}, SELECTOR_GROUPS(&selection), {0}};
+    struct command_line line = {.max_operands = ANY_NUMBER};
+    if (options_parse(command, argc, argv, groups, &line))
+        line.status = top(command, &options, &selection, &line);
+    selection_free(&selection);
+    return line.status;
+}
+
+const struct command top_command = {
+    .name = "top",
+    .operands = "[FILE...]",
+    .summary = "Watch the hottest functions of a running program",
+    .description = "Follows a dump while it is written, through rotation and truncation.\n"
+                   "Keys: q quits, the arrows select a function, Enter shows its callers, s sorts\n"
+                   "by self or total, b changes --by, e changes --event, Space freezes.",
+    .run = run,
+};

@@ -1,0 +1,23 @@
+// Shows a comparison.
+#ifndef VIEWS_CHANGES_H
+#define VIEWS_CHANGES_H
+
+#include "views/comparison.h"
+
+struct compared_run {
+    const char *path;
+    const struct profile *profile;
+};
+
+void changes_print(const struct comparison *comparison, const struct compared_run *before,
+                   const struct compared_run *after, const struct view_options *options,
+                   struct canvas *canvas);
+// Adds its keys to the open object.
+void changes_write_json(const struct comparison *comparison, const struct compared_run *before,
+                        const struct compared_run *after, const struct view_options *options,
+                        struct json *json);
+
+// "+12.5%", "-3.0%", or "new" for growth from nothing.
+struct quantity format_relative_change(const struct change *change);
+
+#endif

@@ -1,0 +1,351 @@
+#include "views/listing.h"
+
+#include "base/intern.h"
+#include "views/annotation.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    LONGEST_SHOWN_WHOLE = 40,
+    LONGEST_TAIL = 500, // lines from a function's last sample to its end
+    MOST_CALLS_A_LINE = 3,
+    MOST_HOTTEST_LINES = 3,
+    INLINED_PERCENT_FACTOR = 5, // inlined code must be this much hotter than a line, to be listed
+};
+
+struct listing {
+    const struct profile *profile;
+    const struct listing_options *options;
+    struct canvas *canvas;
+    uint64_t function_weight;
+    double least_weight;
+    struct interner warned_files;
+};
+
+struct line_range {
+    uint64_t first, last;
+};
+
+// One part's table in the making.
+struct excerpt {
+    const struct listing *listing;
+    const struct annotated_part *part;
+    struct source_file source;
+    struct line_range *ranges; // at most one for each sampled line, and one for the start
+    size_t range_count;
+    size_t next_line; // into the part's lines
+    size_t shared_indent;
+    struct table table;
+};
+
+static size_t indent_of(const char *text)
+{
+    return strspn(text, " ");
+}
+
+// Debug info says where a function starts but not where it ends. That is taken to be the first
+// closing brace, after its samples, that is indented no more than its start.
+static uint32_t guess_last_line(const struct source_file *source, uint32_t first, uint32_t sampled)
+{
+    size_t indent = indent_of(source_file_line(source, first));
+    for (uint32_t line = sampled; line <= source->lines.count && line - sampled < LONGEST_TAIL;
+         line++) {
+        const char *text = source_file_line(source, line);
+        bool is_outermost = indent_of(text) <= indent;
+        if (is_outermost &&
+            (line == first ? text_ends_with(text, "}") : text[indent_of(text)] == '}'))
+            return line;
+    }
+    return sampled;
+}
+
+static void add_range(struct excerpt *excerpt, uint64_t first, uint64_t last)
+{
+    struct line_range *previous =
+        excerpt->range_count ? &excerpt->ranges[excerpt->range_count - 1] : NULL;
+    // A gap's mark would take as much room as one line.
+    uint64_t joinable_gap = excerpt->source.lines.count ? 1 : 0;
+    if (previous && first <= previous->last + 1 + joinable_gap)
+        previous->last = last > previous->last ? last : previous->last;
+    else
+        excerpt->ranges[excerpt->range_count++] = (struct line_range){first, last};
+}
+
+static void choose_ranges(struct excerpt *excerpt)
+{
+    const struct listing_options *options = excerpt->listing->options;
+    const struct annotated_part *part = excerpt->part;
+    const struct profile_function *function =
+        &excerpt->listing->profile->functions.items[part->function];
+    uint32_t first = part->lines.items[0].line,
+             last = part->lines.items[part->lines.count - 1].line;
+    bool has_text = last <= excerpt->source.lines.count;
+    if (has_text && function->line && function->line <= first &&
+        strcmp(function->file, part->file) == 0) {
+        first = function->line;
+        last = guess_last_line(&excerpt->source, first, last);
+    }
+    size_t longest = part->is_inlined_callee ? LONGEST_SHOWN_WHOLE / 4 : LONGEST_SHOWN_WHOLE;
+    if (has_text && (options->shows_all || last - first < longest)) {
+        add_range(excerpt, first, last);
+        return;
+    }
+    if (has_text)
+        add_range(excerpt, first, first);
+    for (size_t i = 0; i < part->lines.count; i++) {
+        uint64_t line = part->lines.items[i].line;
+        uint64_t context = line <= excerpt->source.lines.count ? options->context : 0;
+        uint64_t end = has_text || last < excerpt->source.lines.count ? last : line;
+        if ((double)part->lines.items[i].tally.total >= excerpt->listing->least_weight)
+            add_range(excerpt, line - first > context ? line - context : first,
+                      end - line > context ? line + context : end);
+    }
+}
+
+static size_t find_shared_indent(const struct excerpt *excerpt)
+{
+    size_t shared = SIZE_MAX;
+    for (size_t i = 0; i < excerpt->range_count; i++) {
+        const struct line_range *range = &excerpt->ranges[i];
+        for (uint64_t line = range->first; line <= range->last; line++) {
+            const char *text = source_file_line(&excerpt->source, (uint32_t)line);
+            if (text[indent_of(text)] && indent_of(text) < shared)
+                shared = indent_of(text);
+        }
+    }
+    return shared;
+}
+
+static void add_amounts(struct excerpt *excerpt, const struct tally *tally, enum style style)
+{
+    const struct profile *profile = excerpt->listing->profile;
+    struct quantity share = format_percent(tally->total, profile->total.weight);
+    struct quantity total = format_weight(profile->event, tally->total);
+    struct quantity self = format_weight(profile->event, tally->self);
+    table_add(&excerpt->table, style, tally->total ? share.text : "");
+    table_add(&excerpt->table, style, tally->total ? total.text : "");
+    table_add(&excerpt->table, style, tally->self ? self.text : "");
+}
+
+static void add_calls(struct excerpt *excerpt, const struct annotated_line *line, size_t indent)
+{
+    const struct profile *profile = excerpt->listing->profile;
+    for (size_t i = 0; i < line->calls.count && i < MOST_CALLS_A_LINE; i++) {
+        const struct annotated_call *call = &line->calls.items[i];
+        if ((double)call->tally.total < excerpt->listing->least_weight)
+            break;
+        add_amounts(excerpt, &(struct tally){0}, STYLE_PLAIN);
+        table_add(&excerpt->table, STYLE_PLAIN, "");
+        table_add(&excerpt->table, STYLE_FAINT,
+                  arena_printf(&excerpt->table.texts, "%*s%s %s %s %s", (int)indent, "",
+                               excerpt->listing->canvas->has_unicode ? "└" : "`-",
+                               format_weight(profile->event, call->tally.total).text,
+                               call->is_inlined ? "in inlined" : "in",
+                               profile->functions.items[call->function].name));
+    }
+}
+
+static void add_line(struct excerpt *excerpt, uint32_t number)
+{
+    static const struct annotated_line unsampled;
+    const struct annotated_part *part = excerpt->part;
+    const struct annotated_line *line = &unsampled;
+    if (excerpt->next_line < part->lines.count &&
+        part->lines.items[excerpt->next_line].line == number)
+        line = &part->lines.items[excerpt->next_line++];
+
+    const char *text = source_file_line(&excerpt->source, number);
+    text += text[indent_of(text)] ? excerpt->shared_indent : indent_of(text);
+    enum style style = style_of_share(line->tally.total, excerpt->listing->function_weight);
+    add_amounts(excerpt, &line->tally, style);
+    table_add(&excerpt->table, STYLE_FAINT,
+              arena_printf(&excerpt->table.texts, "%" PRIu32, number));
+    table_add(&excerpt->table, style, text);
+    add_calls(excerpt, line, indent_of(text));
+}
+
+// Stands for the lines before `end` that are not shown, and carries their weight.
+static void add_gap(struct excerpt *excerpt, uint64_t end, bool even_if_cold)
+{
+    const struct annotated_part *part = excerpt->part;
+    struct tally hidden = {0};
+    for (;
+         excerpt->next_line < part->lines.count && part->lines.items[excerpt->next_line].line < end;
+         excerpt->next_line++) {
+        hidden.self += part->lines.items[excerpt->next_line].tally.self;
+        hidden.total += part->lines.items[excerpt->next_line].tally.total;
+    }
+    if (!hidden.total && !even_if_cold)
+        return;
+    // Under recursion one stack is on several lines.
+    if (hidden.total > part->tally.total)
+        hidden.total = part->tally.total;
+    add_amounts(excerpt, &hidden, STYLE_FAINT);
+    table_add(&excerpt->table, STYLE_FAINT, "...");
+    table_end_row(&excerpt->table);
+}
+
+static void print_excerpt(struct excerpt *excerpt)
+{
+    choose_ranges(excerpt);
+    excerpt->shared_indent = find_shared_indent(excerpt);
+    table_add_column(&excerpt->table, "Total%", COLUMN_NUMBER, COLUMN_ESSENTIAL);
+    table_add_column(&excerpt->table, "Total", COLUMN_NUMBER, COLUMN_ESSENTIAL);
+    table_add_column(&excerpt->table, "Self", COLUMN_NUMBER, COLUMN_USEFUL);
+    table_add_column(&excerpt->table, "Line", COLUMN_NUMBER, COLUMN_ESSENTIAL);
+    table_add_column(&excerpt->table, "Source", COLUMN_TEXT, COLUMN_ESSENTIAL);
+    for (size_t i = 0; i < excerpt->range_count; i++) {
+        const struct line_range *range = &excerpt->ranges[i];
+        add_gap(excerpt, range->first, i > 0 && excerpt->source.lines.count);
+        for (uint64_t line = range->first; line <= range->last; line++)
+            add_line(excerpt, (uint32_t)line);
+    }
+    add_gap(excerpt, UINT64_MAX, false);
+    table_flush(&excerpt->table, excerpt->listing->canvas);
+}
+
+static void open_source(struct listing *listing, struct excerpt *excerpt)
+{
+    const struct annotated_part *part = excerpt->part;
+    const struct profile *profile = listing->profile;
+    const struct profile_module *module =
+        &profile->modules.items[profile->functions.items[part->function].module];
+    struct source_file *source = &excerpt->source;
+    struct error err;
+    bool is_open = source_file_open(source, part->file, &listing->options->search, &err);
+    size_t warned_count = listing->warned_files.keys.count;
+    if (intern_text(&listing->warned_files, part->file) < warned_count)
+        return;
+    fflush(listing->canvas->out);
+    if (!is_open)
+        print_warning("%s", err.message);
+    else if (module->file_mtime_ns && source->mtime_ns > module->file_mtime_ns)
+        print_warning("%s is newer than the profiled %s, so its lines may have moved", source->path,
+                      module->name);
+    else if (part->lines.items[part->lines.count - 1].line > source->lines.count)
+        print_warning("%s is shorter than the file that %s was built from", source->path,
+                      module->name);
+}
+
+// In a long listing, says where to look.
+static void print_hottest_lines(const struct excerpt *excerpt)
+{
+    const struct annotated_part *part = excerpt->part;
+    const struct annotated_line *hottest[MOST_HOTTEST_LINES] = {0};
+    for (size_t i = 0; i < part->lines.count; i++) {
+        const struct annotated_line *line = &part->lines.items[i];
+        for (size_t rank = 0; line && rank < MOST_HOTTEST_LINES; rank++) {
+            const struct annotated_line *holder = hottest[rank];
+            if (!holder || line->tally.total > holder->tally.total) {
+                hottest[rank] = line;
+                line = holder;
+            }
+        }
+    }
+    struct buffer text = {0};
+    for (size_t rank = 0; rank < MOST_HOTTEST_LINES && hottest[rank]; rank++)
+        buffer_printf(
+            &text, "%s%" PRIu32 " (%s)", rank ? ", " : "", hottest[rank]->line,
+            format_percent(hottest[rank]->tally.total, excerpt->listing->profile->total.weight)
+                .text);
+    canvas_line(excerpt->listing->canvas, STYLE_PLAIN, "Hottest lines: %s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void print_part(struct listing *listing, const struct annotated_part *part)
+{
+    const struct profile *profile = listing->profile;
+    struct canvas *canvas = listing->canvas;
+    struct excerpt excerpt = {.listing = listing, .part = part};
+    excerpt.ranges = mem_alloc(part->lines.count + 1, sizeof *excerpt.ranges);
+    canvas_blank_line(canvas);
+    open_source(listing, &excerpt);
+    const char *path = excerpt.source.path ? excerpt.source.path : part->file;
+    if (part->is_inlined_callee)
+        canvas_paragraph(canvas, STYLE_HEADING, "%s, inlined from %s",
+                         profile->functions.items[part->function].name, path);
+    else
+        canvas_paragraph(canvas, STYLE_HEADING, "%s", path);
+    size_t rows_before = canvas->rows_used;
+    print_excerpt(&excerpt);
+    if (canvas->rows_used - rows_before > LONGEST_SHOWN_WHOLE)
+        print_hottest_lines(&excerpt);
+    free(excerpt.ranges);
+    source_file_close(&excerpt.source);
+}
+
+static uint64_t weight_without_lines(const struct annotation *annotation, bool *has_lines)
+{
+    uint64_t weight = 0;
+    for (size_t i = 0; i < annotation->parts.count; i++) {
+        const struct annotated_part *part = &annotation->parts.items[i];
+        *has_lines |= *part->file != '\0';
+        if (!*part->file && !part->is_inlined_callee)
+            weight += part->tally.total;
+    }
+    return weight;
+}
+
+static void print_title(const struct listing *listing, const struct profile_function *function,
+                        const struct tally *tally, uint64_t lineless)
+{
+    const struct profile *profile = listing->profile;
+    enum profile_event event = profile->event;
+    canvas_paragraph(listing->canvas, STYLE_PLAIN, "%s in %s: total %s (%s), self %s (%s)",
+                     function->label, profile->modules.items[function->module].name,
+                     format_weight(event, tally->total).text,
+                     format_percent(tally->total, profile->total.weight).text,
+                     format_weight(event, tally->self).text,
+                     format_percent(tally->self, profile->total.weight).text);
+    if (lineless)
+        canvas_paragraph(listing->canvas, STYLE_FAINT,
+                         "%s of it is in code to which the compiler gave no line.",
+                         format_weight(event, lineless).text);
+}
+
+static bool explain_missing_lines(const struct profile *profile,
+                                  const struct profile_function *function, struct error *err)
+{
+    const struct profile_module *module = &profile->modules.items[function->module];
+    if (function->is_synthetic || module->is_jit)
+        return error_set(err, "%s has no source lines", function->label);
+    if (module->status >= MODULE_STATUS_STALE)
+        return error_set(err, "%s has no source lines, as %s is %s; name a copy with --debug-dir",
+                         function->label, module->path, module_status_name(module->status));
+    return error_set(err,
+                     "%s has no source lines in %s; build it with -g, install its debug package, "
+                     "or name its debug file's directory with --debug-dir",
+                     function->label, module->path);
+}
+
+bool listing_print(const struct profile *profile, const struct listing_options *options,
+                   uint32_t function, struct canvas *canvas, struct error *err)
+{
+    struct annotation annotation = annotation_build(profile, &options->view, function);
+    bool has_lines = false;
+    uint64_t lineless = weight_without_lines(&annotation, &has_lines);
+    if (!has_lines) {
+        annotation_free(&annotation);
+        return explain_missing_lines(profile, &profile->functions.items[function], err);
+    }
+    double min_percent = options->shows_all ? 0 : options->view.min_percent;
+    struct listing listing = {
+        .profile = profile,
+        .options = options,
+        .canvas = canvas,
+        .function_weight = annotation.tally.total,
+        .least_weight = (double)annotation.tally.total * min_percent / 100,
+    };
+    view_print_heading(profile, NULL, canvas);
+    print_title(&listing, &profile->functions.items[function], &annotation.tally, lineless);
+    for (size_t i = 0; i < annotation.parts.count; i++) {
+        const struct annotated_part *part = &annotation.parts.items[i];
+        bool is_hot = (double)part->own_weight >= listing.least_weight * INLINED_PERCENT_FACTOR;
+        if (*part->file && (!part->is_inlined_callee || is_hot))
+            print_part(&listing, part);
+    }
+    interner_free(&listing.warned_files);
+    annotation_free(&annotation);
+    return true;
+}

@@ -1,0 +1,112 @@
+#include "views/lookup.h"
+
+#include "base/nearest.h"
+#include "views/ranking.h"
+
+#include <string.h>
+
+enum {
+    MOST_ALTERNATIVES = 3
+};
+
+// Better matches are greater.
+enum match {
+    MATCH_NONE,
+    MATCH_CUT,
+    MATCH_UNQUALIFIED,
+    MATCH_NAME,
+    MATCH_LABEL,
+};
+
+static bool matches_unqualified(const char *name, const char *typed)
+{
+    size_t length = strlen(name), typed_length = strlen(typed);
+    return length > typed_length + 2 && text_ends_with(name, typed) &&
+           text_starts_with(name + length - typed_length - 2, "::");
+}
+
+static bool matches_cut(const char *name, const char *typed)
+{
+    const char *dots = strstr(typed, "..");
+    size_t start = dots ? (size_t)(dots - typed) : 0;
+    return dots && strncmp(name, typed, start) == 0 && text_ends_with(name + start, dots + 2);
+}
+
+static enum match match_of(const struct profile_function *function, const char *typed)
+{
+    if (strcmp(function->label, typed) == 0)
+        return MATCH_LABEL;
+    if (strcmp(function->name, typed) == 0 || strcmp(function->full_name, typed) == 0 ||
+        strcmp(function->linkage_name, typed) == 0)
+        return MATCH_NAME;
+    if (matches_unqualified(function->name, typed))
+        return MATCH_UNQUALIFIED;
+    return matches_cut(function->label, typed) ? MATCH_CUT : MATCH_NONE;
+}
+
+// Keeps the best matches, in their order.
+static void keep_matches(const struct profile *profile, const char *typed, struct ranking *ranking)
+{
+    enum match best = MATCH_CUT;
+    size_t kept = 0;
+    for (size_t i = 0; i < ranking->count; i++) {
+        enum match match = match_of(&profile->functions.items[ranking->items[i].id], typed);
+        if (match > best) {
+            best = match;
+            kept = 0;
+        }
+        if (match == best)
+            ranking->items[kept++] = ranking->items[i];
+    }
+    ranking->count = kept;
+}
+
+static const char *nearest_name(const struct profile *profile, const struct ranking *ranking,
+                                const char *typed)
+{
+    struct nearest nearest = {.typed = typed};
+    const char *best = NULL;
+    for (size_t i = 0; i < ranking->count; i++) {
+        const char *name = profile->functions.items[ranking->items[i].id].name;
+        const char *before = nearest.best, *last_colon = strrchr(name, ':');
+        nearest_consider(&nearest, name);
+        if (last_colon)
+            nearest_consider(&nearest, last_colon + 1);
+        if (nearest.best != before)
+            best = name;
+    }
+    return best;
+}
+
+static void name_alternatives(const struct ranking *matches, const char *typed)
+{
+    print_message("'%s' matches %zu functions; showing the heaviest. Next are:", typed,
+                  matches->count);
+    for (size_t i = 1; i < matches->count && i <= MOST_ALTERNATIVES; i++)
+        print_message("  %s", matches->items[i].name);
+}
+
+bool lookup_function(const struct profile *profile, const struct view_options *options,
+                     const char *typed, uint32_t *ret, struct error *err)
+{
+    struct view_options by_total = {.sort_by_total = true, .hide_inlined = options->hide_inlined};
+    struct ranking ranking = ranking_build(profile, &by_total);
+    struct ranking matches = ranking;
+    keep_matches(profile, typed, &matches);
+    if (matches.count) {
+        *ret = matches.items[0].id;
+        if (matches.count > 1)
+            name_alternatives(&matches, typed);
+    } else {
+        const char *nearest = nearest_name(profile, &ranking, typed);
+        const char *event = profile_event_name(profile->event);
+        if (nearest)
+            error_set(err, "no %s sample has a function '%s'; did you mean '%s'?", event, typed,
+                      nearest);
+        else
+            error_set(err, "no %s sample has a function '%s'; 'sampler report -n 0' lists them",
+                      event, typed);
+    }
+    array_free(&ranking);
+    return matches.count > 0;
+}

@@ -1,0 +1,28 @@
+// A profile summed by function, line, thread or any other grouping, heaviest first.
+#ifndef VIEWS_RANKING_H
+#define VIEWS_RANKING_H
+
+#include "views/view.h"
+
+struct ranked {
+    const char *name; // of a line, its function's
+    // The function (also of a line), module, thread, process or state; else an index into `names`.
+    uint32_t id;
+    // The line itself, or a function's hottest.
+    struct source_line source;
+    struct profile_amount self;
+    struct profile_amount total; // a stack counts once, however often it holds the group
+    uint64_t blocked_weight;     // the part of the total in which the thread was blocked
+    bool is_inlined;             // wherever it was seen
+    size_t last_row;             // private
+};
+
+// Holds only what some row has. Borrows the profile's strings; release it with array_free().
+struct ranking {
+    struct ranked *items;
+    size_t count, capacity;
+};
+
+struct ranking ranking_build(const struct profile *profile, const struct view_options *options);
+
+#endif

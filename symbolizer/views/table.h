@@ -1,0 +1,58 @@
+// Aligned columns that give way gracefully when the terminal is narrow.
+#ifndef VIEWS_TABLE_H
+#define VIEWS_TABLE_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "views/canvas.h"
+
+enum column_kind {
+    COLUMN_NUMBER, // right-aligned and never cut
+    COLUMN_TEXT,   // loses its end
+    COLUMN_NAME,   // loses its middle, since both ends tell names apart
+    COLUMN_PATH,   // loses its start
+};
+
+enum column_need {
+    COLUMN_ESSENTIAL,
+    COLUMN_USEFUL, // left out if it is empty, or if the others would become unreadable
+    COLUMN_EXTRA,  // left out if it is empty, or if anything would have to be cut for it
+};
+
+struct column {
+    const char *title;
+    enum column_kind kind;
+    enum column_need need;
+};
+
+struct cell {
+    const char *branches; // tree lines before the text; may be NULL
+    const char *text;
+    const char *note; // faint, after the text, if there is room; may be NULL
+    enum style style;
+};
+
+enum {
+    TABLE_MAX_COLUMNS = 10
+};
+
+// A zeroed table is empty. Add the columns, then the cells from left to right, row by row.
+struct table {
+    struct column columns[TABLE_MAX_COLUMNS];
+    size_t column_count;
+    ARRAY(struct cell) cells;
+    size_t selected_row; // counted from 1; 0 is none
+    struct arena texts;
+};
+
+void table_add_column(struct table *table, const char *title, enum column_kind kind,
+                      enum column_need need);
+// Both copy the texts.
+void table_add_cell(struct table *table, struct cell cell);
+void table_add(struct table *table, enum style style, const char *text);
+// Fills the rest of the row with empty cells.
+void table_end_row(struct table *table);
+// Prints the titles and the rows, and leaves the table empty.
+void table_flush(struct table *table, struct canvas *canvas);
+
+#endif

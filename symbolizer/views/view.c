@@ -1,0 +1,180 @@
+#include "views/view.h"
+
+#include "base/file.h"
+
+#include <inttypes.h>
+
+// Wide enough never to wrap, and small enough to add to.
+#define NO_WRAPPING ((size_t)1 << 24)
+
+const char *const grouping_names[] = {
+    [BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_MODULE] = "module",  [BY_THREAD] = "thread",
+    [BY_PROCESS] = "process",   [BY_TAG] = "tag",   [BY_VM_TAG] = "vm-tag",  [BY_STATE] = "state",
+    [BY_CLASS] = "class",       [BY_LOCK] = "lock", [GROUPING_COUNT] = NULL,
+};
+
+const char *const grouping_titles[GROUPING_COUNT] = {
+    [BY_FUNCTION] = "Function", [BY_LINE] = "Function",   [BY_MODULE] = "Module",
+    [BY_THREAD] = "Thread",     [BY_PROCESS] = "Process", [BY_TAG] = "Tag",
+    [BY_VM_TAG] = "VM tag",     [BY_STATE] = "State",     [BY_CLASS] = "Class",
+    [BY_LOCK] = "Lock",
+};
+
+bool grouping_suits(enum grouping grouping, enum profile_event event)
+{
+    if (grouping == BY_CLASS)
+        return profile_event_is_bytes(event);
+    return grouping != BY_LOCK || event == PROFILE_LOCK;
+}
+
+size_t view_rows_to_show(const struct view_options *options, size_t count, size_t room)
+{
+    // A line about one more row would take that row's place.
+    if (options->limit == VIEW_FIT)
+        return count > room + 1 ? room : count;
+    return options->limit && options->limit < count ? options->limit : count;
+}
+
+void view_stack_frames(const struct profile *profile, const struct view_options *options,
+                       uint32_t stack, struct frame_list *list)
+{
+    profile_stack_frames(profile, stack, list);
+    if (!options->hide_inlined)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (!list->items[i]->is_inlined)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
+const char *view_measure_name(enum profile_event event)
+{
+    static const char *const names[PROFILE_EVENT_END] = {
+        [PROFILE_CPU] = "CPU time",           [PROFILE_WALL] = "wall-clock time",
+        [PROFILE_ALLOC] = "allocated memory", [PROFILE_LIVE] = "live memory",
+        [PROFILE_LOCK] = "waiting for locks",
+    };
+    return names[event];
+}
+
+const char *view_line_text(struct table *table, struct source_line source)
+{
+    if (!*source.file || !source.line)
+        return "";
+    return arena_printf(&table->texts, "%s:%" PRIu32, path_base_name(source.file), source.line);
+}
+
+void view_add_weight(struct table *table, enum profile_event event, uint64_t weight)
+{
+    struct quantity text = format_weight(event, weight);
+    table_add(table, STYLE_PLAIN, weight ? text.text : "");
+}
+
+void view_add_share(struct table *table, uint64_t part, uint64_t whole, bool show_heat)
+{
+    struct quantity text = format_percent(part, whole);
+    table_add(table, show_heat ? style_of_share(part, whole) : STYLE_PLAIN, part ? text.text : "");
+}
+
+uint64_t view_object_count(double objects)
+{
+    return objects < (double)INT64_MAX ? (uint64_t)(objects + 0.5) : INT64_MAX;
+}
+
+static void print_health(const struct profile *profile, struct canvas *canvas)
+{
+    size_t columns = canvas->columns == CANVAS_UNLIMITED ? NO_WRAPPING : canvas->columns;
+    canvas->rows_used += health_print(&profile->health, canvas->out, columns, canvas->has_colour);
+}
+
+void view_print_health_summary(const char *lead, const struct health *health, struct canvas *canvas)
+{
+    struct buffer summary = {0};
+    for (size_t i = 0; i < health->summary.count; i++)
+        buffer_printf(&summary, "%s%s", i ? ", " : "", health->summary.items[i]);
+    canvas_paragraph(canvas, STYLE_PLAIN, "%s %s", lead, buffer_text(&summary));
+    buffer_free(&summary);
+}
+
+static void append_other_events(struct buffer *text, const struct profile *profile,
+                                const struct recording *recording)
+{
+    const char *separator = "; also --event ";
+    for (enum profile_event event = PROFILE_CPU; event < PROFILE_EVENT_END; event++) {
+        if (event == profile->event || !recording_has_event(recording, event))
+            continue;
+        buffer_printf(text, "%s%s", separator, profile_event_name(event));
+        separator = "|";
+    }
+}
+
+void view_print_heading(const struct profile *profile, const struct recording *recording,
+                        struct canvas *canvas)
+{
+    print_health(profile, canvas);
+    canvas_blank_line(canvas);
+
+    const struct profile_amount *total = &profile->total;
+    struct buffer text = {0};
+    buffer_printf(&text, "%s%s%s of %s", profile->program, *profile->program ? ": " : "",
+                  format_weight(profile->event, total->weight).text,
+                  view_measure_name(profile->event));
+    if (profile_event_is_bytes(profile->event)) {
+        uint64_t objects = view_object_count(total->objects);
+        buffer_printf(&text, " in %s object%s", format_count(objects).text, plural(objects));
+    }
+    buffer_printf(&text, ", %s sample%s", format_count(total->samples).text,
+                  plural(total->samples));
+    if (total->weight != profile->unfiltered_weight)
+        buffer_printf(&text, " (the selected %s of %s)",
+                      format_percent(total->weight, profile->unfiltered_weight).text,
+                      format_weight(profile->event, profile->unfiltered_weight).text);
+    if (recording)
+        append_other_events(&text, profile, recording);
+    canvas_paragraph(canvas, STYLE_PLAIN, "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+void view_write_event(enum profile_event event, struct json *json)
+{
+    json_string(json, "event", profile_event_name(event));
+    json_string(json, "unit", profile_event_is_bytes(event) ? "bytes" : "nanoseconds");
+}
+
+void view_write_objects(const struct profile *profile, double objects, struct json *json)
+{
+    if (profile_event_is_bytes(profile->event))
+        json_uint(json, "objects", view_object_count(objects));
+}
+
+void view_write_heading(const struct profile *profile, struct json *json)
+{
+    json_string(json, "program", profile->program);
+    json_uint(json, "total", profile->total.weight);
+    json_uint(json, "unfiltered_total", profile->unfiltered_weight);
+    json_uint(json, "samples", profile->total.samples);
+    view_write_objects(profile, profile->total.objects, json);
+    json_begin_object(json, "health");
+    health_write_json(&profile->health, json);
+    json_end_object(json);
+}
+
+void view_write_function(const struct profile *profile, uint32_t function, struct json *json)
+{
+    const struct profile_function *described = &profile->functions.items[function];
+    json_string(json, "full_name", described->full_name);
+    json_string(json, "module", profile->modules.items[described->module].name);
+}
+
+void view_write_line(struct json *json, const char *key, struct source_line source)
+{
+    if (!*source.file || !source.line) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_string(json, "file", source.file);
+    json_uint(json, "line", source.line);
+    json_end_object(json);
+}
