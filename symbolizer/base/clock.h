@@ -1,4 +1,4 @@
-// The clock of all timestamps in a dump.
+// The monotonic clock is that of all timestamps in a dump.
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 
@@ -15,6 +15,13 @@ static inline uint64_t monotonic_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
+    return timespec_ns(now);
+}
+
+static inline uint64_t realtime_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
     return timespec_ns(now);
 }
 

@@ -9,19 +9,19 @@
 // In the order of the help.
 // clang-format off
 #define EACH_COMMAND(X) \
-    /* record */ \
+    X(record) \
     \
     X(report) X(annotate) X(diff) \
     \
     X(export) \
     \
-    /* info, dump */ \
+    X(info) X(dump) \
     \
     X(symbolize) X(pack) \
     \
     X(top) \
     \
-    /* pause, resume */ \
+    X(pause) X(resume) \
     \
     X(help)
 // clang-format on

@@ -6,7 +6,6 @@
 
 enum {
     MAX_FILES_NAMED = 3,
-    MAX_AGENT_WARNINGS = 5,
 };
 
 static bool diagnose_file(const struct diagnosis *d, const struct dump_file *file)
@@ -67,9 +66,9 @@ static void point_to_earlier_dump(const struct diagnosis *d)
 static void pass_on_agent_warnings(const struct diagnosis *d)
 {
     const struct interner *warnings = &d->recording->catalog.warnings;
-    for (uint32_t i = 0; i < warnings->keys.count && i < MAX_AGENT_WARNINGS; i++)
+    for (uint32_t i = 0; i < warnings->keys.count && i < HEALTH_MAX_AGENT_WARNINGS; i++)
         diagnosis_add(d, d->warnings, "While recording: %s", interner_text(warnings, i));
-    if (warnings->keys.count > MAX_AGENT_WARNINGS)
+    if (warnings->keys.count > HEALTH_MAX_AGENT_WARNINGS)
         diagnosis_add(d, d->warnings, "The agent had more to say; 'sampler info' lists it all.");
 }
 

@@ -16,6 +16,16 @@ enum process_outcome process_outcome(const struct recording *recording, size_t p
     return recording->is_live ? OUTCOME_RUNNING : OUTCOME_KILLED;
 }
 
+const char *process_outcome_name(enum process_outcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_EXITED] = "exit",          [OUTCOME_EXITED_IMMEDIATELY] = "_exit",
+        [OUTCOME_UNFOLLOWED_EXEC] = "exec", [OUTCOME_RUNNING] = "running",
+        [OUTCOME_CONTINUED] = "continued",  [OUTCOME_KILLED] = "killed",
+    };
+    return names[outcome];
+}
+
 static uint64_t larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;

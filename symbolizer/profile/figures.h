@@ -14,6 +14,7 @@ enum process_outcome {
 };
 
 enum process_outcome process_outcome(const struct recording *recording, size_t process);
+const char *process_outcome_name(enum process_outcome outcome);
 struct run_figures run_figures_of(const struct recording *recording);
 
 #endif

@@ -7,6 +7,10 @@
 #include "base/text.h"
 #include "base/units.h"
 
+enum {
+    HEALTH_MAX_AGENT_WARNINGS = 5 // among a profile's warnings
+};
+
 // Of the whole run, whatever is selected. docs/reference.md explains each under its name.
 struct run_figures {
     uint64_t processes, threads, unclean_processes;

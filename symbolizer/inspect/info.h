@@ -1,0 +1,31 @@
+// Describes a recording: its run, processes, modules and health. `profile` is any one built from
+// it.
+#ifndef INSPECT_INFO_H
+#define INSPECT_INFO_H
+
+#include "profile/figures.h"
+
+void info_print(const struct recording *recording, const struct profile *profile, FILE *out);
+void info_write_json(const struct recording *recording, const struct profile *profile, FILE *out);
+
+// What the two forms share.
+
+struct module_summary {
+    const struct symbol_module *module;
+    uint64_t self_weight;
+};
+
+struct module_summaries {
+    struct module_summary *items;
+    size_t count, capacity;
+};
+
+// Every binary that was recorded, and other code that has samples; the heaviest first.
+struct module_summaries info_modules(const struct recording *recording,
+                                     const struct profile *profile);
+// What the kernel charged a process while it was sampled, and its samples.
+struct event_total info_process_total(const struct catalog *catalog, size_t process);
+// "posix", "perf", "posix,perf" or "".
+const char *info_timers(const struct catalog *catalog);
+
+#endif

@@ -1,0 +1,245 @@
+#include "inspect/samples.h"
+
+#include "profile/filter.h"
+
+struct sample_writer {
+    struct recording *recording;
+    struct catalog *catalog;
+    bool with_frees;
+    struct filter filter;
+    struct json json;
+
+    // Of the sample at hand.
+    uint32_t image, thread;
+    struct id_list recorded, shown;
+    bool is_repaired;
+};
+
+static void write_address(struct sample_writer *w, const char *key, frame_t frame)
+{
+    json_hex(&w->json, key, catalog_run_time_address(w->catalog, w->image, frame));
+}
+
+static void write_name(struct sample_writer *w, const char *key, uint32_t name)
+{
+    json_string(&w->json, key, name ? interner_text(&w->catalog->names, name) : NULL);
+}
+
+// The inserted caller is one of the sample's own words, which knows the module's load address.
+static frame_t inserted_frame(struct sample_writer *w, const struct sample *sample)
+{
+    const struct site inserted = w->catalog->sites.items[w->recorded.items[1]];
+    const frame_t words[] = {sample->tos, sample->stack_buffer[0], sample->stack_buffer[1],
+                             sample->lr, sample->pc_marker};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        uint32_t site = words[i] ? catalog_site(w->catalog, w->image, words[i]) : 0;
+        if (w->catalog->sites.items[site].module == inserted.module)
+            return frame_make(FRAME_RETURN, frame_module(words[i]), frame_address(inserted.frame));
+    }
+    return inserted.frame;
+}
+
+static void write_stack(struct sample_writer *w, const struct sample *sample)
+{
+    uint32_t count = w->is_repaired;
+    json_begin_array(&w->json, "stack");
+    for (uint32_t i = 0; i < sample->frames_count; i++) {
+        if (frame_kind(sample->stack[i]) == FRAME_MARKER)
+            continue;
+        write_address(w, NULL, sample->stack[i]);
+        if (i == 0 && w->is_repaired)
+            write_address(w, NULL, inserted_frame(w, sample));
+        count++;
+    }
+    json_end_array(&w->json);
+    json_uint(&w->json, "frames_count", count);
+}
+
+static void write_registers(struct sample_writer *w, const struct sample *sample)
+{
+    bool has_callback = sample->flags & SAMPLE_HAS_EXTERNAL_CALLBACK;
+    write_address(w, "pc", sample_pc(sample));
+    json_bool(&w->json, "has_external_callback", has_callback);
+    write_address(w, has_callback ? "external_callback_entry" : "tos", sample->tos);
+    json_null(&w->json, has_callback ? "tos" : "external_callback_entry");
+    json_begin_array(&w->json, "stack_buffer");
+    write_address(w, NULL, sample->stack_buffer[0]);
+    write_address(w, NULL, sample->stack_buffer[1]);
+    json_end_array(&w->json);
+    write_address(w, "pc_marker", sample->pc_marker);
+    write_address(w, "lr", sample->lr);
+}
+
+static void write_metadata(struct sample_writer *w, const struct sample *sample)
+{
+    if (sample->event == EVENT_LOCK) {
+        uint32_t site = sample->metadata ? catalog_site(w->catalog, w->image, sample->metadata) : 0;
+        char *name = catalog_lock_name(w->catalog, w->image, site);
+        write_address(w, "metadata", sample->metadata);
+        json_string(&w->json, "lock", name);
+        free(name);
+        return;
+    }
+    json_uint(&w->json, "metadata", sample->metadata);
+    if (sample->event == EVENT_MARK)
+        write_name(w, "mark", catalog_name(w->catalog, w->image, sample->metadata));
+    if (sample->event == EVENT_ALLOC) {
+        write_name(w, "class", catalog_class(w->catalog, w->image, sample->metadata));
+        json_uint(&w->json, "allocation_size", sample->allocation_size);
+    }
+    if (sample->event == EVENT_ALLOC || sample->event == EVENT_FREE)
+        json_uint(&w->json, "allocation_id", sample->allocation_id);
+}
+
+static void write_bits(struct sample_writer *w, const struct sample *sample)
+{
+    static const struct {
+        const char *name;
+        unsigned flag;
+    } bits[] = {
+        {"update_stats", SAMPLE_UPDATE_STATS},
+        {"truncated_trace", SAMPLE_TRUNCATED_TRACE},
+        {"broken_trace", SAMPLE_BROKEN_TRACE},
+        {"leaf_frame_is_known", SAMPLE_LEAF_FRAME_IS_KNOWN},
+        {"exit_frame", SAMPLE_EXIT_FRAME},
+        {"missing_frame_inserted", SAMPLE_MISSING_FRAME_INSERTED},
+        {"processed", SAMPLE_PROCESSED},
+        {"ignore", SAMPLE_IGNORE},
+        {"allocation", SAMPLE_ALLOCATION},
+        {"first_in_thread", SAMPLE_FIRST_IN_THREAD},
+    };
+    unsigned flags =
+        sample->flags | SAMPLE_PROCESSED | (w->is_repaired ? SAMPLE_MISSING_FRAME_INSERTED : 0);
+    for (size_t i = 0; i < COUNT_OF(bits); i++)
+        json_bool(&w->json, bits[i].name, flags & bits[i].flag);
+}
+
+static void write_site(struct sample_writer *w, uint32_t index)
+{
+    struct json *json = &w->json;
+    const struct site *site = &w->catalog->sites.items[index];
+    if (!site->module) {
+        json_begin_object(json, NULL);
+        json_string(json, "function", marker_name(site->frame));
+        json_end_object(json);
+        return;
+    }
+    struct symbol_chain chain = catalog_resolve(w->catalog, index);
+    for (uint32_t i = 0; i < chain.count; i++) {
+        const struct symbol_frame *frame = &chain.frames[i];
+        json_begin_object(json, NULL);
+        json_string(json, "function",
+                    w->recording->selection->full_names ? frame->function->name
+                                                        : frame->function->short_name);
+        json_string(json, "module", site->module->name);
+        json_hex(json, "address", frame_address(site->frame));
+        json_string(json, "file", *frame->file ? frame->file : NULL);
+        json_uint(json, "line", frame->line);
+        json_bool(json, "inlined", i + 1 < chain.count);
+        json_end_object(json);
+    }
+}
+
+static void write_sample(struct sample_writer *w, const struct sample *sample)
+{
+    static const char *const events[EVENT_COUNT] = {
+        [EVENT_CPU] = "cpu",   [EVENT_WALL] = "wall", [EVENT_ALLOC] = "alloc",
+        [EVENT_LOCK] = "lock", [EVENT_MARK] = "mark", [EVENT_FREE] = "free"};
+    struct json *json = &w->json;
+    json_begin_object(json, NULL);
+    json_uint(json, "timestamp", sample->timestamp);
+    json_uint(json, "pid", w->catalog->images.items[w->image].record.pid);
+    json_uint(json, "tid", sample->tid);
+    json_string(json, "thread", w->catalog->threads.items[w->thread].name);
+    json_string(json, "event", events[sample->event]);
+    json_uint(json, "weight", sample->weight);
+    json_string(json, "state", sample_state_name(sample->state));
+    write_name(w, "vm_tag", catalog_name(w->catalog, w->image, sample->vm_tag));
+    write_name(w, "user_tag", catalog_name(w->catalog, w->image, sample->user_tag));
+    write_metadata(w, sample);
+    write_bits(w, sample);
+    write_registers(w, sample);
+    write_stack(w, sample);
+    json_begin_array(json, "frames");
+    for (size_t i = 0; i < w->shown.count && sample->event != EVENT_FREE; i++)
+        write_site(w, w->shown.items[i]);
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static bool has_selected_event(const struct sample_writer *w, const struct sample *sample)
+{
+    enum profile_event wanted = w->recording->selection->event;
+    if (sample->event == EVENT_FREE)
+        return w->with_frees && (wanted == PROFILE_DEFAULT || wanted == PROFILE_ALLOC);
+    if (wanted == PROFILE_DEFAULT)
+        return sample->event < EVENT_COUNT;
+    return sample->event == source_event(wanted) &&
+           (wanted != PROFILE_LIVE ||
+            live_heap_holds(&w->recording->tally.heap, w->image, sample->allocation_id));
+}
+
+static bool has_selected_labels(struct sample_writer *w, const struct sample *sample)
+{
+    const struct run *run = catalog_run_of(w->catalog, w->image);
+    struct profile_sample span = {.time_ns = run_time(run, sample->timestamp),
+                                  .weight = sample->weight};
+    return time_range_clip(recording_range(w->recording, run), sample->event, &span) &&
+           filter_accepts_labels(&w->filter, w->thread,
+                                 catalog_name(w->catalog, w->image, sample->user_tag),
+                                 catalog_name(w->catalog, w->image, sample->vm_tag), sample->state);
+}
+
+static void prepare_stack(struct sample_writer *w, const struct sample *sample)
+{
+    w->recorded.count = 0;
+    for (uint32_t i = 0; i < sample->frames_count; i++)
+        array_push(&w->recorded, catalog_site(w->catalog, w->image, sample->stack[i]));
+    struct evidence evidence;
+    w->is_repaired = evidence_of(w->catalog, w->image, sample, &evidence) &&
+                     stack_repair(w->catalog, &evidence, &w->recorded);
+    stack_show(w->catalog, &w->recorded, sample->flags, &w->shown);
+    if (w->recording->selection->creation_stacks)
+        stack_show_creator(w->catalog, w->thread, &w->shown);
+}
+
+static void write_block(struct sample_writer *w, struct bytes block)
+{
+    struct block_decoder *decoder = &w->recording->tally.decoder;
+    block_decoder_init(decoder, block);
+    for (const struct sample *sample; (sample = block_decode(decoder));) {
+        if (!has_selected_event(w, sample))
+            continue;
+        w->thread = catalog_thread(w->catalog, w->image, sample->tid);
+        if (!has_selected_labels(w, sample))
+            continue;
+        prepare_stack(w, sample);
+        if (filter_accepts_stack(&w->filter, &w->shown))
+            write_sample(w, sample);
+    }
+}
+
+bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err)
+{
+    struct sample_writer w = {.recording = recording,
+                              .catalog = &recording->catalog,
+                              .with_frees = with_frees,
+                              .json = {.out = out}};
+    if (!filter_init(&w.filter, recording->selection, w.catalog, err))
+        return false;
+    struct dump_set *set = &recording->files;
+    dump_set_rewind(set);
+    for (struct record record; !ferror(out) && dump_set_next(set, &record);) {
+        if (record.type != RECORD_SAMPLES && record.type != RECORD_THREAD)
+            continue;
+        w.image = catalog_image(w.catalog, &set->files.items[set->current]);
+        if (record.type == RECORD_THREAD) // says again which thread has the id now
+            catalog_add(w.catalog, w.image, &record);
+        else
+            write_block(&w, record.body);
+    }
+    filter_free(&w.filter);
+    array_free(&w.recorded);
+    array_free(&w.shown);
+    return true;
+}

@@ -1,0 +1,11 @@
+// Writes a recording's selected samples as they were recorded, one line of JSON each. It reads the
+// files a second time, so memory does not grow with the number of samples.
+#ifndef INSPECT_SAMPLES_H
+#define INSPECT_SAMPLES_H
+
+#include "profile/contents.h"
+
+// With no event selected, all are written. Stops at a write error, which stays in the stream.
+bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err);
+
+#endif
