@@ -1,6 +1,7 @@
 #include "export/diff_svg.h"
 
 #include "export/flame_svg.h"
+#include "profile/noise.h"
 
 #include <math.h>
 
@@ -12,7 +13,6 @@ enum {
 enum {
     GREW_HUE = 4,
     SHRANK_HUE = 214,
-    NOISE_SIGMAS = 3,
 };
 
 static const struct hsl unchanged_colour = {220, 8, 88};
@@ -25,11 +25,12 @@ static struct hsl change_colour(unsigned hue, double strength)
 
 static struct hsl describe(const void *context, const struct call_node *node, struct buffer *text)
 {
-    enum profile_event event = ((const struct profile *)context)->event;
+    const struct profile *profile = context;
+    enum profile_event event = profile->event;
     uint64_t before = node->total[BEFORE], after = node->total[AFTER];
     bool grew = after > before;
     uint64_t change = grew ? after - before : before - after;
-    bool is_noise = (double)change <= NOISE_SIGMAS * sqrt(node->variance);
+    bool is_noise = change <= noise_of_difference(node->variance, profile->period);
     buffer_printf(text, "%s to %s (%c%s%s)", format_weight(event, before).text,
                   format_weight(event, after).text, after < before ? '-' : '+',
                   format_weight(event, change).text, change && is_noise ? ", within noise" : "");

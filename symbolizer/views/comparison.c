@@ -1,13 +1,10 @@
 #include "views/comparison.h"
 
 #include "base/file.h"
+#include "profile/noise.h"
 #include "views/ranking.h"
 
-#include <math.h>
 #include <string.h>
-
-// A diff has hundreds of rows, and at two standard deviations one in twenty would cry wolf.
-#define NOISE_DEVIATIONS 3.0
 
 struct side {
     const struct profile *profile;
@@ -20,10 +17,7 @@ struct side {
 uint64_t sampling_noise(const struct profile_amount *before, const struct profile_amount *after,
                         uint64_t period)
 {
-    // No samples is no proof of nothing, so there is always one sample's worth of doubt.
-    double doubt = period > 1 ? (double)period * (double)period : 0;
-    double noise = NOISE_DEVIATIONS * sqrt(before->variance + after->variance + doubt);
-    return noise < (double)INT64_MAX ? (uint64_t)noise : INT64_MAX;
+    return noise_of_difference(before->variance + after->variance, period);
 }
 
 bool change_exceeds(const struct change *change, double percent)
