@@ -29,6 +29,7 @@ BENCH_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     google-perftools heaptrack libgoogle-perftools-dev 'linux-perf|linux-tools-generic:perf' llvm
     python3-dbg redis-server redis-tools time
+    'chromium-driver|chromium-chromedriver:chromedriver' python3-selenium
 )
 
 as_root() {

@@ -34,15 +34,11 @@ static void put_text(FILE *out, const char *text, size_t columns)
 {
     struct buffer safe = {0};
     text_append_fitted(&safe, text, columns);
-    for (const char *next = buffer_text(&safe); *next;) {
-        const char *start = next;
-        uint32_t character = utf8_next(&next);
-        if (character == '<' || character == '>' || character == '&')
-            fputs(character == '<' ? "&lt;" : character == '>' ? "&gt;" : "&amp;", out);
-        else if (character == 0xfffe || character == 0xffff) // XML cannot hold these at all
-            fputs("&#xfffd;", out);
+    for (const char *c = buffer_text(&safe); *c; c++) {
+        if (*c == '<' || *c == '>' || *c == '&')
+            fputs(*c == '<' ? "&lt;" : *c == '>' ? "&gt;" : "&amp;", out);
         else
-            fwrite(start, 1, (size_t)(next - start), out);
+            fputc(*c, out);
     }
     buffer_free(&safe);
 }

@@ -214,6 +214,19 @@ static void add_description(struct pprof *p, const struct export_request *reques
             mapping_id(p, i);
 }
 
+static void pprof_free(struct pprof *p)
+{
+    buffer_free(&p->message);
+    buffer_free(&p->sample);
+    buffer_free(&p->entry);
+    buffer_free(&p->inner);
+    buffer_free(&p->text);
+    interner_free(&p->strings);
+    interner_free(&p->mappings);
+    interner_free(&p->locations);
+    interner_free(&p->functions);
+}
+
 static size_t write_rows(const struct export_request *request, size_t first_row, bool is_part,
                          FILE *out)
 {
@@ -228,13 +241,8 @@ static size_t write_rows(const struct export_request *request, size_t first_row,
     struct buffer compressed = {0};
     deflate_append(&compressed, &p.message, DEFLATE_GZIP);
     fwrite(compressed.data, 1, compressed.size, out);
-
-    struct buffer *buffers[] = {&compressed, &p.message, &p.sample, &p.entry, &p.inner, &p.text};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
-        buffer_free(buffers[i]);
-    struct interner *tables[] = {&p.strings, &p.mappings, &p.locations, &p.functions};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        interner_free(tables[i]);
+    buffer_free(&compressed);
+    pprof_free(&p);
     return row;
 }
 

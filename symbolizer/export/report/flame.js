@@ -147,7 +147,7 @@ export class FlameGraph {
         this.canvas.style.height = `${Math.min(clientHeight, this.rows.length * ROW_HEIGHT)}px`;
         const { pen, height } = startDrawing(this.canvas);
         const font = `11.5px ${styleValue("mono")}`;
-        const look = { font, ink: styleValue("box-ink"), cursor: styleValue("ink") };
+        const look = { font, ink: styleValue("box-ink"), pageInk: styleValue("ink") };
         const first = Math.floor(scrollTop / ROW_HEIGHT);
         const visible = this.rows.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 1);
         for (const placed of visible.flat())
@@ -158,7 +158,7 @@ export class FlameGraph {
      * @param {CanvasRenderingContext2D} pen
      * @param {PlacedBox} placed
      * @param {number} y
-     * @param {{font: string, ink: string, cursor: string}} look
+     * @param {{font: string, ink: string, pageInk: string}} look
      */
     drawBox(pen, { box, x, width, inlined }, y, look) {
         const isAboveZoom = box.depth < (this.zoomed?.depth ?? 0);
@@ -172,14 +172,14 @@ export class FlameGraph {
         pen.globalAlpha = isDimmed ? 0.55 : 1;
         if (width > 5 * LABEL_PADDING) {
             pen.font = inlined ? `italic ${look.font}` : look.font;
-            pen.fillStyle = look.ink;
+            pen.fillStyle = isDimmed ? look.pageInk : look.ink;
             const room = Math.floor((width - 2 * LABEL_PADDING) / pen.measureText("m").width);
             const label = box.name.length > room ? `${box.name.slice(0, room - 1)}…` : box.name;
             pen.fillText(label, x + LABEL_PADDING, y + ROW_HEIGHT / 2, width - LABEL_PADDING);
         }
         if (box !== this.cursor) return;
         pen.globalAlpha = 1;
-        pen.strokeStyle = look.cursor;
+        pen.strokeStyle = look.pageInk;
         pen.lineWidth = 1.5;
         pen.strokeRect(x + 0.75, y + 0.75, Math.max(visibleWidth - 1.5, 0.5), ROW_HEIGHT - 2.5);
     }

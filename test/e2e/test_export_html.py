@@ -1,0 +1,251 @@
+"""The HTML report, in a real browser."""
+
+import pytest
+from browser import chromium
+from dumpwriter import DumpWriter
+from export_dumps import ODD_SHOWN, odd_names, shop
+from harness import compile_program, sampler, shared_directory
+from report_page import DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT, TAB, UP, ReportPage
+
+pytestmark = pytest.mark.full
+
+
+@pytest.fixture(scope="module")
+def driver():
+    with chromium("--disable-gpu") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def shop_report():
+    directory = shared_directory()
+    sampler("export", "-o", directory / "shop.html", shop(directory / "shop.data").path)
+    return directory / "shop.html"
+
+
+@pytest.fixture
+def page(driver, shop_report):
+    return ReportPage(driver, shop_report)
+
+
+def open_report(driver, *arguments):
+    sampler("export", "-o", "report.html", *arguments)
+    return ReportPage(driver, "report.html")
+
+
+def milliseconds(text):
+    number, unit = text.split()
+    return float(number) * {"ms": 1, "s": 1000}[unit]
+
+
+def test_opens_offline_with_the_run_and_its_health(page):
+    assert page.text("h1") == "shop"
+    assert "2 processes · 2 threads" in page.text("#facts")
+    assert "sampled 1.00 s of 1.00 s CPU" in page.text("#health")
+    assert page.text("#total") == "1.00 s"
+    assert page.driver.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def test_table_counts_recursion_once_and_sorts(page):
+    functions = page.functions()
+    assert list(functions)[:3] == ["render", "collect", "parse"]
+    assert functions["walk"] == ("120 ms", "120 ms")
+    assert functions["parse"] == ("160 ms", "280 ms")
+    assert page.text("#functions .source") == "shop.c:101"
+    page.click("th", "Total")
+    assert set(list(page.functions())[:2]) == {"main", "serve"}
+    page.click("th", "Function")
+    assert list(page.functions()) == sorted(functions)
+    page.click("th", "Function")
+    assert list(page.functions()) == sorted(functions, reverse=True)
+
+
+def test_hover_gives_weights_and_source(page):
+    tooltip = page.hover_box(0.2, 3)
+    assert tooltip["name"] == "render"
+    assert tooltip["Total"] == tooltip["Self"] == "400 ms  (40.0%)"
+    assert tooltip["Module"] == "shop"
+    assert tooltip["Defined"].endswith("export/shop.c:101")
+    assert "shop.c:103" in tooltip["Called at"]
+    assert page.hover_box(0.2, 4) is None
+
+
+def test_inlined_frames_are_told_apart(page):
+    assert page.hover_box(0.45, 4)["name"] == "checksum inlined"
+    assert sum(page.box_colour(0.5, 4)) > sum(page.box_colour(0.5, 3)) + 20
+
+
+def test_modules_have_their_own_colours(driver):
+    dump = DumpWriter()
+    process = dump.process()
+    process.sample(process.module("/nonexistent/app").stack(0x1000))
+    process.sample(process.module("/nonexistent/libz.so").stack(0x1000))
+    page = open_report(driver, dump.write().path)
+    first, second = page.box_colour(0.25, 1), page.box_colour(0.75, 1)
+    assert abs((first[0] - first[2]) - (second[0] - second[2])) > 100
+    assert page.texts("#legend li")[:2] == ["app50.0%", "libz.so50.0%"]
+
+
+def test_zoom_fills_the_width_and_survives_a_filter(page):
+    page.click_box(0.5, 3)
+    assert page.text("#reset-zoom") == "28.0% parse"
+    assert page.hover_box(0.99, 3)["name"] == "parse"
+    page.choose("tag", "read")
+    assert page.text("#reset-zoom") == "100.0% parse"
+    page.choose("tag", "All")
+    page.click("#reset-zoom")
+    assert page.hover_box(0.99, 2)["name"] == "collect"
+
+
+def test_inverted_view_starts_from_the_leaves(page):
+    page.click("#inverted")
+    assert [page.hover_box(0.2, depth)["name"] for depth in (1, 2, 3)] == [
+        "render",
+        "serve",
+        "main",
+    ]
+    assert page.hover_box(0.5, 1)["Self"] == "200 ms  (20.0%)"
+
+
+@pytest.mark.parametrize(
+    "query, matched",
+    [
+        ("walk", "12.0% in 1 function"),
+        ("parse|checksum", "28.0% in 2 functions"),
+        ("Render", "0.0% in 0 functions"),
+        ('"wor"', "0.0% in 0 functions"),
+        ("((", "0.0% in 0 functions"),
+    ],
+)
+def test_search_counts_each_stack_once(page, query, matched):
+    page.press("/", query)
+    assert page.text("#matched") == matched
+
+
+def test_choosing_a_function_lights_it_up_alone(page):
+    page.click("#functions .name button", "render")
+    assert page.text("#matched") == "40.0% in 1 function"
+    assert page.box_colour(0.2, 3)[3] == 255 and page.box_colour(0.5, 3)[3] < 100
+
+
+def test_dragging_selects_a_time_range(page):
+    page.drag("#lanes-canvas", 0.7, 0.5)
+    assert milliseconds(page.text("#total")) == pytest.approx(200, abs=8)
+    assert set(page.functions()) == {"render", "serve", "main"}
+    page.click("#range")
+    assert page.text("#total") == "1.00 s"
+
+
+def test_a_range_clips_long_waits(page):
+    page.click("#events button", "Wall")
+    page.drag("#lanes-canvas", 0.7, 0.9)
+    functions = page.functions()
+    assert milliseconds(functions["worker"][0]) == pytest.approx(200, abs=2)
+    assert milliseconds(functions["serve"][0]) == pytest.approx(100, abs=2)
+
+
+def test_lanes_show_when_each_thread_ran(page):
+    assert page.texts("#lane-labels li") == ["All threads", "shop (100)", "janitor (201)"]
+    busy, idle = page.pixel("#lanes-canvas", 0.2, 36), page.pixel("#lanes-canvas", 0.9, 36)
+    assert busy != idle
+    assert [page.pixel("#lanes-canvas", x, 60) for x in (0.2, 0.9)] == [idle, busy]
+    page.click("#lane-labels button", "janitor")
+    assert page.text("#total") == "200 ms"
+
+
+def test_marks_are_on_the_timeline(page):
+    assert page.hover("#axis", 0.402) == {"name": "Mark", "0.4020 s": "parsed  shop (100)"}
+    assert page.hover("#axis", 0.6) is None
+
+
+@pytest.mark.parametrize(
+    "facet, value, total",
+    [
+        ("process", "shop", "800 ms"),
+        ("thread", "janitor", "200 ms"),
+        ("tag", "read", "280 ms"),
+        ("tag", "(none)", "320 ms"),
+        ("vmTag", "GC", "200 ms"),
+        ("state", "running", "800 ms"),
+    ],
+)
+def test_filters(page, facet, value, total):
+    page.choose(facet, value)
+    assert page.text("#total") == total
+
+
+def test_every_event_has_its_unit(page):
+    totals = []
+    for _ in range(5):
+        page.press("e")
+        totals.append((page.text("#events [aria-pressed=true]"), page.text("#total")))
+    assert totals == [
+        ("Wall clock", "1.80 s"),
+        ("Allocated", "768 KiB"),
+        ("Live heap", "192 KiB"),
+        ("Lock waits", "30.0 ms"),
+        ("CPU", "1.00 s"),
+    ]
+
+
+def test_keyboard_alone_reaches_everything(page):
+    page.press("f", DOWN, DOWN, DOWN, RIGHT)
+    assert page.tooltip()["name"] == "parse"
+    page.press(ENTER)
+    assert page.text("#reset-zoom") == "28.0% parse"
+    page.press(UP, LEFT)
+    assert page.tooltip()["name"] == "serve"
+    page.press(ESCAPE, "t", RIGHT, RIGHT, SHIFT + RIGHT)
+    assert page.text("#range") == "0.025 s – 0.150 s"
+    page.press(ESCAPE, "i")
+    assert page.text("#total") == "1.00 s"
+    assert page.find("#inverted").get_attribute("aria-pressed") == "true"
+    page.press("f", TAB, TAB, ENTER)
+    assert page.text("th[aria-sort=descending]") == "Total"
+    page.press("?")
+    assert "Invert the flame graph" in page.text("#help")
+
+
+def test_follows_the_colour_scheme_and_can_switch(driver, shop_report):
+    def brightness(page):
+        colour = page.find("body").value_of_css_property("background-color")
+        return int(colour.split(",")[1]), sum(page.box_colour(0.2, 3))
+
+    light = brightness(ReportPage(driver, shop_report))
+    page = ReportPage(driver, shop_report, scheme="dark")
+    assert all(dark < bright - 50 for dark, bright in zip(brightness(page), light))
+    page.press("d")
+    assert brightness(page) == light
+
+
+def test_names_stay_text(driver):
+    page = open_report(driver, odd_names().path)
+    assert page.texts("h1") == ["program" + ODD_SHOWN]
+    assert page.hover_box(0.2, 3)["name"] == "function" + ODD_SHOWN
+    assert f"file{ODD_SHOWN}:7" in page.hover_box(0.2, 2)["Defined"]
+    assert f"thread{ODD_SHOWN} (101)" in page.texts("#lane-labels li")
+    assert page.texts("#filter-tag option")[1].startswith("tag" + ODD_SHOWN)
+    assert any("mark" + ODD_SHOWN in text for text in page.hover("#axis", 0.001).values())
+    assert page.texts("img") == [] and len(page.texts("script")) == 2
+
+
+def test_an_empty_selection_says_so(driver):
+    page = open_report(driver, "--tag", "absent", shop().path)
+    assert page.text("#empty") == "No samples in this selection."
+    assert page.text("#warnings")
+
+
+def test_deep_stacks_and_many_threads_scroll(driver):
+    dump = DumpWriter()
+    process = dump.process()
+    app = process.module(compile_program("export/shop.c"))
+    process.sample(app.stack("render", *["walk"] * 4000), 10**10)
+    for tid in range(1000, 3000):
+        process.sample(app.stack("worker"), tid=tid)
+    page = open_report(driver, dump.write().path)
+    assert len(page.texts("#lane-labels li")) == 2002
+    driver.execute_script("arguments[0].scrollTop = 1e6", page.find("#flame"))
+    bottom = page.find("#flame-canvas").size["height"] - 10
+    assert page.hover("#flame-canvas", 0.2, bottom)["name"] == "render"
+    page.drag("#flame-canvas", 0.2, 0.2, bottom)
+    assert page.text("#reset-zoom").endswith("render")
