@@ -25,7 +25,7 @@ static void *work(void *arg)
         data[i] = (char)i;
     burn(350 * MS);
     for (size_t i = 0; i < sizeof data; i++)
-        if (data[i] != (char)i)
+        if (data[i] != (char)i) // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult)
             return "stack data corrupted";
     return NULL;
 }
