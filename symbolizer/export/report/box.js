@@ -98,12 +98,11 @@ export class Box {
         return this.children.reduce((rest, child) => rest - child.weight, this.weight);
     }
 
-    /**
-     * The boxes from below the root down to this one.
-     * @returns {Box[]}
-     */
+    /** The boxes from the root down to this one. */
     get path() {
-        return this.parent ? [...this.parent.path, this] : [];
+        const boxes = [];
+        for (let box = /** @type {Box | null} */ (this); box; box = box.parent) boxes.push(box);
+        return boxes.reverse();
     }
 
     /**
@@ -113,7 +112,7 @@ export class Box {
     follow(other) {
         /** @type {Box} */
         let box = this;
-        for (const step of other.path) {
+        for (const step of other.path.slice(1)) {
             const child = box.children.find(({ func }) => func === step.func);
             if (!child) break;
             box = child;

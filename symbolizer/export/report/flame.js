@@ -54,6 +54,8 @@ export class FlameGraph {
         this.matches = null;
         /** @type {PlacedBox[][]} */
         this.rows = [];
+        /** @type {[string, string][]} The tooltip's rows for the cursor's box. */
+        this.description = [];
         this.listen();
     }
 
@@ -107,17 +109,14 @@ export class FlameGraph {
     }
 
     resetZoom() {
-        const root = this.zoomed?.path[0]?.parent;
-        if (root) this.zoom(root);
+        if (this.zoomed) this.zoom(this.zoomed.path[0]);
     }
 
     layOut() {
         if (!this.zoomed) return;
         const width = this.canvas.clientWidth;
         const scale = width / this.zoomed.weight;
-        this.rows = [];
-        for (let box = /** @type {Box | null} */ (this.zoomed); box; box = box.parent)
-            this.rows.unshift([{ box, x: 0, width, inlined: box.inlined }]);
+        this.rows = this.zoomed.path.map((box) => [{ box, x: 0, width, inlined: box.inlined }]);
         for (let row = this.rows[this.zoomed.depth]; row.length; ) {
             row = row.flatMap((placed) => this.placeChildren(placed, scale));
             if (row.length) this.rows.push(row);
@@ -200,7 +199,7 @@ export class FlameGraph {
         }
         if (!box) return hideTooltip();
         const badge = box.inlined ? [element("span", "badge", "inlined")] : [];
-        showTooltip(x, y, [box.name, ...badge], this.description ?? []);
+        showTooltip(x, y, [box.name, ...badge], this.description);
     }
 
     /** @param {Box | null | undefined} box stays put if it is not drawn */
