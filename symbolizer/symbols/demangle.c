@@ -135,7 +135,7 @@ static size_t clone_suffix_length(const char *dot)
 {
     // Not .lto_priv and .llvm: their numbers tell apart static functions of the same name.
     static const char *const kinds[] = {".cold",       ".part",        ".isra", ".constprop",
-                                        ".localalias", ".specialized", ".eh"};
+                                        ".localalias", ".specialized", ".eh",   ".__part"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!text_starts_with(dot, kinds[i]))
             continue;

@@ -57,18 +57,34 @@ static bool is_rust(const char *symbol, size_t length)
            (length > hash_length && text_starts_with(symbol + length - hash_length, "17h"));
 }
 
+// LTO numbers a static function when it has to make it global. NULL if there is no such suffix.
+static const char *unique_suffix(const char *symbol)
+{
+    static const char *const marks[] = {".lto_priv.", ".llvm.", ".__uniq."};
+    for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.'))
+        for (size_t i = 0; i < COUNT_OF(marks); i++)
+            if (dot > symbol && text_starts_with(dot, marks[i]))
+                return dot;
+    return NULL;
+}
+
 struct function_info *function_from_symbol(struct arena *arena, const char *symbol, size_t length)
 {
     symbol = arena_copy(arena, symbol, length);
-    struct function_info *function = function_from_name(arena, symbol);
-    if (!is_mangled(symbol))
-        return function;
-    function->name = arena_adopt(arena, demangle_full(symbol));
-    function->short_name = arena_adopt(arena, demangle_short(symbol));
+    const char *suffix = unique_suffix(symbol);
+    const char *plain = suffix ? arena_copy(arena, symbol, (size_t)(suffix - symbol)) : symbol;
+    struct function_info *function = function_from_name(arena, plain);
+    function->linkage_name = symbol;
+    if (is_mangled(plain)) {
+        function->name = arena_adopt(arena, demangle_full(plain));
+        function->short_name = arena_adopt(arena, demangle_short(plain));
+    }
     // The variants of a C++ constructor demangle alike and are one function. The instances of a
     // Rust generic can demangle alike too, and are not.
-    if (!is_rust(symbol, length))
+    if (!is_rust(plain, strlen(plain)))
         function->identity = identity_with_text(IDENTITY_START, function->name);
+    if (suffix)
+        function->identity = identity_with_text(function->identity, suffix);
     return function;
 }
 

@@ -67,8 +67,10 @@ static struct ranges flatten(const struct ranges *sorted)
     struct ranges flat = {0}, open = {0};
     uint64_t position = 0;
     for (size_t next = 0; next < sorted->count || open.count;) {
-        if (!open.count)
+        if (!open.count) {
             position = sorted->items[next].start;
+            heap_push(&open, sorted->items[next++]);
+        }
         while (next < sorted->count && sorted->items[next].start == position)
             heap_push(&open, sorted->items[next++]);
         uint64_t end = open.items[0].end;
