@@ -11,6 +11,8 @@
 #include "symbols/symbols.h"
 
 #define NO_INDEX UINT32_MAX
+// Weights that would take a sum past this are refused, so that no total can wrap.
+#define MAX_SUMMED_WEIGHT (UINT64_MAX / 8)
 
 struct run {
     uint64_t id;
@@ -129,7 +131,8 @@ uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame
 const struct load *catalog_first_load(const struct catalog *catalog,
                                       const struct symbol_module *module);
 
-// The frames at a site that is no marker. Of a callback's entry, only the function itself.
+// The frames at a site that is no marker. Of a callback's entry, only the function itself. The
+// inlined stubs of sampler.h count as the agent's, and are left out.
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t site);
 // A lock's symbol, or else its address and process; to be freed.
 char *catalog_lock_name(struct catalog *catalog, uint32_t image, uint32_t site);

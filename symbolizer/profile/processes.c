@@ -77,7 +77,8 @@ void catalog_link_processes(struct catalog *catalog)
             array_push(&catalog->processes, ((struct process){.first_image = order[i]}));
         catalog->processes.items[catalog->processes.count - 1].last_image = order[i];
         image->next = NO_INDEX;
-        image->startup_ns = startup_time(image, replaced);
+        uint64_t startup_ns = startup_time(image, replaced);
+        image->startup_ns = startup_ns <= MAX_SUMMED_WEIGHT / count ? startup_ns : 0;
     }
     free(order);
 

@@ -1,5 +1,8 @@
 #include "profile/sites.h"
 
+#include "base/file.h"
+#include "base/text.h"
+
 #include <inttypes.h>
 
 static uint64_t load_key(uint32_t image, uint64_t module)
@@ -84,6 +87,12 @@ const char *marker_name(frame_t frame)
     return frame_address(frame) < COUNT_OF(names) ? names[frame_address(frame)] : NULL;
 }
 
+static bool is_api_stub(const struct symbol_function *function)
+{
+    return text_starts_with(function->short_name, "sampler_") &&
+           strcmp(path_base_name(function->file), "sampler.h") == 0;
+}
+
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t index)
 {
     struct site *site = &catalog->sites.items[index];
@@ -91,6 +100,9 @@ struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t index)
         site->chain = symbols_resolve(catalog->symbols, site->module, site->frame);
         if (frame_kind(site->frame) == FRAME_CALLBACK)
             site->chain = (struct symbol_chain){site->chain.frames + site->chain.count - 1, 1};
+        for (; site->chain.count > 1 && is_api_stub(site->chain.frames->function);
+             site->chain.count--)
+            site->chain.frames++;
     }
     return site->chain;
 }

@@ -41,7 +41,7 @@ static uint32_t first_caller(const struct catalog *catalog, const struct id_list
 
 bool stack_repair(struct catalog *catalog, const struct evidence *evidence, struct id_list *stack)
 {
-    if (stack->count == 0 || kind_of(catalog, stack->items[0]) == FRAME_MARKER)
+    if (stack->count == 0 || kind_of(catalog, stack->items[0]) != FRAME_EXACT)
         return false;
     struct leaf_evidence leaf = {
         .pc = address_of(catalog, stack->items[0]),

@@ -1,8 +1,5 @@
 #include "profile/tally.h"
 
-// Weights that would take the sum of all past this are refused, so that no total can wrap.
-#define MAX_SUMMED_WEIGHT (UINT64_MAX / 4)
-
 #define KEY_FLAGS (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_FIRST_IN_THREAD)
 
 // What the samples of one block have in common.
