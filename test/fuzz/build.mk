@@ -11,7 +11,7 @@ fuzz: $(BUILD)/sampler
 	@mkdir -p $(FUZZ_BUILD)/corpus $(FUZZ_BUILD)/root
 	TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=test/e2e python3 test/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 	cd $(FUZZ_BUILD) && ./fuzz_reader -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=30 \
-	    -malloc_limit_mb=256 -close_fd_mask=2 -verbosity=0 -print_final_stats=1 corpus
+	    -malloc_limit_mb=256 -close_fd_mask=2 -verbosity=0 -print_funcs=0 -print_final_stats=1 corpus
 
 $(BUILD)/fuzz_reader: test/fuzz/fuzz_reader.c $(SYMBOLIZER_OBJECTS)
 	$(CC) $(SYMBOLIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ \
