@@ -1,0 +1,72 @@
+// Everything that depends on the CPU. All of it is signal-safe.
+//
+// Besides what is declared here, a CPU's cpu.h defines arch_syscall(), the DWARF numbers of its
+// registers, its stack conventions and its ELF constants.
+#ifndef ARCH_ARCH_H
+#define ARCH_ARCH_H
+
+#if defined(__x86_64__)
+#include "arch/x86_64/cpu.h"
+#else
+#error "Sampler has not been ported to this CPU"
+#endif
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+// What a walk needs to know about one frame.
+struct registers {
+    uintptr_t pc, sp, fp;
+};
+
+// The registers of the calling function's caller, as they will be when the call returns.
+#define ARCH_CALLER_REGISTERS()                                                                   \
+    ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
+                        *(const uintptr_t *)__builtin_frame_address(0)})
+
+struct registers arch_context_registers(const ucontext_t *context);
+// Where a ucontext_t keeps the register with this DWARF number.
+size_t arch_context_offset(unsigned dwarf_register);
+uintptr_t arch_context_link_register(const ucontext_t *context);
+// The signal arrived on the way out of a system call.
+bool arch_context_left_system_call(const ucontext_t *context);
+// That call looks like one that unblocked signals, so the signal may be long overdue.
+bool arch_context_unblocked_signals(const ucontext_t *context);
+// The return address that makecontext() puts under a coroutine's first frame.
+uintptr_t arch_context_first_return(const ucontext_t *made);
+
+// `code` holds the bytes that end at `return_address`. *target is 0 for an indirect call.
+bool arch_follows_call(const uint8_t code[ARCH_CALL_SIZE], uintptr_t return_address,
+                       uintptr_t *target);
+// For an instruction where no frame record is in place yet or any more (a PLT stub, a prologue, a
+// return): the distance from the stack pointer to the frame's end. Else 0.
+unsigned arch_frameless_size(const uint8_t code[ARCH_PEEK_SIZE]);
+// The function that starts with `code` may only jump on to another.
+bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE]);
+// At least so many bytes lie between the stack pointer and the frame record, after this prologue.
+size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE]);
+
+void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
+// clone() for a child that borrows the caller's stack, so `flags` must have CLONE_VM and
+// CLONE_VFORK. Returns its id or a negative errno.
+long arch_clone_and_wait(unsigned long flags, void (*function)(void *), void *argument);
+// The sa_restorer for a raw rt_sigaction().
+void arch_signal_return(void);
+
+// A signal handler that asks arch_relay_hook where the real handler is and by how much its signal
+// frame has moved, then enters that handler as the kernel would have. `frame` is NULL if it was
+// called as a plain function.
+struct relay_target {
+    void (*handler)(int);
+    intptr_t frame_shift;
+};
+void arch_relay(int signo);
+extern struct relay_target (*arch_relay_hook)(int signo, ucontext_t *frame);
+
+// Copies a signal frame to just below `top` and returns the distance; 0 if it would pass `floor`.
+intptr_t arch_move_signal_frame(ucontext_t *frame, uintptr_t top, uintptr_t floor);
+
+#endif

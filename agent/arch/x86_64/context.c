@@ -1,0 +1,77 @@
+// Reads and moves the kernel's x86-64 signal frames.
+#include "arch/arch.h"
+
+#include <string.h>
+
+enum {
+    SYSCALL_SIZE = 2,
+    KERNEL_SIGSET_SIZE = 8,
+    FPSTATE_ALIGNMENT = 64,
+};
+
+struct relay_target (*arch_relay_hook)(int signo, ucontext_t *frame);
+
+struct registers arch_context_registers(const ucontext_t *context)
+{
+    const greg_t *r = context->uc_mcontext.gregs;
+    return (struct registers){(uintptr_t)r[REG_RIP], (uintptr_t)r[REG_RSP], (uintptr_t)r[REG_RBP]};
+}
+
+size_t arch_context_offset(unsigned dwarf_register)
+{
+    static const uint8_t index[ARCH_REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
+    };
+    return offsetof(ucontext_t, uc_mcontext.gregs) + index[dwarf_register] * sizeof(greg_t);
+}
+
+uintptr_t arch_context_link_register(const ucontext_t *context)
+{
+    (void)context;
+    return 0;
+}
+
+// The syscall instruction copies the next address to rcx. A call that will restart is backed up.
+bool arch_context_left_system_call(const ucontext_t *context)
+{
+    const greg_t *r = context->uc_mcontext.gregs;
+    return r[REG_RCX] == r[REG_RIP] || r[REG_RCX] == r[REG_RIP] + SYSCALL_SIZE;
+}
+
+// The call's number is gone, but the arguments of rt_sigprocmask are distinctive.
+bool arch_context_unblocked_signals(const ucontext_t *context)
+{
+    const greg_t *r = context->uc_mcontext.gregs;
+    return arch_context_left_system_call(context) && r[REG_RAX] == 0 &&
+           (r[REG_RDI] == SIG_UNBLOCK || r[REG_RDI] == SIG_SETMASK) &&
+           r[REG_R10] == KERNEL_SIGSET_SIZE;
+}
+
+uintptr_t arch_context_first_return(const ucontext_t *made)
+{
+    return *(const uintptr_t *)made->uc_mcontext.gregs[REG_RSP];
+}
+
+static size_t fpstate_size(const struct _libc_fpstate *state)
+{
+    struct _fpx_sw_bytes description;
+    memcpy(&description, (const char *)(state + 1) - sizeof description, sizeof description);
+    return description.magic1 == FP_XSTATE_MAGIC1 ? description.extended_size : sizeof *state;
+}
+
+// From low to high, a frame is the return address, the context, the siginfo and the FPU state.
+intptr_t arch_move_signal_frame(ucontext_t *frame, uintptr_t top, uintptr_t floor)
+{
+    uintptr_t start = (uintptr_t)frame - sizeof(uintptr_t);
+    uintptr_t fpstate = (uintptr_t)frame->uc_mcontext.fpregs;
+    if (!fpstate)
+        return 0;
+    size_t size = fpstate_size(frame->uc_mcontext.fpregs);
+    uintptr_t shift = ((top - size) & ~(uintptr_t)(FPSTATE_ALIGNMENT - 1)) - fpstate;
+    if (start + shift < floor)
+        return 0;
+    memcpy((void *)(start + shift), (const void *)start, fpstate + size - start);
+    ((ucontext_t *)((uintptr_t)frame + shift))->uc_mcontext.fpregs = (void *)(fpstate + shift);
+    return (intptr_t)shift;
+}

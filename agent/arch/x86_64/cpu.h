@@ -1,0 +1,47 @@
+// x86-64: the constants and the one inline function that arch.h asks for. Signal-safe.
+#ifndef ARCH_X86_64_CPU_H
+#define ARCH_X86_64_CPU_H
+
+#include <elf.h>
+
+#define ARCH_NAME "x86_64"
+
+enum {
+    ARCH_MACHINE = EM_X86_64,
+    ARCH_PAGE_SIZE = 4096,
+
+    ARCH_REGISTER_FP = 6,
+    ARCH_REGISTER_SP = 7,
+    ARCH_REGISTER_PC = 16,
+    ARCH_REGISTER_COUNT = 17,
+    ARCH_CALLEE_SAVED = 1 << 3 | 1 << 6 | 0xf << 12, // rbx, rbp, r12 to r15
+
+    ARCH_RED_ZONE = 128,
+    ARCH_FRAME_RECORD_SIZE = 16, // the caller's frame pointer, then the return address
+
+    ARCH_CALL_SIZE = 8,
+    ARCH_PEEK_SIZE = 8,
+    ARCH_PROLOGUE_SIZE = 64,
+
+    ARCH_RELOCATION_RELATIVE = R_X86_64_RELATIVE,
+    ARCH_RELOCATION_WORD = R_X86_64_64,
+    ARCH_RELOCATION_GOT = R_X86_64_GLOB_DAT,
+    ARCH_RELOCATION_PLT = R_X86_64_JUMP_SLOT,
+};
+
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+#endif

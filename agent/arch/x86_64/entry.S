@@ -1,0 +1,92 @@
+// The stack switches and signal entries that arch.h declares.
+#include <cet.h>
+#include <sys/syscall.h>
+
+.macro function name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+    .p2align 4
+\name:
+    .cfi_startproc
+    _CET_ENDBR
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+    .text
+
+function arch_call_on_stack
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rdi, %rax
+    mov %rsi, %rdi
+    mov %rdx, %rsp
+    call *%rax
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+end arch_call_on_stack
+
+function arch_clone_and_wait
+    mov %rsi, %r9
+    lea -264(%rsp), %rsi // 16-byte aligned, and clear of the red zone
+    mov $SYS_clone, %eax
+    syscall
+    test %rax, %rax
+    jz 1f
+    ret
+1:  .cfi_undefined %rip
+    mov %rdx, %rdi
+    call *%r9
+    xor %edi, %edi
+    mov $SYS_exit, %eax
+    syscall
+end arch_clone_and_wait
+
+function arch_relay
+    push %rdi
+    .cfi_adjust_cfa_offset 8
+    push %rsi
+    .cfi_adjust_cfa_offset 8
+    push %rdx
+    .cfi_adjust_cfa_offset 8
+    // Only the kernel passes a context that sits right above the return address.
+    lea 32(%rsp), %rsi
+    cmp %rsi, %rdx
+    je 1f
+    xor %esi, %esi
+1:  call *arch_relay_hook(%rip)
+    mov %rax, %r11
+    mov %rdx, %rcx
+    pop %rdx
+    .cfi_adjust_cfa_offset -8
+    pop %rsi
+    .cfi_adjust_cfa_offset -8
+    pop %rdi
+    .cfi_adjust_cfa_offset -8
+    add %rcx, %rsi
+    add %rcx, %rdx
+    add %rcx, %rsp
+    xor %eax, %eax
+    jmp *%r11
+end arch_relay
+
+// Debuggers and libgcc know a signal frame by exactly these two instructions, provided that no
+// unwind information covers them or the byte before.
+    nop
+    .globl arch_signal_return
+    .hidden arch_signal_return
+    .type arch_signal_return, @function
+arch_signal_return:
+    mov $SYS_rt_sigreturn, %rax
+    syscall
+    .size arch_signal_return, . - arch_signal_return
+
+    .section .note.GNU-stack, "", @progbits

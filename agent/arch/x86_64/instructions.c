@@ -1,0 +1,85 @@
+// Recognizes the few x86-64 instructions that help a walk where unwind information ends.
+#include "arch/arch.h"
+
+#include <string.h>
+
+#define STARTS_WITH(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define MOV_RSP_TO_RBP "\x48\x89\xe5"
+#define PUSH_RBP "\x55"
+
+// The length of "call r/m64" with this ModRM and SIB byte, prefixes aside; 0 for other opcodes.
+static unsigned indirect_call_size(uint8_t modrm, uint8_t sib)
+{
+    unsigned mode = modrm >> 6, base = modrm & 7;
+    if ((modrm >> 3 & 7) != 2)
+        return 0;
+    if (mode == 3)
+        return 2;
+    bool has_sib = base == 4;
+    bool absolute = mode == 0 && (has_sib ? (sib & 7) == 5 : base == 5);
+    unsigned displacement = mode == 2 || absolute ? 4 : mode;
+    return 2 + has_sib + displacement;
+}
+
+bool arch_follows_call(const uint8_t code[ARCH_CALL_SIZE], uintptr_t return_address,
+                       uintptr_t *target)
+{
+    const uint8_t *end = code + ARCH_CALL_SIZE;
+    *target = 0;
+    if (end[-5] == 0xe8) {
+        int32_t distance;
+        memcpy(&distance, end - 4, sizeof distance);
+        *target = return_address + (uintptr_t)(intptr_t)distance;
+        return true;
+    }
+    for (unsigned size = 2; size <= 7; size++) {
+        const uint8_t *call = end - size;
+        if (call[0] == 0xff && indirect_call_size(call[1], size > 2 ? call[2] : 0) == size)
+            return true;
+    }
+    return false;
+}
+
+static bool jumps_through_got(const uint8_t *code)
+{
+    return STARTS_WITH(code, "\xff\x25") || STARTS_WITH(code, "\xf2\xff\x25");
+}
+
+static const uint8_t *skip_landing_pad(const uint8_t *code)
+{
+    return STARTS_WITH(code, ENDBR64) ? code + 4 : code;
+}
+
+unsigned arch_frameless_size(const uint8_t code[ARCH_PEEK_SIZE])
+{
+    if (STARTS_WITH(code, MOV_RSP_TO_RBP))
+        return 16;
+    const uint8_t *first = skip_landing_pad(code);
+    bool returns = code[0] == 0xc3 || code[0] == 0xc2 || STARTS_WITH(code, "\xf3\xc3");
+    bool enters = STARTS_WITH(first, PUSH_RBP MOV_RSP_TO_RBP);
+    return returns || enters || jumps_through_got(first) ? 8 : 0;
+}
+
+bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE])
+{
+    const uint8_t *first = skip_landing_pad(code);
+    return jumps_through_got(first) || first[0] == 0xe9 || first[0] == 0xeb;
+}
+
+// Compilers mix other instructions into a prologue, so this looks for "sub $n, %rsp" alone.
+size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE])
+{
+    for (const uint8_t *at = code; at + 7 <= code + ARCH_PROLOGUE_SIZE; at++) {
+        int32_t size;
+        memcpy(&size, at + 3, sizeof size);
+        if (STARTS_WITH(at, "\x48\x83\xec"))
+            return at[3] < 0x80 ? at[3] : 0;
+        if (STARTS_WITH(at, "\x48\x81\xec"))
+            return size > 0 ? (size_t)size : 0;
+        // What follows a call or a return may be another path, or another function.
+        if (at[0] == 0xe8 || at[0] == 0xc3)
+            break;
+    }
+    return 0;
+}

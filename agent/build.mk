@@ -1,0 +1,34 @@
+# libsampler.so. It links against libc alone, and maps libunwind for itself at run time.
+AGENT_SOURCES := $(filter-out agent/arch/%,$(call sources_in,agent)) \
+                 $(call sources_in,agent/arch/$(ARCH))
+AGENT_OBJECTS := $(patsubst %,$(BUILD)/obj/pic/%.o,$(basename $(AGENT_SOURCES)))
+# What a unit test can link without being interposed itself.
+AGENT_CORE_OBJECTS := $(filter-out $(addprefix $(BUILD)/obj/pic/agent/,interpose/% os/strings.o), \
+                                   $(AGENT_OBJECTS))
+
+LIBUNWIND_DIRECTORY ?= $(shell $(PKG_CONFIG) --variable=libdir libunwind-generic 2>/dev/null)
+AGENT_INCLUDES := -Iagent/include $(shell $(PKG_CONFIG) --cflags libunwind-generic 2>/dev/null) \
+                  $(if $(LIBUNWIND_DIRECTORY),-DLIBUNWIND_DIRECTORY='"$(LIBUNWIND_DIRECTORY)"')
+
+# These follow CFLAGS, since the agent is not correct without them: exceptions and cancellation
+# unwind through its wrappers, fortified calls would leave its own string functions for libc's, and
+# link-time optimization would turn those functions into calls to themselves.
+AGENT_FLAGS := -fPIC -fvisibility=hidden -fno-strict-aliasing -fasynchronous-unwind-tables \
+               -fno-semantic-interposition -fno-plt -fno-lto -U_FORTIFY_SOURCE
+$(BUILD)/obj/pic/agent/os/strings.o $(BUILD)/obj/pic/agent/interpose/malloc.o: \
+    AGENT_FLAGS += -fno-builtin
+
+all: $(BUILD)/libsampler.so
+
+# Binding everything at load keeps the loader out of the handler.
+$(BUILD)/libsampler.so: $(AGENT_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libsampler.so -Wl,-z,now,-z,nodelete \
+	    -Wl,-Bsymbolic-functions,--hash-style=gnu -o $@ $^
+
+$(BUILD)/obj/pic/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) $(AGENT_INCLUDES) $(CPPFLAGS) $(CFLAGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/obj/pic/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

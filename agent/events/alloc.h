@@ -1,0 +1,40 @@
+// Samples allocations by bytes, at random intervals, and watches for their frees. Serves malloc and
+// the allocators that report through the API alike. Signal-safe, and keeps errno.
+#ifndef EVENTS_ALLOC_H
+#define EVENTS_ALLOC_H
+
+#include "events/live_set.h"
+#include "os/syscall.h"
+
+// Bytes until the calling thread's next sample; 0 until its first allocation.
+extern THREAD_LOCAL uint64_t alloc_countdown;
+
+// The whole cost of an allocation that is not sampled. If false, call alloc_record().
+static inline bool alloc_passes(size_t size)
+{
+    if (__builtin_expect(size >= alloc_countdown, 0))
+        return false;
+    alloc_countdown -= size;
+    return true;
+}
+
+// Whether the agent has decided what to record. Until then nothing passes, so that no thread
+// settles on "never" too early.
+void alloc_set_decided(void);
+// After a false from alloc_passes(): draws the next interval, and says whether this one is sampled.
+bool alloc_is_sampled(size_t size);
+// `class_id` 0 stands for the size class. A null `address` records nothing.
+void alloc_record(struct registers caller, const void *address, size_t size, uint64_t class_id);
+// Call before the memory can be handed out again, if live_set_may_hold() it.
+void alloc_record_free(const void *address);
+// The two halves of that, for realloc(), which may fail. `id` may be 0.
+uint64_t alloc_detach(const void *address);
+void alloc_finish_free(uint64_t id);
+void alloc_reattach(const void *address, uint64_t id);
+void alloc_after_fork(void);
+
+// What one sampled allocation of `size` stands for, at this mean interval.
+uint64_t alloc_estimate_bytes(uint64_t size, uint64_t interval);
+uint64_t alloc_draw_interval(uint64_t *random_state, uint64_t interval);
+
+#endif

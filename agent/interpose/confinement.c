@@ -1,0 +1,54 @@
+// Calls by which a host restricts itself, and before which the agent has something to do.
+#include "interpose/wrapper.h"
+#include "lifecycle/lifecycle.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#define WRAP_CONFINING(name, parameters, arguments) \
+    EXPORT int name parameters                      \
+    {                                               \
+        lifecycle_before_confinement();             \
+        return NEXT(name) arguments;                \
+    }
+
+// The kernel refuses some namespaces to a process with several threads.
+#define WRAP_SINGLE_THREADED(name, parameters, arguments)   \
+    EXPORT int name parameters                              \
+    {                                                       \
+        bool had_own_thread = lifecycle_pause_own_thread(); \
+        lifecycle_before_confinement();                     \
+        int result = NEXT(name) arguments;                  \
+        if (had_own_thread)                                 \
+            lifecycle_resume_own_thread();                  \
+        return result;                                      \
+    }
+
+#define WRAP_LIMIT(name, parameters, arguments, target)       \
+    EXPORT int name parameters                                \
+    {                                                         \
+        lifecycle_before_limit(target, (int)resource, limit); \
+        return NEXT(name) arguments;                          \
+    }
+
+// clang-format off
+WRAP_CONFINING(setuid, (uid_t user), (user))
+WRAP_CONFINING(seteuid, (uid_t user), (user))
+WRAP_CONFINING(setreuid, (uid_t real, uid_t effective), (real, effective))
+WRAP_CONFINING(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
+WRAP_CONFINING(chroot, (const char *path), (path))
+
+WRAP_SINGLE_THREADED(unshare, (int flags), (flags))
+WRAP_SINGLE_THREADED(setns, (int fd, int type), (fd, type))
+
+WRAP_LIMIT(setrlimit, (__rlimit_resource_t resource, const struct rlimit *limit),
+           (resource, limit), 0)
+WRAP_LIMIT(setrlimit64, (__rlimit_resource_t resource, const struct rlimit64 *limit),
+           (resource, limit), 0)
+WRAP_LIMIT(prlimit, (pid_t pid, enum __rlimit_resource resource, const struct rlimit *limit,
+                     struct rlimit *old),
+           (pid, resource, limit, old), pid)
+WRAP_LIMIT(prlimit64, (pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *limit,
+                       struct rlimit64 *old),
+           (pid, resource, limit, old), pid)
+// clang-format on

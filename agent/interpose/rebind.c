@@ -1,0 +1,91 @@
+#include "interpose/rebind.h"
+
+#include "os/dynamic.h"
+#include "os/syscall.h"
+
+#include <string.h>
+
+struct job {
+    const struct link_map *library;
+    const struct rebinding *rebindings;
+    size_t count;
+    bool succeeded;
+};
+
+static int protection_at(const struct dl_phdr_info *object, uintptr_t address)
+{
+    int protection = 0;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_GNU_RELRO && address >= start && address < page_floor(end))
+            return PROT_READ;
+        if (segment->p_type == PT_LOAD && address >= start && address < end)
+            protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                         (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return protection;
+}
+
+static bool overwrite(const struct dl_phdr_info *object, uint64_t *place, uint64_t value)
+{
+    uintptr_t page = page_floor((uintptr_t)place);
+    int protection = protection_at(object, (uintptr_t)place);
+    if (!protection || sys(mprotect, page, ARCH_PAGE_SIZE, protection | PROT_WRITE) < 0)
+        return false;
+    *place = value;
+    sys(mprotect, page, ARCH_PAGE_SIZE, protection);
+    return true;
+}
+
+static void rebind_slot(struct job *job, const struct dl_phdr_info *object,
+                        const struct dynamic *dynamic, const Elf64_Rela *relocation)
+{
+    uint64_t type = ELF64_R_TYPE(relocation->r_info);
+    if (type != ARCH_RELOCATION_PLT && type != ARCH_RELOCATION_GOT && type != ARCH_RELOCATION_WORD)
+        return;
+    uint64_t *slot = (uint64_t *)(dynamic->bias + relocation->r_offset);
+    const char *name = dynamic->strings + dynamic->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
+    for (const struct rebinding *r = job->rebindings; r < job->rebindings + job->count; r++)
+        if (*r->real && *slot == (uintptr_t)*r->real && strcmp(name, r->name) == 0)
+            job->succeeded &= overwrite(object, slot, (uintptr_t)r->wrapper);
+}
+
+static int rebind_object(struct dl_phdr_info *object, size_t size, void *argument)
+{
+    struct job *job = argument;
+    struct dynamic dynamic = {0};
+    (void)size;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            dynamic_of_section(
+                (const Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr),
+                object->dlpi_addr, &dynamic);
+    if (object->dlpi_addr == job->library->l_addr) {
+        for (const struct rebinding *r = job->rebindings; r < job->rebindings + job->count; r++)
+            if (*r->real)
+                job->succeeded &= overwrite(object, &dynamic_find(&dynamic, r->name)->st_value,
+                                            (uintptr_t)r->wrapper - dynamic.bias);
+        // Its own bindings stay, or one form of new that calls another would count twice.
+        return 0;
+    }
+    for (size_t table = 0; table < 2; table++)
+        for (size_t i = 0; i < dynamic.relocation_count[table]; i++)
+            rebind_slot(job, object, &dynamic, &dynamic.relocations[table][i]);
+    return 0;
+}
+
+bool rebind_all(const struct link_map *library, const struct rebinding *rebindings, size_t count)
+{
+    struct job job = {library, rebindings, count, true};
+    struct dynamic dynamic;
+    if (!dynamic_of_section(library->l_ld, library->l_addr, &dynamic))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const Elf64_Sym *symbol = dynamic_find(&dynamic, rebindings[i].name);
+        if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
+            *rebindings[i].real = (void *)(dynamic.bias + symbol->st_value);
+    }
+    dl_iterate_phdr(rebind_object, &job);
+    return job.succeeded;
+}

@@ -1,0 +1,135 @@
+// Hides the agent's alternate stack, relay and guard from the host's signal calls.
+#include "interpose/signals.h"
+
+#include "interpose/wrapper.h"
+#include "os/peek.h"
+#include "signals/altstack.h"
+#include "signals/relay.h"
+#include "signals/tick_signal.h"
+#include "store/process.h"
+#include "timer/perf_timer.h"
+
+#include <setjmp.h>
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+// Declared only for programs that ask for older standards.
+sighandler_t bsd_signal(int signo, sighandler_t handler);
+
+static void restore_guard(int signo)
+{
+    if (signo == SIGIO && process_is_ours())
+        perf_timer_guard_sigio();
+}
+
+EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction *old)
+{
+    struct sigaction wrapped;
+    sighandler_t target = relay_target(signo);
+    if (action) {
+        wrapped = *action;
+        wrapped.sa_handler = relay_wrap(signo, action->sa_handler, (unsigned)action->sa_flags);
+    }
+    int result = NEXT(sigaction)(signo, action ? &wrapped : NULL, old);
+    if (result == 0 && old && perf_timer_is_guard(old->sa_handler))
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+    else if (result == 0 && old)
+        old->sa_handler = relay_unwrap(old->sa_handler, target);
+    restore_guard(signo);
+    return result;
+}
+
+static sighandler_t finish_simple_change(int signo, sighandler_t old)
+{
+    restore_guard(signo);
+    return perf_timer_is_guard(old) ? SIG_DFL : relay_unwrap(old, relay_target(signo));
+}
+
+#define WRAP_SIMPLE_CHANGE(name)                                        \
+    EXPORT sighandler_t name(int signo, sighandler_t handler)           \
+    {                                                                   \
+        return finish_simple_change(signo, NEXT(name)(signo, handler)); \
+    }
+
+WRAP_SIMPLE_CHANGE(signal)
+WRAP_SIMPLE_CHANGE(bsd_signal)
+WRAP_SIMPLE_CHANGE(sysv_signal)
+WRAP_SIMPLE_CHANGE(__sysv_signal)
+WRAP_SIMPLE_CHANGE(sigset)
+
+// A vfork child has the thread's variables, but an alternate stack of its own to change.
+static struct thread *thread_with_hidden_stack(void)
+{
+    return current_thread && (process_is_ours() || !process_is_active()) ? current_thread : NULL;
+}
+
+EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    struct thread *thread = thread_with_hidden_stack();
+    return thread ? (int)libc_result(altstack_change(thread, stack, old))
+                  : NEXT(sigaltstack)(stack, old);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+_Noreturn void __longjmp_chk(sigjmp_buf target, int value);
+
+// A fortified longjmp() to a lower address aborts unless the kernel says that it leaves the
+// alternate stack, and the kernel does not know the host's.
+EXPORT void __longjmp_chk(sigjmp_buf target, int value)
+{
+    const struct thread *thread = current_thread;
+    if (thread && altstack_holds(&thread->host_signal_stack, (uintptr_t)&thread))
+        NEXT(siglongjmp)(target, value);
+    NEXT(__longjmp_chk)(target, value);
+    __builtin_unreachable();
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+long raw_sigaltstack(const stack_t *stack, stack_t *old)
+{
+    struct thread *thread = thread_with_hidden_stack();
+    return thread ? altstack_change(thread, stack, old) : sys(sigaltstack, stack, old);
+}
+
+long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_action *old,
+                   size_t mask_size)
+{
+    struct kernel_action wanted;
+    if (!process_is_ours() || (action && !peek((uintptr_t)action, &wanted, sizeof wanted)))
+        return sys(rt_sigaction, signo, action, old, mask_size);
+    bool is_tick = signo == TICK_SIGNAL;
+    sighandler_t target = relay_target(signo);
+    if (action && !is_tick)
+        wanted.handler = relay_wrap(signo, wanted.handler, wanted.flags);
+    long result = sys(rt_sigaction, signo, action && !is_tick ? &wanted : NULL, old, mask_size);
+    if (result < 0)
+        return result;
+    if (old && is_tick)
+        *old = tick_signal_host_action();
+    else if (old && perf_timer_is_guard(old->handler))
+        *old = (struct kernel_action){.handler = SIG_DFL};
+    else if (old)
+        old->handler = relay_unwrap(old->handler, target);
+    if (action && is_tick)
+        tick_signal_set_host_action(&wanted);
+    restore_guard(signo);
+    return 0;
+}
+
+// The tick is never really blocked, so it can neither pile up nor be taken by the host's sigwait().
+long raw_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t mask_size)
+{
+    struct thread *thread = current_thread;
+    uint64_t tick = signal_bit(TICK_SIGNAL), wanted;
+    if (!thread || !process_is_ours() || (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
+        return sys(rt_sigprocmask, how, set, old, mask_size);
+    uint64_t effective = set ? wanted & (how == SIG_UNBLOCK ? ALL_SIGNALS : ~tick) : 0;
+    long result = sys(rt_sigprocmask, how, set ? &effective : NULL, old, mask_size);
+    if (result < 0)
+        return result;
+    if (old && thread->host_blocks_tick)
+        *old |= tick;
+    if (set && (how == SIG_SETMASK || wanted & tick))
+        thread->host_blocks_tick = how != SIG_UNBLOCK && wanted & tick;
+    return 0;
+}

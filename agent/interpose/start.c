@@ -1,0 +1,22 @@
+// Starts the agent when it is loaded.
+#include "interpose/operators.h"
+#include "interpose/wrapper.h"
+#include "lifecycle/lifecycle.h"
+#include "store/process.h"
+
+__attribute__((constructor)) static void start(void)
+{
+    if (lifecycle_start() && process_records(EVENT_ALLOC))
+        operators_redirect();
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__asan_default_options(void);
+
+// gcc's AddressSanitizer refuses to run behind a preloaded library, lest that one hide malloc()
+// from it. Ours passes every call on.
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

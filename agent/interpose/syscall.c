@@ -1,0 +1,93 @@
+// Gives the calls that a host makes through syscall() the same care as their libc wrappers get.
+#include "interpose/signals.h"
+#include "interpose/wrapper.h"
+#include "lifecycle/lifecycle.h"
+#include "os/peek.h"
+
+#include <linux/sched.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+enum {
+    ARGUMENT_COUNT = 6
+};
+
+static long pass_on(long number, const long *a)
+{
+    return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+// A child with a stack of its own does not come back through here.
+static long fork_with(unsigned long flags, long number, const long *arguments)
+{
+    bool is_followed = lifecycle_before_clone(flags);
+    long child = pass_on(number, arguments);
+    if (child == 0 && is_followed)
+        lifecycle_after_fork();
+    return child;
+}
+
+static unsigned long clone3_flags(long address)
+{
+    struct clone_args request;
+    return peek((uintptr_t)address, &request.flags, sizeof request.flags) ? request.flags
+                                                                          : CLONE_VM;
+}
+
+static long alone(long number, const long *arguments)
+{
+    bool had_own_thread = lifecycle_pause_own_thread();
+    long result = pass_on(number, arguments);
+    if (had_own_thread)
+        lifecycle_resume_own_thread();
+    return result;
+}
+
+EXPORT long syscall(long number, ...)
+{
+    long a[ARGUMENT_COUNT];
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
+        a[i] = va_arg(list, long);
+    va_end(list);
+
+    switch (number) {
+    case SYS_rt_sigaction:
+        return libc_result(raw_sigaction((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]));
+    case SYS_rt_sigprocmask:
+        return libc_result(raw_sigprocmask((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]));
+    case SYS_sigaltstack:
+        return libc_result(raw_sigaltstack((void *)a[0], (void *)a[1]));
+#ifdef SYS_fork
+    case SYS_fork:
+        return fork_with(0, number, a);
+#endif
+    case SYS_clone:
+        return fork_with((unsigned long)a[0], number, a);
+    case SYS_clone3:
+        return fork_with(clone3_flags(a[0]), number, a);
+    case SYS_unshare:
+    case SYS_setns:
+        return alone(number, a);
+    case SYS_execve:
+    case SYS_execveat:
+        lifecycle_announce_end(END_EXEC, 0);
+        break;
+    case SYS_exit_group:
+        lifecycle_end(END_IMMEDIATE_EXIT, (int)a[0]);
+        break;
+    case SYS_exit:
+        lifecycle_exit_thread((int)a[0]);
+        break;
+    case SYS_setrlimit:
+        lifecycle_before_limit(0, (int)a[0], (void *)a[1]);
+        break;
+    case SYS_prlimit64:
+        lifecycle_before_limit((pid_t)a[0], (int)a[1], (void *)a[2]);
+        break;
+    default:
+        break;
+    }
+    return pass_on(number, a);
+}

@@ -1,0 +1,71 @@
+// Follows the threads that the host creates.
+#include "interpose/wrapper.h"
+#include "lifecycle/lifecycle.h"
+
+#include <pthread.h>
+#include <threads.h>
+
+static size_t stack_size_of(const pthread_attr_t *attributes)
+{
+    pthread_attr_t defaults;
+    size_t size = 0;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &size);
+    pthread_attr_destroy(&defaults);
+    return size;
+}
+
+// The routine is tail-called, so that no frame of ours stays under it.
+static void *run_pthread(void *argument)
+{
+    struct thread *thread = argument;
+    lifecycle_begin_thread(thread);
+    return thread->start.posix(thread->start_argument);
+}
+
+static int run_c11_thread(void *argument)
+{
+    struct thread *thread = argument;
+    lifecycle_begin_thread(thread);
+    return thread->start.c11(thread->start_argument);
+}
+
+// If a followed thread cannot be created, perhaps the agent's memory was what was lacking.
+EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument)
+{
+    int error = EAGAIN;
+    lifecycle_before_new_thread();
+    struct thread *thread = lifecycle_prepare_thread((uintptr_t)routine, stack_size_of(attributes),
+                                                     ARCH_CALLER_REGISTERS());
+    if (thread) {
+        thread->start.posix = routine;
+        thread->start_argument = argument;
+        error = NEXT(pthread_create)(handle, attributes, run_pthread, thread);
+        if (error)
+            thread_destroy(thread);
+    }
+    if (error == EAGAIN)
+        error = NEXT(pthread_create)(handle, attributes, routine, argument);
+    lifecycle_after_new_thread();
+    return error;
+}
+
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+{
+    int result = thrd_error;
+    lifecycle_before_new_thread();
+    struct thread *thread =
+        lifecycle_prepare_thread((uintptr_t)routine, stack_size_of(NULL), ARCH_CALLER_REGISTERS());
+    if (thread) {
+        thread->start.c11 = routine;
+        thread->start_argument = argument;
+        result = NEXT(thrd_create)(handle, run_c11_thread, thread);
+        if (result != thrd_success)
+            thread_destroy(thread);
+    }
+    if (result != thrd_success)
+        result = NEXT(thrd_create)(handle, routine, argument);
+    lifecycle_after_new_thread();
+    return result;
+}

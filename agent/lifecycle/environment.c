@@ -1,0 +1,153 @@
+// Reads the settings and the run from the environment, and publishes the run there. It goes to
+// `environ` itself, because shells replace getenv() and setenv() with their own.
+#include "lifecycle/internal.h"
+
+#include "format/checksum.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "os/next.h"
+#include "os/text.h"
+#include "store/process.h"
+
+#include <unistd.h>
+
+enum {
+    DEFAULT_BUFFER = 64 * 1024,
+    DEFAULT_OVERWRITING_BUFFER = 4 * 1024 * 1024,
+    QUOTED_LENGTH = 60,
+};
+
+// A descendant that sets another SAMPLER_OUTPUT means to start a run of its own.
+static uint64_t output_checksum;
+
+static const char *value_of(const char *variable)
+{
+    for (char **entry = environ; *entry; entry++) {
+        const char *text = *entry;
+        if (text_skip(&text, variable) && text_skip(&text, "="))
+            return text;
+    }
+    return NULL;
+}
+
+static void apply_settings(struct config *config, bool warns)
+{
+    config_init(config);
+    for (const struct setting *setting = settings; setting->variable; setting++) {
+        const char *text = value_of(setting->variable);
+        if (text && !setting_apply(setting, text, config) && warns)
+            log_warn(TOPIC_SETUP, "%s=%.*s is not understood: expected %s; using the default",
+                     setting->variable, QUOTED_LENGTH, text, setting->accepted);
+    }
+}
+
+static void warn_of_mistakes(void)
+{
+    struct config config;
+    apply_settings(&config, true);
+    if (config.keep && !config.rotate_ns)
+        log_warn(TOPIC_SETUP, "SAMPLER_KEEP has no effect without SAMPLER_ROTATE");
+    for (char **entry = environ; *entry; entry++) {
+        size_t length = 0;
+        while ((*entry)[length] && (*entry)[length] != '=')
+            length++;
+        const char *rest = *entry;
+        const struct setting *meant = setting_nearest(*entry, length);
+        if (meant && !text_skip(&rest, RUN_VARIABLE "=") &&
+            !(text_skip(&rest, meant->variable) && *rest == '='))
+            log_warn(TOPIC_SETUP, "%.*s is not a setting; did you mean %s, which takes %s?",
+                     (int)length, *entry, meant->variable, meant->accepted);
+    }
+}
+
+static bool join_run(struct run *run)
+{
+    uint64_t checksum = 0;
+    uint64_t *const fields[] = {&run->id,
+                                &checksum,
+                                &run->first_pid,
+                                &run->start_monotonic_ns,
+                                &run->start_realtime_ns,
+                                &run->first_sequence};
+    const char *text = value_of(RUN_VARIABLE);
+    for (size_t i = 0; text && i < sizeof fields / sizeof *fields; i++) {
+        *fields[i] = text_number(&text, 16);
+        if (!text_skip(&text, ":"))
+            return false;
+    }
+    return text && text[0] == '/' && checksum == output_checksum &&
+           text_format(run->path, sizeof run->path, "%s", text);
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static bool plan_run(struct run *run, const char *output)
+{
+    while (is_blank(*output))
+        output++;
+    size_t length = strlen(output);
+    while (is_blank(output[length - 1]))
+        length--;
+    run->id = random_seed();
+    run->first_pid = (uint64_t)process.pid;
+    run->start_monotonic_ns = clock_now();
+    run->start_realtime_ns = clock_read(CLOCK_REALTIME);
+    run->first_sequence = 0;
+    run->path[0] = '\0';
+    long error = output[0] == '/' ? 0 : sys(getcwd, run->path, sizeof run->path);
+    size_t used = strlen(run->path);
+    if (error >= 0 && !text_format(run->path + used, sizeof run->path - used, "%s%.*s",
+                                   used > 1 ? "/" : "", (int)length, output))
+        error = -ENAMETOOLONG;
+    if (error >= 0 && run->path[0] == '/')
+        return true;
+    log_warn(TOPIC_OUTPUT, "cannot write %.*s: %s; the program runs without profiling",
+             4 * QUOTED_LENGTH, output, text_of_error(error < 0 ? error : -ENOENT));
+    text_format(run->path, sizeof run->path, "/");
+    run->id = 0;
+    return false;
+}
+
+bool environment_read(bool *is_first_process)
+{
+    struct config *config = &process.config;
+    apply_settings(config, false);
+    if (!config->buffer_size)
+        config->buffer_size = config->overwrite ? DEFAULT_OVERWRITING_BUFFER : DEFAULT_BUFFER;
+    if (!config->self && first_definition(IDLE_SYMBOL).address)
+        return false;
+    log_init((enum log_level)config->log);
+    struct bytes output = bytes_of_text(config->output);
+    output_checksum = checksum_of(output.data, output.size);
+    if (join_run(&process.run))
+        return process.run.id && (config->follow || process.run.first_pid == (uint64_t)process.pid);
+    *is_first_process = true;
+    warn_of_mistakes();
+    return plan_run(&process.run, config->output);
+}
+
+void environment_publish_run(void)
+{
+    static char variable[PATH_MAX + 128];
+    const struct run *run = &process.run;
+    text_format(variable, sizeof variable, RUN_VARIABLE "=%lx:%lx:%lx:%lx:%lx:%lx:%s", run->id,
+                output_checksum, run->first_pid, run->start_monotonic_ns, run->start_realtime_ns,
+                run->first_sequence, run->path);
+    size_t count = 0;
+    for (; environ[count]; count++) {
+        const char *text = environ[count];
+        if (text_skip(&text, RUN_VARIABLE "=")) {
+            environ[count] = variable;
+            return;
+        }
+    }
+    char **longer = sys_map((count + 2) * sizeof *longer);
+    if (!longer)
+        return;
+    memcpy(longer, environ, count * sizeof *longer);
+    longer[count] = variable;
+    environ = longer;
+}

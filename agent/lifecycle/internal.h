@@ -1,0 +1,29 @@
+// What the parts of the lifecycle share.
+#ifndef LIFECYCLE_INTERNAL_H
+#define LIFECYCLE_INTERNAL_H
+
+#include "store/thread.h"
+
+// environment.c. Normal context, at start-up.
+// Fills process.config, and process.run as far as it can be known. False if the agent should idle.
+bool environment_read(bool *is_first_process);
+// Tells descendants which run to join. With a run id of 0, they idle.
+void environment_publish_run(void);
+
+// platform.c. Normal context, at start-up.
+// Checks glibc and the kernel, and readies the unwinder. Warns and returns false if it cannot work.
+bool platform_init(void);
+// Fills the parts of process.record that an exec sets.
+void platform_describe_program(void);
+// The calling thread's, if it is the main one.
+struct stack_bounds platform_main_stack(void);
+
+// threads.c.
+// Normal context, at start-up. False if there is no key left to learn of threads' ends with.
+bool threads_init(void);
+// Signal-safe, in shelter. Follows the calling thread, which has been set up, from `cpu_ns` on.
+void threads_enlist(struct thread *thread, uint64_t cpu_ns);
+// Normal context. Sets up the calling thread and enlists it.
+void threads_begin(struct thread *thread, uint64_t cpu_ns);
+
+#endif

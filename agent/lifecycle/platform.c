@@ -1,0 +1,122 @@
+// Learns at start-up what the agent needs from glibc, the kernel and the loader.
+#include "lifecycle/internal.h"
+
+#include "os/clock.h"
+#include "os/log.h"
+#include "os/next.h"
+#include "os/text.h"
+#include "store/process.h"
+#include "unwind/cfi.h"
+#include "unwind/lookup.h"
+#include "unwind/modules.h"
+#include "unwind/walk.h"
+
+#include <gnu/libc-version.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+// From here on CPU timers expire on the way back to user mode, and so never interrupt a sleep.
+#define OLDEST_KERNEL (5 * 1000 + 10)
+#define LARGEST_MAIN_STACK (1ULL << 30)
+
+enum {
+    MAX_COMMAND_LINE = 4096
+};
+
+// The main thread's first stack pointer, where argc and argv lie.
+extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+static struct utsname system_names;
+static char executable[PATH_MAX];
+
+static bool kernel_is_recent(void)
+{
+    const char *release = system_names.release;
+    uint64_t major = text_number(&release, 10);
+    text_skip(&release, ".");
+    return major * 1000 + text_number(&release, 10) >= OLDEST_KERNEL;
+}
+
+static void find_executable(void)
+{
+    // Started through ld.so, which is then what /proc/self/exe names.
+    long length = getauxval(AT_BASE)
+                      ? sys(readlinkat, AT_FDCWD, "/proc/self/exe", executable, PATH_MAX - 1)
+                      : -1;
+    const char *given = (const char *)getauxval(AT_EXECFN);
+    if (length < 0 && given)
+        text_format(executable, sizeof executable, "%s", given);
+}
+
+static void never_runs(void)
+{
+}
+
+static void find_coroutine_root(void)
+{
+    uintptr_t stack[32];
+    ucontext_t context = {.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack}};
+    makecontext(&context, never_runs, 0);
+    lookup_set_coroutine_root(arch_context_first_return(&context));
+}
+
+bool platform_init(void)
+{
+    struct loader_facts facts = {
+        .find_object = (find_object_fn *)first_definition("_dl_find_object").address,
+        .loader_base = _r_debug.r_ldbase,
+        .vdso_base = getauxval(AT_SYSINFO_EHDR),
+        .main_segments = getauxval(AT_PHDR),
+        .main_segment_count = getauxval(AT_PHNUM),
+        .main_path = executable,
+    };
+    sys(uname, &system_names);
+    if (!facts.find_object || !kernel_is_recent()) {
+        log_warn(TOPIC_SETUP,
+                 "needs glibc 2.35 and Linux 5.10, but this is glibc %s on Linux %s; the program "
+                 "runs without profiling",
+                 gnu_get_libc_version(), system_names.release);
+        return false;
+    }
+    clock_use_vdso(facts.vdso_base);
+    find_executable();
+    if (!modules_init(&facts)) {
+        log_warn(TOPIC_SETUP, "out of memory; the program runs without profiling");
+        return false;
+    }
+    walk_set_process_entry((uintptr_t)__libc_stack_end);
+    find_coroutine_root();
+    int error = cfi_init();
+    if (error)
+        ((uint64_t)process.pid == process.run.first_pid ? log_warn : log_note)(
+            TOPIC_SETUP,
+            "cannot load libunwind (%s), so stacks follow frame pointers only; install libunwind8",
+            text_of_error(error));
+    return true;
+}
+
+void platform_describe_program(void)
+{
+    static uint8_t command_line[MAX_COMMAND_LINE];
+    struct writer w = {.data = command_line, .size = sizeof command_line};
+    char *const *arguments = (char *const *)__libc_stack_end + 1;
+    for (; *arguments && w.offset < w.size; arguments++) {
+        size_t length = min_u64(strlen(*arguments), w.size - w.offset - 1);
+        writer_append(&w, (struct bytes){(const uint8_t *)*arguments, length});
+        writer_byte(&w, 0);
+    }
+    process.record.command_line = (struct bytes){command_line, w.offset};
+    process.record.executable = bytes_of_text(executable);
+    process.record.host_name = bytes_of_text(system_names.nodename);
+    process.record.machine = ARCH_MACHINE;
+}
+
+struct stack_bounds platform_main_stack(void)
+{
+    // The kernel keeps other mappings at least the stack's limit away.
+    uintptr_t end = page_ceiling((uintptr_t)__libc_stack_end + 1);
+    uintptr_t size = min_u64(sys_limit(RLIMIT_STACK).rlim_cur, LARGEST_MAIN_STACK);
+    if (sys(gettid) != process.pid)
+        return (struct stack_bounds){0};
+    return (struct stack_bounds){{end - size, end}, end - ARCH_PAGE_SIZE};
+}

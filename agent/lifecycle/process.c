@@ -1,0 +1,264 @@
+// The start and end of a process image, and fork.
+#include "lifecycle/lifecycle.h"
+
+#include "control/control.h"
+#include "events/alloc.h"
+#include "events/contention.h"
+#include "events/wall_thread.h"
+#include "events/wall_watch.h"
+#include "lifecycle/internal.h"
+#include "os/clock.h"
+#include "os/descriptors.h"
+#include "os/log.h"
+#include "os/shelter.h"
+#include "output/dump_file.h"
+#include "output/flush.h"
+#include "output/paths.h"
+#include "signals/tick_signal.h"
+#include "store/ledger.h"
+#include "store/process.h"
+#include "timer/perf_timer.h"
+#include "unwind/libunwind.h"
+#include "unwind/modules.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
+
+// Unlike the active flag, fork() does not wipe this.
+static bool is_profiling;
+
+static void begin_image(uint64_t flags, uint64_t cpu_clock_ns)
+{
+    static char name[THREAD_NAME_SIZE];
+    struct process_record *record = &process.record;
+    sys(prctl, PR_GET_NAME, name);
+    process.image_id = random_seed();
+    ledger_reset(cpu_clock_ns);
+    control_start();
+    record->pid = (uint64_t)process.pid;
+    record->parent_pid = (uint64_t)sys(getppid);
+    record->uid = (uint64_t)sys(geteuid);
+    record->flags = flags | (process.config.overwrite ? PROCESS_OVERWRITES : 0) |
+                    (process_is_paused() ? PROCESS_STARTED_PAUSED : 0);
+    record->timestamp = clock_now();
+    record->realtime_ns = clock_read(CLOCK_REALTIME);
+    record->cpu_clock_ns = cpu_clock_ns;
+    record->name = bytes_of_text(name);
+    flush_start();
+    process_set_active(true);
+}
+
+static void adopt_settings(void)
+{
+    const struct config *config = &process.config;
+    process.tick_ns = clock_tick_ns();
+    process.period_ns = config->frequency_hz ? SECOND / config->frequency_hz : process.tick_ns;
+    process.record.events = config->events;
+    process.record.tick_hz = (SECOND + process.tick_ns / 2) / process.tick_ns;
+    process.record.requested_hz =
+        config->frequency_hz ? config->frequency_hz : process.record.tick_hz;
+    process.record.depth = config->depth;
+    process.record.alloc_interval = config->alloc_interval;
+}
+
+struct start {
+    bool is_first_process, has_dump;
+    uint64_t thread_cpu_ns;
+};
+
+static void open_dump_and_begin(void *argument)
+{
+    struct start *start = argument;
+    store_lock();
+    paths_init();
+    start->has_dump = !start->is_first_process || dump_file_begin_run();
+    start->thread_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    if (start->has_dump)
+        begin_image(0, clock_read(CLOCK_PROCESS_CPUTIME_ID));
+    store_unlock();
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    lifecycle_end(END_EXIT, status);
+}
+
+static void at_quick(void)
+{
+    lifecycle_end(END_IMMEDIATE_EXIT, 0);
+}
+
+static void start_agent(void)
+{
+    struct start start = {0};
+    process.pid = (pid_t)sys(getpid);
+    descriptors_set_shared(!__libc_single_threaded);
+    if (environment_read(&start.is_first_process) && platform_init() && threads_init()) {
+        adopt_settings();
+        platform_describe_program();
+        shelter_run(open_dump_and_begin, &start);
+    }
+    if (start.is_first_process) {
+        process.run.id = start.has_dump ? process.run.id : 0;
+        environment_publish_run();
+    }
+    if (!start.has_dump)
+        return;
+    is_profiling = true;
+    tick_signal_claim();
+    perf_timer_init();
+    struct thread *thread = thread_create();
+    if (thread) {
+        thread->stack = platform_main_stack();
+        threads_begin(thread, start.thread_cpu_ns);
+    }
+    // Registered before the loader's own exit handler, so this runs after all destructors.
+    on_exit(at_exit, NULL);
+    at_quick_exit(at_quick);
+    pthread_atfork(NULL, NULL, lifecycle_after_fork);
+    contention_is_recorded = process_records(EVENT_LOCK);
+    lifecycle_resume_own_thread();
+    log_debug("process %d: sampling at %lu Hz into %s", process.pid, process.record.requested_hz,
+              dump_file_path());
+}
+
+bool lifecycle_start(void)
+{
+    static atomic_bool was_tried;
+    // Before libc has set `environ`, it is too early.
+    if (!atomic_load(&was_tried) && environ && !atomic_exchange(&was_tried, true)) {
+        int saved_errno = errno;
+        if (!getauxval(AT_SECURE))
+            start_agent();
+        alloc_set_decided();
+        errno = saved_errno;
+    }
+    return process_is_active();
+}
+
+static void begin_child(void *unused)
+{
+    (void)unused;
+    struct thread *thread = current_thread;
+    store_lock_after_fork();
+    store_lock();
+    descriptors_set_shared(false);
+    libunwind_after_fork();
+    modules_after_fork();
+    threads_after_fork();
+    wall_thread_after_fork();
+    wall_watch_after_fork();
+    alloc_after_fork();
+    flush_after_fork();
+    is_profiling = process.config.follow;
+    if (is_profiling)
+        begin_image(PROCESS_FORKED, 0);
+    if (is_profiling && thread) {
+        ring_clear(&thread->ring);
+        thread->routine = 0;
+        thread->creation_count = 0;
+        thread->name_checked_at = 0;
+        thread->has_samples = thread->is_announced = false;
+        threads_enlist(thread, 0);
+    }
+    store_unlock();
+}
+
+void lifecycle_after_fork(void)
+{
+    if (!is_profiling)
+        return;
+    process_set_active(false);
+    process.pid = (pid_t)sys(getpid);
+    shelter_run(begin_child, NULL);
+}
+
+void lifecycle_resume_own_thread(void)
+{
+    if (!process_records(EVENT_WALL) || !process_is_ours())
+        return;
+    wall_thread_start();
+    tick_signal_claim();
+}
+
+bool lifecycle_pause_own_thread(void)
+{
+    return wall_thread_stop();
+}
+
+bool lifecycle_before_clone(unsigned long flags)
+{
+    if (flags & CLONE_FILES)
+        descriptors_set_shared(true);
+    return !(flags & (CLONE_VM | CLONE_FILES | CLONE_SETTLS));
+}
+
+struct ending {
+    enum end_kind kind;
+    int exit_status;
+    bool is_certain;
+};
+
+static void end_image(void *argument)
+{
+    const struct ending *ending = argument;
+    struct thread *self = current_thread;
+    if (self) {
+        thread_read_own_name(self);
+        // A tick that is pending, because the host blocks it, would outlive an exec and kill.
+        perf_timer_stop(self);
+        tick_signal_discard_ticks();
+    }
+    store_lock();
+    if (process_is_active()) {
+        FOR_EACH_THREAD (thread) {
+            wall_watch_settle(thread);
+            ledger_settle_thread(thread);
+        }
+        bool is_written = flush_end(ending->kind, ending->exit_status);
+        process_set_active(!ending->is_certain);
+        if (ending->is_certain && is_written && (uint64_t)process.pid == process.run.first_pid)
+            log_to_terminal("wrote %s; `sampler report` reads it", dump_file_path());
+    }
+    store_unlock();
+}
+
+void lifecycle_end(enum end_kind kind, int exit_status)
+{
+    if (process_is_ours())
+        shelter_run(end_image, &(struct ending){kind, exit_status, true});
+}
+
+void lifecycle_announce_end(enum end_kind kind, int exit_status)
+{
+    if (process_is_ours())
+        shelter_run(end_image, &(struct ending){kind, exit_status, false});
+}
+
+static void secure_dump(void *unused)
+{
+    (void)unused;
+    store_lock();
+    dump_file_secure();
+    store_unlock();
+}
+
+void lifecycle_before_confinement(void)
+{
+    if (!descriptors_are_shared() && process_is_ours())
+        shelter_run(secure_dump, NULL);
+}
+
+void lifecycle_before_limit(pid_t pid, int resource, const void *limit)
+{
+    struct rlimit wanted;
+    if (resource == RLIMIT_SIGPENDING && (!pid || pid == process.pid) && process_is_ours() &&
+        peek((uintptr_t)limit, &wanted, sizeof wanted))
+        perf_timer_heed_limit(wanted.rlim_cur);
+}

@@ -1,0 +1,223 @@
+// The start and end of threads.
+#include "lifecycle/lifecycle.h"
+
+#include "control/control.h"
+#include "events/cpu.h"
+#include "events/wall_watch.h"
+#include "lifecycle/internal.h"
+#include "os/clock.h"
+#include "os/descriptors.h"
+#include "os/log.h"
+#include "os/shelter.h"
+#include "output/flush.h"
+#include "record/capture.h"
+#include "record/scope.h"
+#include "signals/altstack.h"
+#include "signals/tick_signal.h"
+#include "store/ledger.h"
+#include "store/process.h"
+#include "unwind/modules.h"
+
+#include <pthread.h>
+
+static pthread_key_t end_key;
+
+void threads_enlist(struct thread *thread, uint64_t cpu_ns)
+{
+    thread->tid = (pid_t)sys(gettid);
+    thread->start_time = clock_now();
+    ledger.threads_started++;
+    store_lock();
+    threads_add(thread);
+    cpu_begin_thread(thread, cpu_ns);
+    if (process_records(EVENT_WALL)) {
+        thread_read_own_name(thread);
+        wall_watch_add(thread);
+    }
+    store_unlock();
+}
+
+static void enlist_caller(void *cpu_ns)
+{
+    threads_enlist(current_thread, *(uint64_t *)cpu_ns);
+}
+
+void threads_begin(struct thread *thread, uint64_t cpu_ns)
+{
+    int saved_errno = errno;
+    pthread_setspecific(end_key, (void *)1);
+    errno = saved_errno;
+    uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
+    current_thread = thread;
+    altstack_install(thread);
+    // On the thread's own stack, which is empty now, so that the work stack stays untouched.
+    shelter_run_blocked(enlist_caller, &cpu_ns);
+    shelter_set_stack(thread->work_stack_top);
+    thread->host_blocks_tick |= (mask & signal_bit(TICK_SIGNAL)) != 0;
+    signals_change_mask(SIG_SETMASK, mask & ~signal_bit(TICK_SIGNAL));
+}
+
+void lifecycle_before_new_thread(void)
+{
+    if (lifecycle_start())
+        lifecycle_before_confinement();
+    descriptors_set_shared(true);
+}
+
+void lifecycle_after_new_thread(void)
+{
+    if (process_is_active())
+        tick_signal_claim();
+}
+
+static struct thread *create_for(uintptr_t routine)
+{
+    struct thread *thread = thread_create();
+    if (thread)
+        thread->routine = frame_make(FRAME_EXACT, modules_find(routine), routine);
+    else
+        log_warn(TOPIC_THREAD, "out of memory; some threads are not sampled");
+    return thread;
+}
+
+struct creation {
+    struct thread *thread;
+    uintptr_t routine;
+    struct registers caller;
+};
+
+static void inherit_origin(struct thread *child, const struct thread *parent)
+{
+    frame_t *frames = child->creation_stack;
+    uint32_t count = child->creation_count, room = THREAD_MAX_CREATION_FRAMES - count;
+    if (!parent->creation_count || scope_innermost_async(parent) || room < 2)
+        return;
+    uint32_t inherited = (uint32_t)min_u64(parent->creation_count, room - 1);
+    frames[count] = frame_make(FRAME_MARKER, 0, MARKER_ASYNC);
+    memcpy(frames + count + 1, parent->creation_stack, inherited * sizeof *frames);
+    if (inherited < parent->creation_count)
+        frames[count + inherited] = frame_make(FRAME_MARKER, 0, MARKER_TRUNCATED);
+    child->creation_count += 1 + inherited;
+}
+
+static void prepare(void *argument)
+{
+    struct creation *creation = argument;
+    struct thread *parent = current_thread, *child = create_for(creation->routine);
+    creation->thread = child;
+    if (!child)
+        return;
+    child->creation_count =
+        capture_origin(parent, creation->caller, child->creation_stack, THREAD_MAX_CREATION_FRAMES);
+    if (parent) {
+        inherit_origin(child, parent);
+        child->host_blocks_tick = parent->host_blocks_tick;
+    }
+}
+
+struct thread *lifecycle_prepare_thread(uintptr_t routine, size_t stack_size,
+                                        struct registers caller)
+{
+    struct creation creation = {NULL, routine, caller};
+    if (process_is_active())
+        shelter_run(prepare, &creation);
+    if (creation.thread)
+        creation.thread->stack_size = stack_size;
+    return creation.thread;
+}
+
+// glibc puts a thread's descriptor at the top of its stack. pthread_getattr_np() would allocate,
+// and so give the thread a malloc arena that it may never have needed.
+static struct stack_bounds bounds_of_own_stack(size_t size)
+{
+    uintptr_t top = (uintptr_t)pthread_self(), here = (uintptr_t)__builtin_frame_address(0);
+    if (top - here >= size)
+        return (struct stack_bounds){0};
+    return (struct stack_bounds){{top + ARCH_PAGE_SIZE - size, top}, page_floor(here)};
+}
+
+void lifecycle_begin_thread(struct thread *thread)
+{
+    thread->stack = bounds_of_own_stack(thread->stack_size);
+    if (process_is_active()) {
+        // This may be glibc's first thread, and its creator may not get to it for a while.
+        tick_signal_claim();
+        threads_begin(thread, 0);
+    }
+}
+
+void lifecycle_adopt_thread(uintptr_t routine)
+{
+    struct thread *thread = current_thread || !process_is_active() ? NULL : create_for(routine);
+    pthread_attr_t attributes;
+    int saved_errno = errno;
+    if (!thread)
+        return;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstacksize(&attributes, &thread->stack_size);
+        pthread_attr_destroy(&attributes);
+    }
+    lifecycle_begin_thread(thread);
+    lifecycle_resume_own_thread();
+    errno = saved_errno;
+}
+
+static void dismiss(void *was_last)
+{
+    struct thread *thread = current_thread;
+    while (thread->async_depth)
+        scope_leave_async(thread);
+    store_lock();
+    cpu_end_thread(thread);
+    wall_watch_remove(thread);
+    if (thread->has_samples)
+        thread_read_own_name(thread);
+    if (process_is_active() && thread->has_samples &&
+        (!thread->is_announced || !ring_is_empty(&thread->ring)) && !flush_thread(thread))
+        ledger_add_lost(ring_tally(&thread->ring));
+    threads_remove(thread);
+    *(bool *)was_last = !threads_first();
+    control_attend(clock_now());
+    store_unlock();
+}
+
+// Returns whether it was the last.
+static bool end_thread(void)
+{
+    struct thread *thread = current_thread;
+    bool was_last = false;
+    // A thread from a bare clone() shares its creator's variables.
+    if (!thread || !process_is_active() || thread->tid != sys(gettid))
+        return false;
+    uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
+    shelter_run_blocked(dismiss, &was_last);
+    current_thread = NULL;
+    shelter_set_stack(NULL);
+    if (altstack_uninstall(thread))
+        thread_destroy(thread);
+    signals_change_mask(SIG_SETMASK, mask);
+    // The process ends with its last thread, and that must not be ours.
+    if (was_last)
+        lifecycle_pause_own_thread();
+    return was_last;
+}
+
+void lifecycle_exit_thread(int exit_status)
+{
+    if (end_thread())
+        lifecycle_announce_end(END_IMMEDIATE_EXIT, exit_status);
+}
+
+// The value counts the rounds of destructors. Waiting for the last covers the host's own.
+static void on_key_destruction(void *round)
+{
+    if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(end_key, (void *)((uintptr_t)round + 1));
+    else
+        end_thread();
+}
+
+bool threads_init(void)
+{
+    return pthread_key_create(&end_key, on_key_destruction) == 0;
+}

@@ -1,0 +1,43 @@
+#include "os/next.h"
+
+#include "os/dynamic.h"
+
+static struct definition search(const struct link_map *map, const struct link_map *end,
+                                const char *name)
+{
+    for (; map && map != end; map = map->l_next) {
+        struct dynamic object;
+        if (!map->l_ld || !dynamic_of_section(map->l_ld, map->l_addr, &object))
+            continue;
+        Elf64_Sym *symbol = dynamic_find(&object, name);
+        if (!symbol)
+            continue;
+        void *address = (void *)(map->l_addr + symbol->st_value);
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+            address = ((void *(*)(void))address)();
+        return (struct definition){address, map, symbol};
+    }
+    return (struct definition){0};
+}
+
+struct definition first_definition(const char *name)
+{
+    return search(_r_debug.r_map, NULL, name);
+}
+
+// The objects loaded with the program stand in the list in search order, and never leave it.
+struct definition next_definition(const char *name)
+{
+    const struct link_map *agent = _r_debug.r_map;
+    while (agent && agent->l_ld != _DYNAMIC)
+        agent = agent->l_next;
+    struct definition found = search(agent ? agent->l_next : NULL, NULL, name);
+    return found.address ? found : search(_r_debug.r_map, agent, name);
+}
+
+void *next_resolve(void *_Atomic *cache, const char *name)
+{
+    void *address = next_definition(name).address;
+    atomic_store(cache, address);
+    return address;
+}

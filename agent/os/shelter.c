@@ -1,0 +1,33 @@
+#include "os/shelter.h"
+
+#include "os/signals.h"
+
+static THREAD_LOCAL void *work_stack_top;
+static THREAD_LOCAL bool is_sheltered;
+
+void shelter_set_stack(void *top)
+{
+    work_stack_top = top;
+}
+
+void shelter_run_blocked(void (*work)(void *), void *argument)
+{
+    bool was_sheltered = is_sheltered;
+    is_sheltered = true;
+    if (work_stack_top && !was_sheltered)
+        arch_call_on_stack(work, argument, work_stack_top);
+    else
+        work(argument);
+    is_sheltered = was_sheltered;
+}
+
+void shelter_run(void (*work)(void *), void *argument)
+{
+    if (is_sheltered) {
+        work(argument);
+        return;
+    }
+    uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
+    shelter_run_blocked(work, argument);
+    signals_change_mask(SIG_SETMASK, mask);
+}

@@ -1,0 +1,16 @@
+// The agent does its real work sheltered: with every signal blocked, on a stack of its own. There
+// nothing can interrupt it, cancel it or jump out of it, and it needs none of the host's stack.
+// Locks are taken only in shelter, which is why the host can never be holding one. Signal-safe.
+#ifndef OS_SHELTER_H
+#define OS_SHELTER_H
+
+#include <stdbool.h>
+
+// Sets the calling thread's work stack. With NULL, work runs on the caller's stack.
+void shelter_set_stack(void *top);
+// Calls may nest.
+void shelter_run(void (*work)(void *), void *argument);
+// The same for a caller that has all signals blocked already.
+void shelter_run_blocked(void (*work)(void *), void *argument);
+
+#endif

@@ -1,0 +1,81 @@
+// Raw system calls. Unlike libc's, they cannot be interposed, are no cancellation points and leave
+// errno alone: a failure is a negative errno. Signal-safe.
+#ifndef OS_SYSCALL_H
+#define OS_SYSCALL_H
+
+#include "arch/arch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#define SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
+    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+// sys(write, fd, data, size)
+#define sys(...) SYSCALL_NAMED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSCALL_NAMED(name, ...) SYSCALL_PADDED(SYS_##name, __VA_ARGS__)
+
+// The default model may allocate on a thread's first access.
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+static inline uintptr_t page_floor(uintptr_t address)
+{
+    return address & ~(uintptr_t)(ARCH_PAGE_SIZE - 1);
+}
+
+static inline uintptr_t page_ceiling(uintptr_t address)
+{
+    return page_floor(address + ARCH_PAGE_SIZE - 1);
+}
+
+// Zeroed pages that cost nothing until touched, or NULL. MAP_STACK keeps huge pages away.
+static inline void *sys_map(size_t size)
+{
+    long address = sys(mmap, 0, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    return address < 0 ? NULL : (void *)address;
+}
+
+static inline int sys_open(const char *path, int flags)
+{
+    return (int)sys(openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0600);
+}
+
+static inline int sys_stat(const char *path, int flags, struct stat *ret)
+{
+    *ret = (struct stat){0};
+    return (int)sys(newfstatat, AT_FDCWD, path, ret, flags);
+}
+
+static inline int sys_fstat(int fd, struct stat *ret)
+{
+    *ret = (struct stat){0};
+    return (int)sys(fstat, fd, ret);
+}
+
+static inline struct rlimit sys_limit(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    sys(prlimit64, 0, resource, 0, &limit);
+    return limit;
+}
+
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static inline struct file_identity identity_of(const struct stat *status)
+{
+    return (struct file_identity){status->st_dev, status->st_ino};
+}
+
+static inline bool is_same_file(struct file_identity identity, const struct stat *status)
+{
+    return identity.device == status->st_dev && identity.inode == status->st_ino;
+}
+
+#endif

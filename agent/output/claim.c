@@ -1,0 +1,189 @@
+#include "output/claim.h"
+
+#include "os/clock.h"
+#include "os/signals.h"
+#include "os/text.h"
+
+#include <unistd.h>
+
+enum {
+    MAX_ATTEMPTS = 8,
+    BRIEF_RUN_MAX_SIZE = 4096,
+    OPEN_FLAGS = O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK,
+    TRY_AGAIN = -EAGAIN,
+};
+
+// Writers share a lock on the first byte, and whoever would start the file over must have it alone.
+// A filesystem without locks gives no protection, but still gets its dump.
+static bool lock_file(int fd, short type)
+{
+    struct flock lock = {.l_type = type, .l_len = 1};
+    long result = sys(fcntl, fd, F_OFD_SETLK, &lock);
+    return result != -EAGAIN && result != -EACCES;
+}
+
+static enum dump_header_status read_header(int fd, struct dump_header *ret)
+{
+    uint8_t bytes[DUMP_HEADER_SIZE];
+    long size = sys(pread64, fd, bytes, sizeof bytes, 0);
+    return size < 0 ? DUMP_HEADER_FOREIGN
+                    : dump_header_decode((struct bytes){bytes, (size_t)size}, ret);
+}
+
+static int open_regular(const char *path, int flags)
+{
+    // Merely opening a device or a FIFO can have effects.
+    struct stat status;
+    int error = sys_stat(path, AT_SYMLINK_NOFOLLOW, &status);
+    if (error)
+        return error;
+    if (!S_ISREG(status.st_mode))
+        return S_ISLNK(status.st_mode) ? CLAIM_FOREIGN : CLAIM_NOT_A_FILE;
+    return sys_open(path, flags);
+}
+
+static enum dump_header_status inspect(const char *path, struct dump_header *ret)
+{
+    int fd = open_regular(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return fd == -ENOENT ? DUMP_HEADER_CUT : DUMP_HEADER_FOREIGN;
+    enum dump_header_status status = read_header(fd, ret);
+    sys(close, fd);
+    return status;
+}
+
+bool claim_read_header(const char *path, struct dump_header *ret)
+{
+    return inspect(path, ret) == DUMP_HEADER_VALID;
+}
+
+int claim_append(struct open_dump *dump, const uint8_t *data, size_t size)
+{
+    if ((uint64_t)dump->status.st_size + size > sys_limit(RLIMIT_FSIZE).rlim_cur)
+        return -EFBIG;
+    long written = signals_quiet_write(dump->fd, data, size);
+    if (written < 0)
+        return (int)written;
+    dump->status.st_size += written;
+    return (size_t)written == size ? 0 : -ENOSPC;
+}
+
+static int write_header(struct open_dump *dump, const struct dump_header *fresh)
+{
+    uint8_t bytes[DUMP_HEADER_SIZE];
+    struct dump_header header = *fresh;
+    header.file_id = random_seed();
+    dump_header_encode(&header, bytes);
+    if (dump->status.st_size && sys(ftruncate, dump->fd, 0) == 0)
+        dump->status.st_size = 0;
+    return claim_append(dump, bytes, sizeof bytes);
+}
+
+// Another process of the run may write a header at the same moment; the first one counts.
+int claim_refresh(struct open_dump *dump, const struct dump_header *fresh)
+{
+    int error = sys_fstat(dump->fd, &dump->status);
+    if (error)
+        return error;
+    enum dump_header_status status = read_header(dump->fd, &dump->header);
+    if (status == DUMP_HEADER_CUT) {
+        if ((error = write_header(dump, fresh)))
+            return error;
+        status = read_header(dump->fd, &dump->header);
+    }
+    if (status == DUMP_HEADER_FOREIGN)
+        return CLAIM_FOREIGN;
+    return status == DUMP_HEADER_VALID && dump->header.run_id == fresh->run_id ? 0 : CLAIM_BUSY;
+}
+
+static bool was_brief(const struct open_dump *dump)
+{
+    uint64_t lasted = excess_u64(timespec_ns(dump->status.st_mtim), dump->header.start_realtime_ns);
+    return lasted < DUMP_BRIEF_RUN_NS && dump->status.st_size < BRIEF_RUN_MAX_SIZE &&
+           !(dump->header.flags & DUMP_ROTATION_ROOT);
+}
+
+static int displace(const struct open_dump *dump, const char *path, const char *old_path)
+{
+    struct dump_header old_header;
+    enum dump_header_status old = inspect(old_path, &old_header);
+    if (old == DUMP_HEADER_FOREIGN)
+        return CLAIM_BUSY;
+    long result;
+    if (old != DUMP_HEADER_CUT && was_brief(dump)) {
+        result = sys(unlinkat, AT_FDCWD, path, 0);
+    } else {
+        // Renaming over a file would make ext4 write out the data first, at once.
+        sys(unlinkat, AT_FDCWD, old_path, 0);
+        result = sys(renameat, AT_FDCWD, path, AT_FDCWD, old_path);
+    }
+    return result < 0 ? (int)result : TRY_AGAIN;
+}
+
+static bool is_at(const char *path, const struct stat *status)
+{
+    struct stat named;
+    return sys_stat(path, AT_SYMLINK_NOFOLLOW, &named) == 0 &&
+           is_same_file(identity_of(status), &named);
+}
+
+static int take(const char *path, const char *old_path, const struct dump_header *fresh,
+                struct open_dump *dump)
+{
+    bool is_alone = old_path && lock_file(dump->fd, F_WRLCK);
+    if (sys_fstat(dump->fd, &dump->status) < 0 || !S_ISREG(dump->status.st_mode))
+        return CLAIM_NOT_A_FILE;
+    if (is_alone && !is_at(path, &dump->status))
+        return TRY_AGAIN;
+    enum dump_header_status status = read_header(dump->fd, &dump->header);
+    bool is_ours = status == DUMP_HEADER_VALID && dump->header.run_id == fresh->run_id;
+    if (status == DUMP_HEADER_FOREIGN)
+        return CLAIM_FOREIGN;
+    if (status == DUMP_HEADER_CUT) {
+        // An empty file, as from mktemp, is taken over if nobody else can get at it.
+        if (dump->status.st_uid != (uid_t)sys(geteuid) || dump->status.st_nlink != 1)
+            return -EACCES;
+        if (old_path && !is_alone)
+            return CLAIM_BUSY;
+        if (dump->status.st_mode & 077)
+            sys(fchmod, dump->fd, 0600);
+    } else if (!is_ours) {
+        return is_alone ? displace(dump, path, old_path) : CLAIM_BUSY;
+    }
+    int error = is_ours ? 0 : claim_refresh(dump, fresh);
+    // Another run holds the lock alone only for the moment that it takes to look.
+    struct timespec moment = timespec_of(100 * MICROSECOND);
+    for (int i = 0; !error && !lock_file(dump->fd, F_RDLCK) && i < MAX_ATTEMPTS; i++)
+        sys(nanosleep, &moment);
+    return error;
+}
+
+int claim_dump(const char *path, const char *old_path, const struct dump_header *fresh,
+               struct open_dump *ret)
+{
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        ret->fd = open_regular(path, OPEN_FLAGS);
+        if (ret->fd == -ENOENT) {
+            ret->fd = sys_open(path, OPEN_FLAGS | O_CREAT | O_EXCL);
+            if (ret->fd == -EEXIST)
+                continue;
+        }
+        if (ret->fd < 0)
+            return ret->fd;
+        int error = take(path, old_path, fresh, ret);
+        if (error)
+            sys(close, ret->fd);
+        if (error != TRY_AGAIN)
+            return error;
+    }
+    return CLAIM_BUSY;
+}
+
+const char *claim_failure_text(int failure)
+{
+    if (failure == CLAIM_BUSY)
+        return "another run is using it";
+    if (failure == CLAIM_FOREIGN)
+        return "it is a link, or a file that is not a dump";
+    return failure == CLAIM_NOT_A_FILE ? "it is not a regular file" : text_of_error(failure);
+}

@@ -1,0 +1,30 @@
+// Keeps this process's way to the dump open, whatever the host does to its descriptors and whoever
+// moves, empties or deletes the file. Signal-safe, in shelter, under the store lock.
+#ifndef OUTPUT_DUMP_FILE_H
+#define OUTPUT_DUMP_FILE_H
+
+#include "output/claim.h"
+
+enum dump_role {
+    DUMP_ROOT,    // the file that SAMPLER_OUTPUT names
+    DUMP_ROTATED, // the one for this period
+    DUMP_ROLES,
+};
+
+// Claims the dump for a run's first process, which may change process.run. Warns on failure.
+bool dump_file_begin_run(void);
+// Runs `use`, perhaps on another thread, with the file that takes the data now.
+// Returns 0, or the failure that kept it from running.
+int dump_file_write(void (*use)(struct open_dump *dump, void *argument), void *argument);
+// The run's control word; 0 if it cannot be read. `is_recent`: as the last write saw it will do.
+uint64_t dump_file_control_word(bool is_recent);
+// Gets back a descriptor that the host closed, while that can still be done.
+void dump_file_secure(void);
+// The descriptors that are kept, -1 for none.
+void dump_file_descriptors(int ret[DUMP_ROLES]);
+const char *dump_file_path(void);
+// Warns of a failure to write, unless another process of the run has. `dump` may be NULL.
+void dump_file_warn(const struct open_dump *dump, int failure);
+void dump_file_after_fork(void);
+
+#endif

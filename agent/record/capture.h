@@ -1,0 +1,30 @@
+// Fills in everything that a sample says about where a thread is: its stack, with callback entries
+// and async stacks in their places, its state, its tags and the evidence about its leaf.
+// Signal-safe and reentrant.
+#ifndef RECORD_CAPTURE_H
+#define RECORD_CAPTURE_H
+
+#include "store/thread.h"
+#include "unwind/walk.h"
+
+struct capture {
+    struct thread *thread; // NULL for one that the agent does not follow
+    struct registers at;
+    enum walk_origin origin;
+    const ucontext_t *context; // or NULL
+    bool adds_callbacks, adds_async;
+    frame_t *frames;
+    uint32_t depth;    // the most frames to unwind
+    uint32_t capacity; // of `frames`; what is added goes beyond the depth, up to this
+};
+
+// A capture of everything, to the configured depth. The caller adds the registers.
+struct capture capture_for_dump(struct thread *thread, frame_t *frames);
+// Sets all fields but those of the event: time, weight, tid and metadata.
+void capture_sample(const struct capture *capture, struct sample *ret);
+// The calling thread's stack as the origin of other work, a cut marked in the stack itself.
+// Returns the count.
+uint32_t capture_origin(struct thread *thread, struct registers caller, frame_t *ret,
+                        uint32_t capacity);
+
+#endif

@@ -1,0 +1,27 @@
+// The brackets that an embedder puts around external callbacks and async work. Signal-safe.
+#ifndef RECORD_SCOPE_H
+#define RECORD_SCOPE_H
+
+#include "store/thread.h"
+
+// The function that holds a scope open.
+struct scope_site {
+    struct registers at; // as they were when it opened the scope
+    uintptr_t frame_end; // its caller's stack pointer; 0 if that is not known
+};
+
+// These are for the calling thread. Leaving a scope that was never entered does nothing.
+void scope_enter_external(struct thread *thread, struct registers caller, uintptr_t entry);
+void scope_leave_external(struct thread *thread);
+void scope_enter_async(struct thread *thread, struct registers caller, uint64_t handle);
+void scope_leave_async(struct thread *thread);
+
+// False if the thread, now at `sp`, has left the function without closing the scope.
+bool scope_find_site(const struct scope *scope, struct stack_reader *stack, uintptr_t sp,
+                     struct scope_site *ret);
+// How many of the thread's open scopes are kept.
+unsigned scope_external_count(const struct thread *thread);
+// NULL if there is none, or if its handle was not valid.
+const struct scope *scope_innermost_async(const struct thread *thread);
+
+#endif

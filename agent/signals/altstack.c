@@ -1,0 +1,62 @@
+#include "signals/altstack.h"
+
+#include "os/signals.h"
+
+#define SS_AUTODISARM_FLAG (1U << 31)
+
+// The kernel takes such a stack away and back around each handler, which cannot be imitated.
+static bool must_stay_installed(const stack_t *stack)
+{
+    return stack->ss_size && (unsigned)stack->ss_flags & SS_AUTODISARM_FLAG;
+}
+
+// Whatever the kernel has now is the host's.
+void altstack_install(struct thread *thread)
+{
+    stack_t *host = &thread->host_signal_stack;
+    if (sys(sigaltstack, &thread->signal_stack, host) == 0 && must_stay_installed(host))
+        sys(sigaltstack, host, 0);
+}
+
+// A host that makes its own system calls may have replaced it.
+static bool is_installed(const struct thread *thread)
+{
+    stack_t now = {0};
+    sys(sigaltstack, 0, &now);
+    return now.ss_sp == thread->signal_stack.ss_sp;
+}
+
+bool altstack_uninstall(struct thread *thread)
+{
+    return !is_installed(thread) || sys(sigaltstack, &thread->host_signal_stack, 0) == 0;
+}
+
+// While a handler runs on one of the two stacks, the host can ask but not change.
+static long answer_from_memory(const struct thread *thread, const stack_t *wanted, stack_t *old,
+                               bool is_on_hosts)
+{
+    if (wanted)
+        return -EPERM;
+    if (old) {
+        *old = thread->host_signal_stack;
+        old->ss_flags |= is_on_hosts ? SS_ONSTACK : 0;
+    }
+    return 0;
+}
+
+// With the host's stack back in place for a moment, the kernel itself gives the answer.
+long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old)
+{
+    uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
+    bool is_on_hosts =
+        altstack_holds(&thread->host_signal_stack, (uintptr_t)__builtin_frame_address(0));
+    long result;
+    if ((is_on_hosts && is_installed(thread)) || !altstack_uninstall(thread)) {
+        result = answer_from_memory(thread, wanted, old, is_on_hosts);
+    } else {
+        result = sys(sigaltstack, wanted, old);
+        altstack_install(thread);
+    }
+    signals_change_mask(SIG_SETMASK, mask);
+    return result;
+}

@@ -1,0 +1,21 @@
+// The kernel knows one alternate signal stack per thread. That one is always the agent's, so that
+// ticks never land on a stack of the host's, however small. The host's is only remembered, and its
+// handlers are moved there by the relay. Signal-safe.
+#ifndef SIGNALS_ALTSTACK_H
+#define SIGNALS_ALTSTACK_H
+
+#include "store/thread.h"
+
+// For the calling thread, with all signals blocked.
+void altstack_install(struct thread *thread);
+// False if the thread is running on the agent's stack, which then must stay.
+bool altstack_uninstall(struct thread *thread);
+// sigaltstack() as the host should see it. Returns 0 or a negative errno.
+long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old);
+
+static inline bool altstack_holds(const stack_t *stack, uintptr_t sp)
+{
+    return sp - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
+}
+
+#endif

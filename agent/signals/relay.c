@@ -1,0 +1,62 @@
+#include "signals/relay.h"
+
+#include "os/signals.h"
+#include "signals/altstack.h"
+#include "unwind/modules.h"
+
+static _Atomic sighandler_t targets[LAST_SIGNAL + 1];
+
+static bool is_valid(int signo)
+{
+    return signo > 0 && signo <= LAST_SIGNAL;
+}
+
+// Go asks the kernel for the alternate stack, adopts the agent's, and must find its signals there.
+static bool is_go(uintptr_t address)
+{
+    unsigned module = modules_find(address);
+    return module && modules_get(module)->layout.is_go;
+}
+
+static intptr_t move_frame(const struct thread *thread, ucontext_t *frame, sighandler_t handler)
+{
+    const stack_t *ours = &thread->signal_stack, *hosts = &thread->host_signal_stack;
+    struct registers interrupted = arch_context_registers(frame);
+    // A frame that is nested in another on our stack cannot leave it, or the next would overwrite
+    // the outer one.
+    if (!altstack_holds(ours, (uintptr_t)frame) || altstack_holds(ours, interrupted.sp))
+        return 0;
+    if (is_go((uintptr_t)handler) || is_go(interrupted.pc))
+        return 0;
+    uintptr_t top = interrupted.sp - ARCH_RED_ZONE, floor = (uintptr_t)hosts->ss_sp;
+    if (hosts->ss_size && !altstack_holds(hosts, top))
+        top = floor + hosts->ss_size;
+    return arch_move_signal_frame(frame, top, floor);
+}
+
+static struct relay_target route(int signo, ucontext_t *frame)
+{
+    sighandler_t handler = targets[signo];
+    const struct thread *thread = current_thread;
+    return (struct relay_target){handler, frame && thread ? move_frame(thread, frame, handler) : 0};
+}
+
+sighandler_t relay_target(int signo)
+{
+    return is_valid(signo) ? targets[signo] : NULL;
+}
+
+sighandler_t relay_wrap(int signo, sighandler_t handler, unsigned long flags)
+{
+    if (!is_valid(signo) || !(flags & SA_ONSTACK) || handler == SIG_DFL || handler == SIG_IGN ||
+        handler == arch_relay)
+        return handler;
+    arch_relay_hook = route;
+    targets[signo] = handler;
+    return arch_relay;
+}
+
+sighandler_t relay_unwrap(sighandler_t installed, sighandler_t target)
+{
+    return installed == arch_relay ? target : installed;
+}

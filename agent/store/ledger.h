@@ -1,0 +1,39 @@
+// Accounts for everything that is not a sample in the dump, so that a report can say what is
+// missing and why. Signal-safe.
+#ifndef STORE_LEDGER_H
+#define STORE_LEDGER_H
+
+#include "format/records.h"
+#include "store/thread.h"
+
+// Any thread adds to these at any time. Each becomes a field of the next status record.
+struct ledger {
+    _Atomic uint64_t timer_sources;
+    _Atomic uint64_t active_cpu_ns, paused_cpu_ns;
+    _Atomic uint64_t threads_started;
+    _Atomic uint64_t unsampled_cpu_ns, overhead_cpu_ns;
+    _Atomic uint64_t lost_samples, lost_cpu_ns, lost_frees;
+    _Atomic uint64_t overwritten_samples, overwritten_cpu_ns;
+};
+
+extern struct ledger ledger;
+
+void ledger_add_lost(struct tally lost);
+void ledger_add_overwritten(struct tally overwritten);
+// Moves the thread's account up to `cpu_ns` on its clock, and returns how far that was.
+uint64_t ledger_account_until(struct thread *thread, uint64_t cpu_ns);
+
+// The rest is under the store lock.
+// Starts from nothing, at this reading of the process's CPU clock.
+void ledger_reset(uint64_t cpu_clock_ns);
+// Books the process's CPU time since the last call as active or as paused.
+void ledger_book_process_time(void);
+// Books the CPU time that the thread has used since its last sample as uncovered.
+void ledger_settle_thread(struct thread *thread);
+struct status_record ledger_take_status(uint64_t now);
+// For a status that could not be written.
+void ledger_return_status(const struct status_record *status);
+// False when there is no more.
+bool ledger_take_uncovered(frame_t *routine, uint64_t *cpu_ns);
+
+#endif

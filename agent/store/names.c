@@ -1,0 +1,79 @@
+#include "store/names.h"
+
+#include "os/log.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    SLOT_COUNT = 2 * NAMES_MAX_COUNT,
+    HINT_COUNT = 256,
+    TEXT_SIZE = 256 * 1024,
+    OVERFLOW_ID = NAMES_MAX_COUNT,
+};
+
+static const char *_Atomic texts[NAMES_MAX_COUNT + 1];
+static _Atomic uint16_t slots[SLOT_COUNT]; // ids, by the hash of the text
+static _Atomic uint16_t hints[HINT_COUNT]; // ids, by the address that they were last given at
+static char text_space[TEXT_SIZE];
+static atomic_uint last_id;
+static atomic_size_t text_used;
+
+static uint16_t add(const char *name, size_t length)
+{
+    size_t offset = atomic_fetch_add(&text_used, length + 1);
+    unsigned id = atomic_load(&last_id);
+    do {
+        if (id + 1 >= OVERFLOW_ID || offset + length >= TEXT_SIZE) {
+            log_warn(TOPIC_NAMES, "too many different tags and marks; later ones are [other]");
+            texts[OVERFLOW_ID] = "[other]";
+            atomic_store(&last_id, OVERFLOW_ID);
+            return OVERFLOW_ID;
+        }
+    } while (!atomic_compare_exchange_weak(&last_id, &id, id + 1));
+    texts[id + 1] = memcpy(text_space + offset, name, length);
+    return (uint16_t)(id + 1);
+}
+
+static uint16_t find_or_add(const char *name)
+{
+    size_t length = 0;
+    uint32_t hash = 0;
+    for (; length < NAMES_MAX_LENGTH && name[length]; length++)
+        hash = (hash ^ (unsigned char)name[length]) * 16777619;
+    uint16_t added = 0;
+    for (;; hash++) {
+        _Atomic uint16_t *slot = &slots[hash % SLOT_COUNT];
+        uint16_t id = atomic_load(slot);
+        if (!id) {
+            added = added ? added : add(name, length);
+            if (added == OVERFLOW_ID || atomic_compare_exchange_strong(slot, &id, added))
+                return added;
+        }
+        if (memcmp(texts[id], name, length) == 0 && texts[id][length] == '\0')
+            return id;
+    }
+}
+
+uint32_t names_intern(const char *name)
+{
+    if (!name || !*name)
+        return 0;
+    _Atomic uint16_t *hint = &hints[((uintptr_t)name * 0x9e3779b97f4a7c15ULL >> 32) % HINT_COUNT];
+    uint16_t id = atomic_load(hint);
+    if (id && strcmp(texts[id], name) == 0)
+        return id;
+    id = find_or_add(name);
+    atomic_store_explicit(hint, id, memory_order_release);
+    return id;
+}
+
+const char *names_text(uint32_t id)
+{
+    return id <= NAMES_MAX_COUNT ? texts[id] : NULL;
+}
+
+uint32_t names_last_id(void)
+{
+    return atomic_load(&last_id);
+}

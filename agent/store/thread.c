@@ -1,0 +1,158 @@
+#include "store/thread.h"
+
+#include "store/process.h"
+#include "unwind/modules.h"
+
+#include <sys/prctl.h>
+
+enum {
+    // Large, since Go runs its own handlers on whatever alternate stack it finds.
+    SIGNAL_STACK_SIZE = 64 * 1024,
+    WORK_STACK_SIZE = 48 * 1024,
+    STACKS_SIZE = ARCH_PAGE_SIZE + SIGNAL_STACK_SIZE + WORK_STACK_SIZE,
+    FRAME_BUFFERS = 3,
+    // Mapping and first touching the memory is most of what a short thread costs.
+    POOL_SIZE = 4,
+};
+
+THREAD_LOCAL struct thread *current_thread;
+
+static struct thread *_Atomic first;
+static struct thread *spare;
+static struct thread *_Atomic pool[POOL_SIZE];
+
+uint32_t thread_max_frames(void)
+{
+    return (uint32_t)process.config.depth + SAMPLE_MAX_EXTRA_FRAMES;
+}
+
+static size_t ring_size(void)
+{
+    return ring_memory_size(process.config.buffer_size, thread_max_frames());
+}
+
+static size_t ring_offset(void)
+{
+    size_t frames_size = (size_t)FRAME_BUFFERS * thread_max_frames() * sizeof(frame_t);
+    return page_ceiling(sizeof(struct thread) + frames_size);
+}
+
+// From low to high: a guard page, the signal stack, the work stack, the struct, frames, the ring.
+static size_t mapping_size(void)
+{
+    return STACKS_SIZE + ring_offset() + ring_size();
+}
+
+static struct thread *allocate(void)
+{
+    for (size_t i = 0; i < POOL_SIZE; i++) {
+        struct thread *pooled = atomic_exchange(&pool[i], NULL);
+        if (pooled)
+            return memset(pooled, 0, offsetof(struct thread, creation_stack));
+    }
+    char *mapping = sys_map(mapping_size());
+    if (!mapping)
+        return NULL;
+    sys(mprotect, mapping, ARCH_PAGE_SIZE, PROT_NONE);
+    return (struct thread *)(mapping + STACKS_SIZE);
+}
+
+struct thread *thread_create(void)
+{
+    struct thread *thread = allocate();
+    if (!thread)
+        return NULL;
+    char *base = (char *)thread;
+    size_t max_frames = thread_max_frames();
+    thread->work_stack_top = base;
+    thread->signal_stack = (stack_t){.ss_sp = base - WORK_STACK_SIZE - SIGNAL_STACK_SIZE,
+                                     .ss_size = SIGNAL_STACK_SIZE};
+    thread->timers.posix_id = -1;
+    thread->wall.frames = (frame_t *)(thread + 1);
+    // The encoder fills its buffer from the end, so that end and the next one's start share a page.
+    frame_t *last_stack = thread->wall.frames + max_frames;
+    thread->frames = last_stack + max_frames;
+    ring_init(&thread->ring, base + ring_offset(), ring_size(), last_stack, max_frames,
+              modules_use);
+    thread->ring.overwrites = process.config.overwrite;
+    return thread;
+}
+
+void thread_destroy(struct thread *thread)
+{
+    for (size_t i = 0; i < POOL_SIZE; i++) {
+        struct thread *vacant = NULL;
+        if (atomic_compare_exchange_strong(&pool[i], &vacant, thread))
+            return;
+    }
+    sys(munmap, (char *)thread - STACKS_SIZE, mapping_size());
+}
+
+void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE])
+{
+    uint64_t words[2];
+    memcpy(words, name, sizeof words);
+    if (words[0] == thread->name[0] && words[1] == thread->name[1])
+        return;
+    thread->name[0] = words[0];
+    thread->name[1] = words[1];
+    atomic_store(&thread->is_announced, false);
+}
+
+void thread_get_name(struct thread *thread, char ret[THREAD_NAME_SIZE])
+{
+    uint64_t words[2] = {thread->name[0], thread->name[1]};
+    memcpy(ret, words, sizeof words);
+    ret[THREAD_NAME_SIZE - 1] = '\0';
+}
+
+void thread_read_own_name(struct thread *thread)
+{
+    char name[THREAD_NAME_SIZE] = "";
+    if (sys(prctl, PR_GET_NAME, name) == 0)
+        thread_set_name(thread, name);
+}
+
+struct thread *threads_first(void)
+{
+    return first;
+}
+
+// The forward links are whole after every store, since fork() may copy them at any moment.
+void threads_add(struct thread *thread)
+{
+    thread->previous = NULL;
+    thread->next = first;
+    if (first)
+        first->previous = thread;
+    first = thread;
+}
+
+void threads_remove(struct thread *thread)
+{
+    if (thread->previous)
+        thread->previous->next = thread->next;
+    else
+        first = thread->next;
+    if (thread->next)
+        thread->next->previous = thread->previous;
+}
+
+struct thread *threads_spare(bool create)
+{
+    if (!spare && create)
+        spare = thread_create();
+    return spare;
+}
+
+void threads_after_fork(void)
+{
+    for (struct thread *thread = first, *next; thread; thread = next) {
+        next = thread->next;
+        if (thread != current_thread)
+            thread_destroy(thread);
+    }
+    first = NULL;
+    if (spare)
+        ring_clear(&spare->ring);
+}

@@ -1,0 +1,113 @@
+// Everything that the agent keeps for one thread, in one mapping, and the list of live threads.
+// Signal-safe. A field belongs to the thread itself unless it says otherwise.
+#ifndef STORE_THREAD_H
+#define STORE_THREAD_H
+
+#include "os/syscall.h"
+#include "store/ring.h"
+#include "unwind/stack.h"
+
+enum {
+    THREAD_NAME_SIZE = 16,
+    THREAD_MAX_CREATION_FRAMES = 64,
+    MAX_EXTERNAL_SCOPES = 24,
+    MAX_ASYNC_SCOPES = 8,
+    SCOPE_LEVELS = 4,
+};
+
+// Opened by an API call. The function that made the call may be a mere helper that returns before
+// the scope ends, so its callers are noted as well.
+struct scope {
+    uint64_t subject; // the callback's entry as a frame, or an async handle
+    unsigned level_count;
+    struct registers levels[SCOPE_LEVELS];
+};
+
+struct thread_timers {
+    int posix_id; // -1 if there is none
+    unsigned ticks_to_skip;
+    void *_Atomic perf_page; // the event lives as long as this mapping; any thread may end it
+    bool is_denied_perf, may_get_sigio;
+    bool has_sampled;
+    uint64_t perf_weight_ns, last_perf_signal;
+    uint64_t last_cpu_ns, last_user_ns;
+    // How much of the thread's CPU clock has been recorded or written off. Any thread may settle
+    // it.
+    _Atomic uint64_t accounted_ns;
+};
+
+// Under the store lock, but for running_ns.
+struct thread_wall {
+    _Atomic uint64_t running_ns; // elapsed time that the thread's next tick will find a stack for
+    uint32_t watch_index;        // plus one; 0 while it is not watched
+    bool is_blocked;
+    uint64_t last_poll, last_cpu_ns, blocked_since;
+    struct sample blocked; // its weight is the time not yet recorded
+    frame_t *frames;
+};
+
+struct thread {
+    pid_t tid;
+    _Atomic uint32_t vm_tag, user_tag;
+    // Open scopes, which may be more than are kept.
+    _Atomic unsigned external_depth, async_depth;
+    atomic_bool has_samples;
+    uint64_t name_checked_at;
+    frame_t *frames; // room for one stack
+    struct stack_bounds stack;
+    struct thread_timers timers;
+    struct ring ring;
+
+    struct thread *_Atomic next, *previous; // under the store lock
+    atomic_bool is_announced;               // the dump describes it as it is now
+    _Atomic uint64_t name[THREAD_NAME_SIZE / sizeof(uint64_t)];
+    uint64_t start_time;
+    frame_t routine; // 0 for the main thread
+    struct thread_wall wall;
+
+    void *work_stack_top;
+    stack_t signal_stack;      // the agent's, which the kernel knows
+    stack_t host_signal_stack; // the host's, which it believes to be installed
+    bool host_blocks_tick;     // likewise
+
+    // From its creator.
+    union {
+        void *(*posix)(void *);
+        int (*c11)(void *);
+    } start;
+    void *start_argument;
+    size_t stack_size;
+    uint32_t creation_count;
+
+    // Not cleared, so that they take no memory until they are used.
+    frame_t creation_stack[THREAD_MAX_CREATION_FRAMES];
+    struct scope externals[MAX_EXTERNAL_SCOPES], asyncs[MAX_ASYNC_SCOPES];
+};
+
+// NULL in a thread that the agent does not follow.
+extern THREAD_LOCAL struct thread *current_thread;
+
+// NULL if there is no memory.
+struct thread *thread_create(void);
+void thread_destroy(struct thread *thread);
+// The most frames that a sample can have at the configured depth.
+uint32_t thread_max_frames(void);
+// Any thread may call these two.
+void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE]);
+void thread_get_name(struct thread *thread, char ret[THREAD_NAME_SIZE]);
+void thread_read_own_name(struct thread *thread);
+
+// The rest is under the store lock.
+struct thread *threads_first(void);
+void threads_add(struct thread *thread);
+void threads_remove(struct thread *thread);
+// A ring and room for a stack, for samples that are not taken by a followed thread for itself.
+// NULL if there is no memory, or if there is none yet and `create` is false.
+struct thread *threads_spare(bool create);
+// Destroys all threads but the calling one, and empties the list.
+void threads_after_fork(void);
+
+#define FOR_EACH_THREAD(thread) \
+    for (struct thread * (thread) = threads_first(); (thread); (thread) = (thread)->next)
+
+#endif

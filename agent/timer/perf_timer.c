@@ -1,0 +1,155 @@
+#include "timer/perf_timer.h"
+
+#include "os/clock.h"
+#include "os/descriptors.h"
+#include "os/log.h"
+#include "os/shelter.h"
+#include "os/signals.h"
+#include "os/text.h"
+#include "store/ledger.h"
+#include "store/process.h"
+
+#include <linux/perf_event.h>
+
+enum {
+    MIN_PENDING_LIMIT = 1024,
+    MAX_SIGNALS_PER_EVENT = 4096,
+    // A thread that blocks the signal may fill no more of the user's queue than this part.
+    QUEUE_SHARE = 16,
+};
+
+struct opening {
+    pid_t tid;
+    uint64_t signal_count;
+    long page; // or a negative errno
+};
+
+static atomic_bool is_wanted;
+
+void perf_timer_init(void)
+{
+    bool is_useful = process.config.timer == TIMER_PERF ||
+                     (process.config.timer == TIMER_AUTO && process.period_ns < process.tick_ns);
+    is_wanted = is_useful && process_records(EVENT_CPU);
+    perf_timer_guard_sigio();
+}
+
+bool perf_timer_is_wanted(void)
+{
+    return atomic_load_explicit(&is_wanted, memory_order_relaxed);
+}
+
+void perf_timer_stop(struct thread *thread)
+{
+    void *page = atomic_exchange(&thread->timers.perf_page, NULL);
+    if (page)
+        sys(munmap, page, ARCH_PAGE_SIZE);
+}
+
+static void tell_of_fallback(const char *reason)
+{
+    bool was_insisted_on =
+        process.config.timer == TIMER_PERF && (uint64_t)process.pid == process.run.first_pid;
+    (was_insisted_on ? log_warn : log_note)(
+        TOPIC_PERF, "cannot use perf_event (%s); sampling with POSIX timers, at %lu Hz or less",
+        reason, (unsigned long)(SECOND / process.tick_ns));
+}
+
+static void give_up(void *reason)
+{
+    atomic_store(&is_wanted, false);
+    tell_of_fallback(reason);
+    store_lock();
+    FOR_EACH_THREAD (thread)
+        perf_timer_stop(thread);
+    store_unlock();
+}
+
+static void open_event(void *argument)
+{
+    struct opening *opening = argument;
+    // An expiry in the kernel would cause EINTR, and one that outlived exec would kill.
+    struct perf_event_attr attributes = {.size = sizeof attributes,
+                                         .type = PERF_TYPE_SOFTWARE,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = process.period_ns,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .remove_on_exec = 1};
+    struct f_owner_ex owner = {F_OWNER_TID, opening->tid};
+    long fd = sys(perf_event_open, &attributes, opening->tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    opening->page = fd;
+    if (fd < 0)
+        return;
+    long error = sys(fcntl, fd, F_SETOWN_EX, &owner);
+    error = error ? error : sys(fcntl, fd, F_SETSIG, TICK_SIGNAL);
+    error = error ? error : sys(fcntl, fd, F_SETFL, O_ASYNC);
+    error = error ? error : sys(ioctl, fd, PERF_EVENT_IOC_REFRESH, opening->signal_count);
+    opening->page = error ? error : sys(mmap, 0, ARCH_PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+    sys(close, fd);
+}
+
+void perf_timer_start(struct thread *thread)
+{
+    uint64_t limit = sys_limit(RLIMIT_SIGPENDING).rlim_cur;
+    perf_timer_stop(thread);
+    perf_timer_heed_limit(limit);
+    if (!perf_timer_is_wanted())
+        return;
+    struct opening opening = {thread->tid, min_u64(limit / QUEUE_SHARE, MAX_SIGNALS_PER_EVENT),
+                              -EAGAIN};
+    descriptors_run_unseen(open_event, &opening);
+    if (opening.page < 0) {
+        // Where perf has worked, this is a limit that only the threads beyond it need suffer.
+        if (!(ledger.timer_sources & TIMER_SOURCE_PERF))
+            atomic_store(&is_wanted, false);
+        thread->timers.is_denied_perf = true;
+        tell_of_fallback(text_of_error(opening.page));
+        return;
+    }
+    ledger.timer_sources |= TIMER_SOURCE_PERF;
+    thread->timers.may_get_sigio = true;
+    atomic_store(&thread->timers.perf_page, (void *)opening.page);
+    if (!atomic_load(&is_wanted))
+        perf_timer_stop(thread);
+}
+
+bool perf_timer_sent(const siginfo_t *info)
+{
+    return info->si_code == POLL_IN || info->si_code == POLL_HUP;
+}
+
+bool perf_timer_is_spent(const siginfo_t *info)
+{
+    return info->si_code == POLL_HUP;
+}
+
+void perf_timer_heed_limit(uint64_t limit)
+{
+    if (limit < MIN_PENDING_LIMIT && perf_timer_is_wanted())
+        shelter_run(give_up, (void *)"the limit on pending signals is low");
+}
+
+static void on_sigio(int signo, siginfo_t *info, void *context)
+{
+    (void)context;
+    struct thread *thread = process_is_ours() ? current_thread : NULL;
+    if (!thread || info->si_code != SI_KERNEL || !thread->timers.may_get_sigio) {
+        signals_take_default(signo);
+        return;
+    }
+    shelter_run_blocked(give_up, (void *)"the queue of pending signals is full");
+    signals_take_pending(signo, NULL);
+    thread->timers.may_get_sigio = false;
+}
+
+void perf_timer_guard_sigio(void)
+{
+    if (perf_timer_is_wanted() && signals_get_action(SIGIO).handler == SIG_DFL)
+        signals_install(SIGIO, on_sigio);
+}
+
+bool perf_timer_is_guard(void (*handler)(int))
+{
+    return (uintptr_t)handler == (uintptr_t)on_sigio;
+}

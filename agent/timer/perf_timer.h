@@ -1,0 +1,29 @@
+// A perf task-clock event that signals a thread more often than the tick, in user mode only.
+// Signal-safe. It holds no descriptor, and lives as long as one page of it is mapped.
+//
+// If the kernel cannot queue our signal it sends SIGIO, which kills. So each event fires a bounded
+// number of times, none is used under a low limit, and a stray SIGIO is caught.
+#ifndef TIMER_PERF_TIMER_H
+#define TIMER_PERF_TIMER_H
+
+#include "store/thread.h"
+
+// Decides from the settings whether perf is wanted.
+void perf_timer_init(void);
+bool perf_timer_is_wanted(void);
+// For the calling thread, in shelter. Replaces its event, if it has one. A failure leaves the
+// thread on its POSIX timer.
+void perf_timer_start(struct thread *thread);
+// From any thread.
+void perf_timer_stop(struct thread *thread);
+bool perf_timer_sent(const siginfo_t *info);
+// That signal was the event's last.
+bool perf_timer_is_spent(const siginfo_t *info);
+// Call before RLIMIT_SIGPENDING becomes `limit`.
+void perf_timer_heed_limit(uint64_t limit);
+
+// Catches SIGIO if that has its default action and perf is wanted.
+void perf_timer_guard_sigio(void);
+bool perf_timer_is_guard(void (*handler)(int));
+
+#endif

@@ -1,0 +1,192 @@
+#include "unwind/cfi.h"
+
+#include "unwind/libunwind.h"
+
+// To learn a rule, libunwind steps over made-up registers. Each value names its register in the
+// high bits, and a load from such an address yields the address plus LOADED. So every result
+// shows how it was computed.
+#define MADE_UP (0x5aULL << 56)
+#define LOADED (1ULL << 48)
+#define REGISTER_SHIFT 40
+// Odd low bits keep an expression that aligns the value from passing as a plain offset.
+#define MIDDLE ((1ULL << 36) + 3)
+
+struct query {
+    const struct module *module;
+    bool is_pinned;
+    const struct register_file *registers;
+    struct stack_reader *stack; // NULL if the registers are made up
+    struct range function;      // empty if no unwind information was found
+    struct peek_window window;
+};
+
+static uintptr_t made_up(unsigned dwarf_register)
+{
+    return MADE_UP | (uint64_t)dwarf_register << REGISTER_SHIFT | MIDDLE;
+}
+
+static bool read_word(struct query *query, uintptr_t address, uintptr_t *ret)
+{
+    if (query->is_pinned && module_can_read(query->module, address, sizeof *ret)) {
+        *ret = load_word(address);
+        return true;
+    }
+    if (range_holds(query->module->layout.whole, address, 0))
+        return peek_word(&query->window, address, ret);
+    if (query->stack)
+        return stack_read(query->stack, address, ret);
+    *ret = address + LOADED;
+    return address >> 56 == MADE_UP >> 56 || peek_word(&query->window, address, ret);
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *query)
+{
+    (void)space;
+    return !write && read_word(query, address, value) ? 0 : -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                           int write, void *argument)
+{
+    (void)space;
+    const struct register_file *registers = ((struct query *)argument)->registers;
+    if (write || number < 0 || number >= ARCH_REGISTER_COUNT || !(registers->known >> number & 1))
+        return -UNW_EBADREG;
+    *value = registers->values[number];
+    return 0;
+}
+
+// Never says UNW_ENOINFO, upon which libunwind would start guessing.
+static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *ret,
+                          int need_unwind_info, void *argument)
+{
+    // Version 1, a 4-byte count and a table of 4-byte offsets: what every linker writes.
+    enum {
+        USUAL_ENCODINGS = 0x3b031b01,
+        TABLE_OFFSET = 12,
+    };
+    struct query *query = argument;
+    const struct module_layout *layout = &query->module->layout;
+    uintptr_t header = layout->eh_frame_header, encodings, count;
+    if (!header || !range_holds(layout->code, address, 1) ||
+        !read_word(query, header, &encodings) || (uint32_t)encodings != USUAL_ENCODINGS ||
+        !read_word(query, header + 4, &count))
+        return -UNW_EINVAL;
+    unw_dyn_info_t table = {
+        .start_ip = layout->code.start,
+        .end_ip = layout->code.end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = header, .table_data = header + TABLE_OFFSET, .table_len = count >> 32},
+    };
+    if (libunwind.search_table(space, address, &table, ret, need_unwind_info, query) < 0)
+        return -UNW_EINVAL;
+    query->function = (struct range){ret->start_ip, ret->end_ip};
+    return 0;
+}
+
+static void release_procedure(unw_addr_space_t space, unw_proc_info_t *info, void *query)
+{
+    (void)space, (void)info, (void)query;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libunwind fixes the type.
+static int find_dynamic_list(unw_addr_space_t space, unw_word_t *ret, void *query)
+{
+    (void)space, (void)ret, (void)query;
+    return -UNW_ENOINFO;
+}
+
+int cfi_init(void)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_procedure,
+        .put_unwind_info = release_procedure,
+        .get_dyn_info_list_addr = find_dynamic_list,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+    };
+    return libunwind_load(&accessors);
+}
+
+// Positive after a step, 0 at the end of the stack, negative on failure.
+static int step(struct query *query, uintptr_t address, struct register_file *registers,
+                uint32_t wanted)
+{
+    unw_cursor_t cursor;
+    struct register_file before = *registers;
+    before.values[ARCH_REGISTER_PC] = address;
+    query->registers = &before;
+    int result = libunwind.space ? libunwind.init_remote(&cursor, libunwind.space, query) : -1;
+    if (result == 0)
+        result = libunwind.step(&cursor);
+    registers->known = 0;
+    wanted |= 1U << ARCH_REGISTER_PC | 1U << ARCH_REGISTER_SP;
+    for (int number = 0; result > 0 && number < ARCH_REGISTER_COUNT; number++)
+        if (wanted >> number & 1 &&
+            libunwind.get_reg(&cursor, number, &registers->values[number]) == 0)
+            registers->known |= 1U << number;
+    query->registers = NULL;
+    return result;
+}
+
+static bool is_offset(uint64_t distance)
+{
+    return distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
+}
+
+static rule_t rule_from_results(uintptr_t pc, uintptr_t sp, uintptr_t fp)
+{
+    uint64_t from_sp = sp - made_up(ARCH_REGISTER_SP), from_fp = sp - made_up(ARCH_REGISTER_FP);
+    uint64_t context = from_sp - LOADED - arch_context_offset(ARCH_REGISTER_SP);
+    if (is_offset(context) &&
+        pc - sp == arch_context_offset(ARCH_REGISTER_PC) - arch_context_offset(ARCH_REGISTER_SP))
+        return rule_make(RULE_SIGNAL, (uint32_t)context, 0);
+
+    bool fp_in_place = fp == made_up(ARCH_REGISTER_FP);
+    uint64_t fp_distance = fp_in_place ? 0 : sp + LOADED - fp;
+    uint64_t fp_slot = fp_distance / sizeof(uintptr_t);
+    if (pc != sp - sizeof(uintptr_t) + LOADED || !is_offset(fp_distance) ||
+        fp_slot > RULE_MAX_FP_SLOT || (!fp_in_place && !fp_slot))
+        return rule_make(RULE_COMPLEX, 0, 0);
+    if (is_offset(from_sp))
+        return rule_make(RULE_FROM_SP, (uint32_t)from_sp, (unsigned)fp_slot);
+    if (is_offset(from_fp))
+        return rule_make(RULE_FROM_FP, (uint32_t)from_fp, (unsigned)fp_slot);
+    return rule_make(RULE_COMPLEX, 0, 0);
+}
+
+static rule_t derive(struct query *query, uintptr_t address)
+{
+    struct register_file registers = {.known = ~0U};
+    for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
+        registers.values[number] = made_up(number);
+    int result = step(query, address, &registers, 1U << ARCH_REGISTER_FP);
+    if (!query->function.end)
+        return rule_make(RULE_NO_CFI, 0, 0);
+    if (result <= 0)
+        return rule_make(result == 0 ? RULE_ROOT : RULE_COMPLEX, 0, 0);
+    return rule_from_results(registers.values[ARCH_REGISTER_PC], registers.values[ARCH_REGISTER_SP],
+                             registers.values[ARCH_REGISTER_FP]);
+}
+
+rule_t cfi_derive_rule(const struct module *module, uintptr_t address, bool is_pinned)
+{
+    struct query query = {.module = module, .is_pinned = is_pinned};
+    return derive(&query, address);
+}
+
+struct range cfi_function(const struct module *module, uintptr_t address)
+{
+    struct query query = {.module = module, .is_pinned = module->is_permanent};
+    derive(&query, address);
+    return query.function;
+}
+
+bool cfi_step(const struct module *module, uintptr_t address, struct stack_reader *stack,
+              struct register_file *registers)
+{
+    struct query query = {.module = module, .is_pinned = module->is_permanent, .stack = stack};
+    return step(&query, address, registers, ARCH_CALLEE_SAVED) > 0 &&
+           registers->known >> ARCH_REGISTER_PC & 1;
+}

@@ -1,0 +1,25 @@
+// Asks libunwind what a module's call frame information says. Signal-safe, in shelter, except for
+// cfi_init(). `address` is what to look up: an interrupted pc, or a return address minus one.
+#ifndef UNWIND_CFI_H
+#define UNWIND_CFI_H
+
+#include "arch/arch.h"
+#include "unwind/rule.h"
+#include "unwind/stack.h"
+
+struct register_file {
+    uintptr_t values[ARCH_REGISTER_COUNT]; // by DWARF number
+    uint32_t known;                        // a bit for each
+};
+
+// Returns 0 or a negative errno. Without it, no address has unwind information.
+int cfi_init(void);
+// `is_pinned`: the module cannot be unloaded meanwhile, so its tables are read directly.
+rule_t cfi_derive_rule(const struct module *module, uintptr_t address, bool is_pinned);
+// The function that holds `address`; empty if it is not known.
+struct range cfi_function(const struct module *module, uintptr_t address);
+// Turns a frame's registers into its caller's.
+bool cfi_step(const struct module *module, uintptr_t address, struct stack_reader *stack,
+              struct register_file *registers);
+
+#endif

@@ -1,0 +1,162 @@
+#include "unwind/libunwind.h"
+
+#include "os/lock.h"
+#include "os/text.h"
+#include "unwind/private_library.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LIBRARY_NAME "libunwind-" ARCH_NAME ".so.8"
+#define PREFIXED(name) "_U" ARCH_NAME "_" name
+
+struct libunwind libunwind;
+// With its cache off, libunwind locks only its memory pools, briefly and one at a time.
+static struct lock pool_lock;
+
+static long succeed(void)
+{
+    return 0;
+}
+
+static long fail(void)
+{
+    return -1;
+}
+
+static int lock_pools(void)
+{
+    if (libunwind.space)
+        lock_acquire(&pool_lock);
+    return 0;
+}
+
+static int unlock_pools(void)
+{
+    lock_release(&pool_lock);
+    return 0;
+}
+
+static int *own_errno(void)
+{
+    static int unread;
+    return &unread;
+}
+
+static long page_size(void)
+{
+    return ARCH_PAGE_SIZE;
+}
+
+static long own_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    long result = number == SYS_mmap ? arch_syscall(number, a, b, c, d, e, f) : -1;
+    return result < 0 ? -1 : result;
+}
+
+static long own_mmap(long address, long size, long protection, long flags, long fd, long offset)
+{
+    return own_syscall(SYS_mmap, address, size, protection, flags, fd, offset);
+}
+
+// Its one allocation is the address space.
+static void *own_malloc(size_t size)
+{
+    return sys_map(size);
+}
+
+static void *own_calloc(size_t count, size_t size)
+{
+    return sys_map(count * size);
+}
+
+// All else that it imports serves its own name lookup and local unwinding, and simply fails.
+static uintptr_t import(const char *name)
+{
+    static const struct {
+        const char *name;
+        const void *function;
+    } stand_ins[] = {
+        {"memcpy", memcpy},
+        {"__memcpy_chk", memcpy},
+        {"memset", memset},
+        {"__memset_chk", memset},
+        {"malloc", own_malloc},
+        {"calloc", own_calloc},
+        {"mmap", own_mmap},
+        {"mmap64", own_mmap},
+        {"syscall", own_syscall},
+        {"getpagesize", page_size},
+        {"sysconf", page_size},
+        {"__errno_location", own_errno},
+        {"pthread_mutex_lock", lock_pools},
+        {"pthread_mutex_unlock", unlock_pools},
+        {"pthread_mutex_init", succeed},
+        {"sigfillset", succeed},
+        {"sigprocmask", succeed},
+        {"pthread_sigmask", succeed},
+        {"mincore", succeed},
+    };
+    for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins; i++)
+        if (strcmp(stand_ins[i].name, name) == 0)
+            return (uintptr_t)stand_ins[i].function;
+    return (uintptr_t)fail;
+}
+
+static int map_library(struct dynamic *ret)
+{
+    static const char *const paths[] = {
+#ifdef LIBUNWIND_DIRECTORY
+        LIBUNWIND_DIRECTORY "/" LIBRARY_NAME,
+#endif
+        "/usr/lib/" ARCH_NAME "-linux-gnu/" LIBRARY_NAME,
+        "/usr/lib64/" LIBRARY_NAME,
+        "/usr/lib/" LIBRARY_NAME,
+        "/usr/local/lib/" LIBRARY_NAME,
+    };
+    int error = -ENOENT;
+    for (size_t i = 0; i < sizeof paths / sizeof *paths && error; i++) {
+        int result = private_library_load(paths[i], import, ret);
+        error = result == -ENOENT ? error : result;
+    }
+    return error;
+}
+
+static void *find(const struct dynamic *library, const char *name, bool *found_all)
+{
+    const Elf64_Sym *symbol = dynamic_find(library, name);
+    *found_all = *found_all && symbol;
+    return symbol ? (void *)(library->bias + symbol->st_value) : NULL;
+}
+
+int libunwind_load(unw_accessors_t *accessors)
+{
+    struct dynamic library;
+    int error = libunwind.space ? 0 : map_library(&library);
+    if (libunwind.space || error)
+        return error;
+    bool found = true;
+    unw_addr_space_t (*create_space)(unw_accessors_t *, int) =
+        find(&library, PREFIXED("create_addr_space"), &found);
+    int (*set_caching)(unw_addr_space_t, unw_caching_policy_t) =
+        find(&library, PREFIXED("set_caching_policy"), &found);
+    libunwind.init_remote = find(&library, PREFIXED("init_remote"), &found);
+    libunwind.step = find(&library, PREFIXED("step"), &found);
+    libunwind.get_reg = find(&library, PREFIXED("get_reg"), &found);
+    libunwind.search_table = find(&library, PREFIXED("dwarf_search_unwind_table"), &found);
+    if (!found)
+        return -ENOEXEC;
+    unw_addr_space_t space = create_space(accessors, 0);
+    if (!space)
+        return -ENOMEM;
+    // This is also where libunwind initializes itself.
+    set_caching(space, UNW_CACHE_NONE);
+    libunwind.space = space;
+    return 0;
+}
+
+void libunwind_after_fork(void)
+{
+    lock_reset(&pool_lock);
+}

@@ -1,0 +1,81 @@
+#include "unwind/lookup.h"
+
+#include "os/shelter.h"
+#include "unwind/cfi.h"
+#include "unwind/modules.h"
+
+struct miss {
+    uintptr_t pc;
+    bool exact, is_running;
+    unsigned module_id;
+    rule_t rule;
+};
+
+static uintptr_t coroutine_root;
+
+void lookup_set_coroutine_root(uintptr_t address)
+{
+    coroutine_root = address;
+}
+
+bool lookup_call(uintptr_t address, uintptr_t *target)
+{
+    uint8_t code[ARCH_CALL_SIZE];
+    return peek(address - sizeof code, code, sizeof code) &&
+           arch_follows_call(code, address, target);
+}
+
+static rule_t derive(const struct module *module, const struct miss *miss)
+{
+    uintptr_t address = miss->pc - !miss->exact, target;
+    if (miss->pc == coroutine_root)
+        return rule_make(RULE_ROOT, 1, 0);
+    if (!miss->exact && !range_holds(module->layout.code, address, 1))
+        return rule_make(RULE_INVALID, 0, 0);
+    rule_t rule = cfi_derive_rule(module, address, module->is_permanent || miss->is_running);
+    // Wrong unwind information and stray frame pointers lead to words that merely point at code.
+    bool is_plausible = miss->exact || rule_kind(rule) == RULE_SIGNAL ||
+                        rule_kind(rule) == RULE_ROOT || module->layout.is_go ||
+                        lookup_call(miss->pc, &target);
+    return is_plausible ? rule : rule_make(RULE_INVALID, 0, 0);
+}
+
+static void fill(void *argument)
+{
+    struct miss *miss = argument;
+    const struct module *module = modules_get(miss->module_id);
+    miss->rule = derive(module, miss) | frame_make(FRAME_RETURN, miss->module_id, 0) |
+                 (module->is_permanent ? 0 : RULE_UNLOADABLE);
+    rule_cache_store(miss->pc, miss->exact, miss->rule);
+}
+
+rule_t lookup_rule(uintptr_t pc, bool exact, bool is_running)
+{
+    struct miss miss = {.pc = pc, .exact = exact, .is_running = is_running};
+    if (pc < ARCH_PAGE_SIZE || pc > FRAME_ADDRESS_MASK)
+        return rule_make(exact ? RULE_NO_CFI : RULE_INVALID, 0, 0);
+    bool is_cached = rule_cache_find(pc, exact, &miss.rule);
+    if (is_cached && !(miss.rule & RULE_UNLOADABLE))
+        return miss.rule;
+    miss.module_id = modules_find(pc - !exact);
+    if (!miss.module_id)
+        return rule_make(RULE_NO_CFI, 0, 0);
+    if (!is_cached || frame_module(miss.rule) != miss.module_id)
+        shelter_run(fill, &miss);
+    return miss.rule;
+}
+
+// `argument` comes in with the address as its start.
+static void find_function(void *argument)
+{
+    struct range *range = argument;
+    unsigned module = modules_find(range->start);
+    *range = module ? cfi_function(modules_get(module), range->start) : (struct range){0};
+}
+
+struct range lookup_function(uintptr_t address)
+{
+    struct range range = {address, address};
+    shelter_run(find_function, &range);
+    return range;
+}

@@ -1,0 +1,99 @@
+// A rule says, in one word, how to get from an address's frame to its caller's. The cache keeps
+// rules by address in fixed tables that all threads share. Signal-safe and lock-free.
+#ifndef UNWIND_RULE_H
+#define UNWIND_RULE_H
+
+#include "format/frame.h"
+
+#include <stdatomic.h>
+
+// CFA is the caller's stack pointer. The return address lies in the word below it.
+enum rule_kind {
+    RULE_FROM_SP, // CFA = sp + offset
+    RULE_FROM_FP, // CFA = fp + offset
+    RULE_ROOT,    // a thread's first frame, or with offset 1 a coroutine's
+    RULE_SIGNAL,  // a signal frame: the interrupted registers lie in a ucontext at sp + offset
+    RULE_COMPLEX, // libunwind must step it, on real registers
+    RULE_NO_CFI,
+    RULE_INVALID, // not an address that a call would return to
+};
+
+// Bits 0-31: offset. 32-43: fp slot. 44-46: kind. 47: unloadable. 48-61: module, as in a frame.
+typedef uint64_t rule_t;
+
+enum {
+    RULE_MAX_FP_SLOT = 0xfff
+};
+
+#define RULE_KIND_SHIFT 44
+#define RULE_UNLOADABLE (1ULL << 47) // the module may be gone, so check before use
+#define RULE_MODULE_MASK ((uint64_t)FRAME_MAX_MODULE << FRAME_ADDRESS_BITS)
+#define RULE_UNUSUAL_KINDS (6ULL << RULE_KIND_SHIFT)
+
+// The caller's frame pointer is saved `fp_slot` words below the CFA; 0 if it is still in place.
+static inline rule_t rule_make(enum rule_kind kind, uint32_t offset, unsigned fp_slot)
+{
+    return (uint64_t)kind << RULE_KIND_SHIFT | (uint64_t)fp_slot << 32 | offset;
+}
+
+static inline enum rule_kind rule_kind(rule_t rule)
+{
+    return (enum rule_kind)(rule >> RULE_KIND_SHIFT & 7);
+}
+
+static inline uint32_t rule_offset(rule_t rule)
+{
+    return (uint32_t)rule;
+}
+
+static inline unsigned rule_fp_slot(rule_t rule)
+{
+    return rule >> 32 & RULE_MAX_FP_SLOT;
+}
+
+// `check` mixes the address with the rule, so an entry torn by two writers matches nothing.
+struct rule_entry {
+    _Atomic uint64_t check, rule;
+};
+
+struct rule_set {
+    _Alignas(32) struct rule_entry ways[2];
+};
+
+enum {
+    RETURN_RULE_SETS = 8192,
+    EXACT_RULE_SETS = 2048,
+};
+
+// Interrupted addresses are many and rarely repeat, so they must not evict return addresses.
+extern struct rule_set return_rules[RETURN_RULE_SETS], exact_rules[EXACT_RULE_SETS];
+
+// Low address bits are hash enough, and keep one library's rules on few pages.
+static inline struct rule_set *rule_set_for(uintptr_t address, bool exact)
+{
+    return exact ? &exact_rules[address / 2 % EXACT_RULE_SETS]
+                 : &return_rules[address / 8 % RETURN_RULE_SETS];
+}
+
+static inline uint64_t rule_check(uintptr_t address, rule_t rule)
+{
+    return ~address ^ rule * 0x9e3779b97f4a7c15ULL;
+}
+
+static inline bool rule_entry_read(struct rule_entry *entry, uintptr_t address, rule_t *ret)
+{
+    *ret = atomic_load_explicit(&entry->rule, memory_order_relaxed);
+    return atomic_load_explicit(&entry->check, memory_order_relaxed) == rule_check(address, *ret);
+}
+
+// An empty entry reads as the rule 0 for the address ~0, a frame of no size, which no walk accepts.
+static inline bool rule_cache_find(uintptr_t address, bool exact, rule_t *ret)
+{
+    struct rule_set *set = rule_set_for(address, exact);
+    return __builtin_expect(rule_entry_read(&set->ways[0], address, ret), true) ||
+           rule_entry_read(&set->ways[1], address, ret);
+}
+
+void rule_cache_store(uintptr_t address, bool exact, rule_t rule);
+
+#endif

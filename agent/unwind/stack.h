@@ -1,0 +1,32 @@
+// Checked reads of a stack. The live part of the calling thread's own stack is read directly, and
+// everything else through the kernel. Signal-safe.
+#ifndef UNWIND_STACK_H
+#define UNWIND_STACK_H
+
+#include "os/peek.h"
+#include "unwind/module.h"
+
+// What is known of a thread's own stack. All zero if nothing is.
+struct stack_bounds {
+    struct range range;
+    uintptr_t proven_floor; // readable from here up; below may lie a guard page
+};
+
+struct stack_reader {
+    struct stack_bounds *bounds; // NULL when the stack is another thread's
+    struct range direct;
+    struct peek_window window;
+};
+
+// Call at the start of a walk, and whenever it may have changed stacks.
+void stack_reader_move(struct stack_reader *reader, uintptr_t sp);
+
+static inline bool stack_read(struct stack_reader *reader, uintptr_t address, uintptr_t *ret)
+{
+    if (!range_holds(reader->direct, address, sizeof *ret))
+        return peek_word(&reader->window, address, ret);
+    *ret = load_word(address);
+    return true;
+}
+
+#endif

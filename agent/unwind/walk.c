@@ -1,0 +1,193 @@
+#include "unwind/walk.h"
+
+#include "os/clock.h"
+#include "unwind/lookup.h"
+#include "unwind/modules.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    // A frame record farther up than this belongs to another stack, or is none.
+    MAX_FRAME_SIZE = 16 << 20,
+    ENTRY_SLACK = 64,
+};
+
+static uintptr_t process_entry_sp;
+
+void walk_set_process_entry(uintptr_t sp)
+{
+    process_entry_sp = sp;
+}
+
+void walk_init(struct walk *walk, struct stack_bounds *bounds, frame_t *frames, uint32_t limit)
+{
+    walk->frames = frames;
+    walk->count = 0;
+    walk->limit = limit;
+    walk->leaf_is_known = true;
+    walk->checked_module = 0;
+    walk->stack.bounds = bounds;
+    walk->stack.window.start = 0;
+}
+
+void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
+                const ucontext_t *context)
+{
+    if (origin == FROM_SLEEPER)
+        at.fp = UNKNOWN_FP;
+    walk->at = walk->anchor.at = at;
+    walk->exact = walk->anchor.exact = origin != FROM_CALL;
+    walk->is_running = origin == FROM_SIGNAL;
+    walk->was_guided = false;
+    walk->anchor.context = (uintptr_t)context;
+    stack_reader_move(&walk->stack, at.sp);
+}
+
+// The hot loop: ordinary frames with cached rules, on the thread's own stack. Leaves the first
+// frame that is anything else to step_slowly().
+static void run_through_cached(struct walk *walk, uintptr_t stop_sp)
+{
+    uintptr_t pc = walk->at.pc, sp = walk->at.sp, fp = walk->at.fp;
+    uintptr_t floor = walk->stack.direct.start;
+    uintptr_t ceiling = min_u64(walk->stack.direct.end, stop_sp);
+    frame_t *out = walk->frames + walk->count, *end = walk->frames + walk->limit;
+    rule_t rule;
+    if (sp < floor + WORD)
+        return;
+    while (out < end && rule_cache_find(pc, false, &rule)) {
+        if (__builtin_expect(rule & (RULE_UNUSUAL_KINDS | RULE_UNLOADABLE), 0) &&
+            (rule & (RULE_UNUSUAL_KINDS | RULE_MODULE_MASK)) != walk->checked_module)
+            break;
+        uintptr_t cfa = (rule_kind(rule) & RULE_FROM_FP ? fp : sp) + rule_offset(rule);
+        uintptr_t saved_fp = cfa - (uintptr_t)rule_fp_slot(rule) * WORD;
+        if (cfa <= sp || cfa > ceiling || saved_fp < floor)
+            break;
+        *out++ = pc | (rule & RULE_MODULE_MASK);
+        if (saved_fp != cfa)
+            fp = load_word(saved_fp);
+        pc = load_word(cfa - WORD);
+        sp = cfa;
+    }
+    walk->was_guided = walk->was_guided || sp != walk->at.sp;
+    walk->at = (struct registers){pc, sp, fp};
+    walk->count = (uint32_t)(out - walk->frames);
+}
+
+static bool leave_frame(struct walk *walk, uintptr_t cfa, unsigned fp_slot)
+{
+    struct registers *at = &walk->at;
+    at->sp = cfa;
+    return stack_read(&walk->stack, cfa - WORD, &at->pc) &&
+           (!fp_slot || stack_read(&walk->stack, cfa - (uintptr_t)fp_slot * WORD, &at->fp));
+}
+
+static bool leave_signal_frame(struct walk *walk, uintptr_t context)
+{
+    struct registers at;
+    if (!stack_read(&walk->stack, context + arch_context_offset(ARCH_REGISTER_PC), &at.pc) ||
+        !stack_read(&walk->stack, context + arch_context_offset(ARCH_REGISTER_SP), &at.sp) ||
+        !stack_read(&walk->stack, context + arch_context_offset(ARCH_REGISTER_FP), &at.fp))
+        return false;
+    walk_start(walk, at, FROM_REGISTERS, (const ucontext_t *)context);
+    return true;
+}
+
+static enum walk_status leave_without_cfi(struct walk *walk, bool exact, unsigned module)
+{
+    struct registers at = walk->at;
+    uint8_t code[ARCH_PEEK_SIZE];
+    if (at.sp - (process_entry_sp - ENTRY_SLACK) <= 2 * (uintptr_t)ENTRY_SLACK)
+        return WALK_COMPLETE;
+    unsigned size = exact && peek(at.pc, code, sizeof code) ? arch_frameless_size(code) : 0;
+    if (size)
+        return leave_frame(walk, at.sp + size, 0) ? WALK_PAUSED : WALK_BROKEN;
+    if (exact && walk->count == 1)
+        walk->leaf_is_known = false;
+
+    bool is_go = module && modules_get(module)->layout.is_go;
+    if (is_go && at.fp == 0)
+        return WALK_COMPLETE;
+    bool is_above = at.fp - at.sp < MAX_FRAME_SIZE;
+    if (at.fp % WORD || !(is_above || is_go) ||
+        !leave_frame(walk, at.fp + ARCH_FRAME_RECORD_SIZE, ARCH_FRAME_RECORD_SIZE / WORD))
+        return WALK_BROKEN;
+    if (!is_above)
+        stack_reader_move(&walk->stack, walk->at.sp);
+    return WALK_PAUSED;
+}
+
+static bool leave_by_rule(struct walk *walk, bool exact, rule_t rule)
+{
+    struct registers *at = &walk->at;
+    if (rule_kind(rule) == RULE_FROM_FP && at->fp == UNKNOWN_FP &&
+        !recover_frame_pointer(&walk->stack, at, exact))
+        return false;
+    uintptr_t cfa = (rule_kind(rule) == RULE_FROM_FP ? at->fp : at->sp) + rule_offset(rule);
+    // Only code that switches stacks, and keeps the old one in its frame pointer, goes down.
+    bool switches = rule_kind(rule) == RULE_FROM_FP && cfa - at->sp > MAX_FRAME_SIZE &&
+                    !range_holds(walk->stack.direct, at->sp, 0);
+    if (cfa <= at->sp && !switches)
+        return false;
+    if (switches)
+        stack_reader_move(&walk->stack, cfa);
+    return leave_frame(walk, cfa, rule_fp_slot(rule));
+}
+
+// Records one frame and moves to its caller. WALK_PAUSED means that there is one.
+static enum walk_status step_slowly(struct walk *walk)
+{
+    bool exact = walk->exact;
+    rule_t rule = lookup_rule(walk->at.pc, exact, walk->is_running);
+    enum rule_kind kind = rule_kind(rule);
+    if (kind == RULE_INVALID)
+        return WALK_BROKEN;
+    if (walk->count >= walk->limit)
+        return WALK_TRUNCATED;
+    if (rule & RULE_UNLOADABLE)
+        walk->checked_module = rule & RULE_MODULE_MASK;
+    // No call precedes the code that a handler or a coroutine returns to.
+    bool is_exact = exact || kind == RULE_SIGNAL || (kind == RULE_ROOT && rule_offset(rule));
+    walk->frames[walk->count++] =
+        frame_make(is_exact ? FRAME_EXACT : FRAME_RETURN, frame_module(rule), walk->at.pc);
+    walk->exact = walk->is_running = false;
+    walk->was_guided = kind != RULE_NO_CFI;
+
+    bool moved;
+    if (kind == RULE_ROOT)
+        return WALK_COMPLETE;
+    if (kind == RULE_NO_CFI)
+        return leave_without_cfi(walk, exact, frame_module(rule));
+    if (kind == RULE_SIGNAL)
+        moved = leave_signal_frame(walk, walk->at.sp + rule_offset(rule));
+    else if (kind == RULE_COMPLEX)
+        moved = recover_complex_step(&walk->stack, &walk->anchor, &walk->at, exact);
+    else
+        moved = leave_by_rule(walk, exact, rule);
+    return moved ? WALK_PAUSED : WALK_BROKEN;
+}
+
+// A word outside all modules is JIT code if the walk got past it. At the end of a broken walk it is
+// more likely the host's data, which must be neither shown nor stored.
+static void drop_doubtful_frames(struct walk *walk)
+{
+    uintptr_t target;
+    for (; walk->count; walk->count--) {
+        frame_t last = walk->frames[walk->count - 1];
+        if (frame_kind(last) != FRAME_RETURN || frame_module(last) || lookup_call(last, &target))
+            break;
+    }
+}
+
+enum walk_status walk_until(struct walk *walk, uintptr_t stop_sp)
+{
+    enum walk_status status = WALK_PAUSED;
+    while (status == WALK_PAUSED) {
+        if (!walk->exact)
+            run_through_cached(walk, stop_sp);
+        if (stop_sp != WALK_TO_END && walk->at.sp - stop_sp < MAX_FRAME_SIZE)
+            return WALK_PAUSED;
+        status = step_slowly(walk);
+    }
+    if (status == WALK_BROKEN)
+        drop_doubtful_frames(walk);
+    return status;
+}
