@@ -179,12 +179,12 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 struct bytes elf_file_section_bytes(const struct elf_file *file, const char *name)
 {
     Elf_Data *data = elf_getdata(elf_file_section(file, name, NULL), NULL);
-    return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : (struct bytes){0};
+    return data && data->d_buf ? (struct bytes){data->d_buf, data->d_size} : bytes_of_text("");
 }
 
 struct code elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
-    struct code code = {.machine = file->machine, .address = address};
+    struct code code = {file->machine, address, bytes_of_text("")};
     const struct range *segment = ranges_find(&file->contents, address);
     if (segment)
         code.bytes =
