@@ -22,7 +22,7 @@ static size_t operator_length(const char *name, const char *at)
 {
     static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
                                         "<=",  ">=",  "->",  "()",  "<",  ">"};
-    if (!text_starts_with(at, "operator") || (at > name && is_word(at[-1])))
+    if (*at != 'o' || (at > name && is_word(at[-1])) || !text_starts_with(at, "operator"))
         return 0;
     size_t length = strlen("operator");
     for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -36,7 +36,7 @@ static const char *group_end(const char *name, const char *at)
 {
     size_t angles = 0, parentheses = 0;
     while (*at) {
-        size_t skipped = text_starts_with(at, "->") ? 2 : operator_length(name, at);
+        size_t skipped = at[0] == '-' && at[1] == '>' ? 2 : operator_length(name, at);
         if (skipped) {
             at += skipped;
             continue;
@@ -68,6 +68,8 @@ static const char *skip_qualifiers(const char *at)
 // Where the part that short names leave out ends, if one begins at `at`; else NULL.
 static const char *omitted_end(const char *name, const char *at, bool after_name)
 {
+    if (is_word(*at))
+        return NULL;
     if (text_starts_with(at, "[abi:") && strchr(at, ']'))
         return strchr(at, ']') + 1;
     if (text_starts_with(at, "::<") && !text_starts_with(at, "::<impl ")) // Rust's f::<T>

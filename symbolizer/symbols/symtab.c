@@ -64,13 +64,24 @@ static void add_table(struct symtab *symtab, const struct elf_file *file, Elf_Sc
     }
 }
 
+// The local symbols come first, and sh_info counts them.
+static uint64_t global_count(const GElf_Shdr *table)
+{
+    return table->sh_entsize ? table->sh_size / table->sh_entsize - table->sh_info : 0;
+}
+
 void symtab_add_file(struct symtab *symtab, const struct elf_file *file, enum symbol_kind kind)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));)
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            add_table(symtab, file, section, &header, kind);
+    if (!file)
+        return;
+    GElf_Shdr full_header, dynamic_header;
+    Elf_Scn *full = elf_file_section(file, ".symtab", &full_header);
+    Elf_Scn *dynamic = elf_file_section(file, ".dynsym", &dynamic_header);
+    if (full)
+        add_table(symtab, file, full, &full_header, kind);
+    // It only repeats the full table, unless that was partly stripped.
+    if (dynamic && (!full || global_count(&full_header) < global_count(&dynamic_header)))
+        add_table(symtab, file, dynamic, &dynamic_header, kind);
 }
 
 void symtab_add(struct symtab *symtab, const char *name, uint64_t start, uint64_t size)
