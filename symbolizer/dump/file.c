@@ -102,6 +102,12 @@ static const char *foreign_kind(struct bytes bytes)
 static bool read_header(struct dump_file *file, struct error *err)
 {
     const char *path = file->path;
+    // A follower opens every file again at each refresh, so a good header is read alone.
+    uint8_t header[DUMP_HEADER_SIZE];
+    if (file_read_at(file->fd, header, sizeof header, 0) == sizeof header &&
+        dump_header_decode((struct bytes){header, sizeof header}, &file->header) ==
+            DUMP_HEADER_VALID)
+        return true;
     struct bytes start = look_ahead(file, DUMP_HEADER_SIZE);
     if (file->read_errno)
         return error_set(err, "%s: %s", path, strerror(file->read_errno));
