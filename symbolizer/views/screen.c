@@ -45,9 +45,11 @@ static void write_all(const char *bytes, size_t size)
 static void enter(void)
 {
     tcdrain(STDOUT_FILENO);
-    if (!screen.is_entered)
+    if (!screen.is_entered) {
         screen.has_keyboard = tcgetattr(STDIN_FILENO, &screen.original) == 0;
-    screen.is_entered = true;
+        screen.is_entered = true;
+        write_all(ENTER, sizeof ENTER - 1);
+    }
     if (screen.has_keyboard) {
         struct termios raw = screen.original;
         raw.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
@@ -55,7 +57,6 @@ static void enter(void)
         raw.c_cc[VTIME] = 0;
         tcsetattr(STDIN_FILENO, TCSANOW, &raw);
     }
-    write_all(ENTER, sizeof ENTER - 1);
 }
 
 static void leave(void)

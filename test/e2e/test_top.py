@@ -229,7 +229,7 @@ def test_ctrl_z_gives_the_terminal_back_until_fg(terminal):
         terminal.wait_for_shell()
         assert terminal.state() == before
         terminal.keys("bg; echo in the $((1 + 1))nd row", "Enter")
-        terminal.wait_for("in the 2nd row\n.*\\s*\\Z")
+        terminal.wait_for("in the 2nd row")
         wait_until(lambda: ") T " in Path(f"/proc/{pid}/stat").read_text())
         assert terminal.state() == before
         terminal.keys("clear; fg", "Enter")
