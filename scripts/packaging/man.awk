@@ -60,7 +60,7 @@ BEGIN { block = "heading" }
 
 END {
     enter("")
-    printf ".TH %s 1 %s \"%s\" \"Sampler Manual\"\n.nh\n.ad l\n", toupper(escaped(name)), date, version
+    printf ".TH %s 1 %s \"%s\" \"Sampler Manual\"\n.nr HY 0\n.nh\n.ad l\n", toupper(escaped(name)), date, version
     printf ".SH NAME\n%s \\- %s\n", escaped(name), escaped(tolower(substr(summary, 1, 1)) substr(summary, 2))
     printf ".SH SYNOPSIS\n\\fB%s\\fR\n.SH DESCRIPTION\n%s", escaped(usage), body
 }
