@@ -7,9 +7,10 @@
 #define PLAIN "\033[0m"
 
 // Lines break between the parts, never inside one.
-static size_t print_summary(const struct text_list *parts, FILE *out, size_t columns)
+size_t health_print_summary(const struct health *health, const char *label, FILE *out,
+                            size_t columns)
 {
-    static const char label[] = "Health:";
+    const struct text_list *parts = &health->summary;
     size_t column = strlen(label), lines = 1;
     fputs(label, out);
     for (size_t i = 0; i < parts->count; i++) {
@@ -40,7 +41,7 @@ static size_t print_remarks(const struct text_list *remarks, const char *label, 
 
 size_t health_print(const struct health *health, FILE *out, size_t columns, bool colour)
 {
-    size_t lines = print_summary(&health->summary, out, columns);
+    size_t lines = health_print_summary(health, "Health:", out, columns);
     lines += print_remarks(&health->warnings, "Warning: ", colour ? YELLOW : "", out, columns);
     return lines + print_remarks(&health->notes, "Note: ", colour ? DIM : "", out, columns);
 }

@@ -42,6 +42,9 @@ struct health {
 
 // The health line, then the warnings and notes, wrapped to `columns`. Returns the number of lines.
 size_t health_print(const struct health *health, FILE *out, size_t columns, bool colour);
+// The health line alone, after `label`.
+size_t health_print_summary(const struct health *health, const char *label, FILE *out,
+                            size_t columns);
 // The warnings alone, on stderr: for commands whose output has no place for them.
 void health_warn(const struct health *health);
 // Adds every figure, "summary", "warnings" and "notes" to the open object.

@@ -32,11 +32,9 @@ static enum style style_of_change(const struct change *change)
 static void print_run(const char *title, const struct compared_run *run, struct canvas *canvas)
 {
     const struct health *health = &run->profile->health;
-    char *lead = mem_printf("%s %s:", title, run->path);
-    view_print_health_summary(lead, health, canvas);
+    view_print_health_summary(title, health, canvas);
     for (size_t i = 0; i < health->warnings.count; i++)
         canvas_paragraph(canvas, STYLE_WARNING, "Warning: %s", health->warnings.items[i]);
-    free(lead);
 }
 
 static void print_total(const struct change *total, enum profile_event event, struct canvas *canvas)
@@ -93,7 +91,7 @@ static void print_rows(const struct comparison *comparison, size_t count, enum p
     if (has_callers)
         table_add_column(&table, titles[2], COLUMN_NUMBER, COLUMN_USEFUL);
     table_add_column(&table, grouping_titles[options->grouping], COLUMN_NAME, COLUMN_ESSENTIAL);
-    table_add_column(&table, "Module", COLUMN_TEXT, COLUMN_EXTRA);
+    table_add_column(&table, "Module", COLUMN_MODULE, COLUMN_EXTRA);
     for (size_t i = 0; i < count; i++)
         add_row(&table, event, &comparison->rows.items[i], options);
     table_flush(&table, canvas);
@@ -117,8 +115,8 @@ void changes_print(const struct comparison *comparison, const struct compared_ru
                    struct canvas *canvas)
 {
     enum profile_event event = before->profile->event;
-    print_run("Old", before, canvas);
-    print_run("New", after, canvas);
+    print_run("Old:", before, canvas);
+    print_run("New:", after, canvas);
     canvas_blank_line(canvas);
     print_total(&comparison->total, event, canvas);
     size_t shown = view_rows_to_show(options, comparison->rows.count,

@@ -52,7 +52,7 @@ static void add_name_columns(struct table *table, enum grouping grouping)
         table_add_column(table, "Line", COLUMN_PATH, COLUMN_ESSENTIAL);
     table_add_column(table, grouping_titles[grouping], COLUMN_NAME, COLUMN_ESSENTIAL);
     if (grouping <= BY_LINE)
-        table_add_column(table, "Module", COLUMN_TEXT, COLUMN_USEFUL);
+        table_add_column(table, "Module", COLUMN_MODULE, COLUMN_USEFUL);
     if (grouping == BY_FUNCTION)
         table_add_column(table, "Hottest line", COLUMN_PATH, COLUMN_USEFUL);
     if (grouping == BY_MODULE) {

@@ -48,18 +48,22 @@ static void add_path(struct builder *builder, const struct frame_list *frames, s
     size_t count = outward ? frames->count - first : first + 1;
     const struct profile_frame *previous = NULL;
     uint32_t node = 0;
+    bool has_own_frame = false;
     builder->tree.nodes.items[0].total += weight;
     for (size_t step = 0; step < count; step++) {
         size_t position = outward ? first + step : first - step;
         const struct profile_frame *frame = frames->items[position];
         if (previous && previous->function == frame->function) {
-            builder->tree.nodes.items[node].is_recursive = true;
+            // A compiler that splits a function inlines one part of it and calls the other.
+            builder->tree.nodes.items[node].is_recursive |= has_own_frame && !frame->is_inlined;
         } else {
+            has_own_frame = false;
             node = child_of(builder, node, frame->function);
             builder->tree.nodes.items[node].total += weight;
             if (previous)
                 charge_site(builder, node, outward ? frame : previous, weight);
         }
+        has_own_frame |= !frame->is_inlined;
         builder->tree.nodes.items[node].is_inlined &= frame->is_inlined;
         if (position == 0)
             builder->tree.nodes.items[node].self += weight;
@@ -130,8 +134,8 @@ void function_tree_free(struct function_tree *tree)
     free(tree->children);
 }
 
-// Pushes the rows under `parent`, last first. Cold children get a row only beside a warm one: else
-// their parent's total and self say as much.
+// Pushes the rows under `parent`, last first. Cold children that are next to nothing even together
+// get no row.
 static void push_children(const struct function_tree *tree, const struct function_node *parent,
                           uint32_t depth, double least_weight, struct outline *pending)
 {
@@ -143,7 +147,8 @@ static void push_children(const struct function_tree *tree, const struct functio
         folded.total += tree->nodes.items[children[warm - 1]].total;
     }
     folded.is_first = warm == 0;
-    if (folded.folded_count && (warm || depth == 0 || (double)folded.total >= least_weight))
+    bool has_folded_row = folded.folded_count && (double)folded.total >= least_weight / 2;
+    if (has_folded_row)
         array_push(pending, folded);
     for (uint32_t i = warm; i-- > 0;) {
         const struct function_node *child = &tree->nodes.items[children[i]];
@@ -151,7 +156,7 @@ static void push_children(const struct function_tree *tree, const struct functio
                                   .depth = depth,
                                   .total = child->total,
                                   .is_first = i == 0,
-                                  .is_last = i + 1 == parent->child_count};
+                                  .is_last = i + 1 == warm && !has_folded_row};
         array_push(pending, row);
     }
 }

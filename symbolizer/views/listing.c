@@ -10,7 +10,9 @@ enum {
     LONGEST_SHOWN_WHOLE = 40,
     LONGEST_TAIL = 500, // lines from a function's last sample to its end
     MOST_CALLS_A_LINE = 3,
+    DEEPEST_CALL_INDENT = 8,
     MOST_HOTTEST_LINES = 3,
+    MOST_INLINED_PARTS = 3,
     INLINED_PERCENT_FACTOR = 5, // inlined code must be this much hotter than a line, to be listed
 };
 
@@ -137,12 +139,13 @@ static void add_calls(struct excerpt *excerpt, const struct annotated_line *line
             break;
         add_amounts(excerpt, &(struct tally){0}, STYLE_PLAIN);
         table_add(&excerpt->table, STYLE_PLAIN, "");
-        table_add(&excerpt->table, STYLE_FAINT,
-                  arena_printf(&excerpt->table.texts, "%*s%s %s %s %s", (int)indent, "",
-                               excerpt->listing->canvas->has_unicode ? "└" : "`-",
-                               format_weight(profile->event, call->tally.total).text,
-                               call->is_inlined ? "in inlined" : "in",
-                               profile->functions.items[call->function].name));
+        const char *lead = arena_printf(&excerpt->table.texts, "%*s%s %s in %s", (int)indent, "",
+                                        excerpt->listing->canvas->has_unicode ? "└" : "`-",
+                                        format_weight(profile->event, call->tally.total).text,
+                                        call->is_inlined ? "inlined " : "");
+        table_add_cell(
+            &excerpt->table,
+            (struct cell){lead, profile->functions.items[call->function].name, NULL, STYLE_FAINT});
     }
 }
 
@@ -162,7 +165,8 @@ static void add_line(struct excerpt *excerpt, uint32_t number)
     table_add(&excerpt->table, STYLE_FAINT,
               arena_printf(&excerpt->table.texts, "%" PRIu32, number));
     table_add(&excerpt->table, style, text);
-    add_calls(excerpt, line, indent_of(text));
+    add_calls(excerpt, line,
+              indent_of(text) < DEEPEST_CALL_INDENT ? indent_of(text) : DEEPEST_CALL_INDENT);
 }
 
 // Stands for the lines before `end` that are not shown, and carries their weight.
@@ -218,6 +222,9 @@ static void open_source(struct listing *listing, struct excerpt *excerpt)
     if (intern_text(&listing->warned_files, part->file) < warned_count)
         return;
     fflush(listing->canvas->out);
+    // Inlined code is often a system library's, whose sources nobody expects to have.
+    if (!is_open && part->is_inlined_callee)
+        return;
     if (!is_open)
         print_warning("%s", err.message);
     else if (module->file_mtime_ns && source->mtime_ns > module->file_mtime_ns)
@@ -263,8 +270,9 @@ static void print_part(struct listing *listing, const struct annotated_part *par
     open_source(listing, &excerpt);
     const char *path = excerpt.source.path ? excerpt.source.path : part->file;
     if (part->is_inlined_callee)
-        canvas_paragraph(canvas, STYLE_HEADING, "%s, inlined from %s",
-                         profile->functions.items[part->function].name, path);
+        canvas_paragraph(canvas, STYLE_HEADING, "%s, inlined from %s%s",
+                         profile->functions.items[part->function].name, path,
+                         excerpt.source.lines.count ? "" : " (not found)");
     else
         canvas_paragraph(canvas, STYLE_HEADING, "%s", path);
     size_t rows_before = canvas->rows_used;
@@ -339,11 +347,14 @@ bool listing_print(const struct profile *profile, const struct listing_options *
     };
     view_print_heading(profile, NULL, canvas);
     print_title(&listing, &profile->functions.items[function], &annotation.tally, lineless);
-    for (size_t i = 0; i < annotation.parts.count; i++) {
+    size_t inlined_left = options->shows_all ? SIZE_MAX : MOST_INLINED_PARTS;
+    for (size_t i = 0; i < annotation.parts.count && inlined_left; i++) {
         const struct annotated_part *part = &annotation.parts.items[i];
         bool is_hot = (double)part->own_weight >= listing.least_weight * INLINED_PERCENT_FACTOR;
-        if (*part->file && (!part->is_inlined_callee || is_hot))
-            print_part(&listing, part);
+        if (!*part->file || (part->is_inlined_callee && !is_hot))
+            continue;
+        print_part(&listing, part);
+        inlined_left -= part->is_inlined_callee;
     }
     interner_free(&listing.warned_files);
     annotation_free(&annotation);

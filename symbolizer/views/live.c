@@ -205,7 +205,7 @@ static void draw_title(const struct live_view *view, struct canvas *canvas)
 static void draw_health(const struct live_view *view, struct canvas *canvas)
 {
     const struct health *health = &view->profile->health;
-    view_print_health_summary("Run:", health, canvas);
+    view_print_health_summary("Health:", health, canvas);
     for (size_t i = 0; i < health->warnings.count && canvas->rows_used < canvas->rows / 4; i++)
         canvas_paragraph(canvas, STYLE_WARNING, "Warning: %s", health->warnings.items[i]);
 }

@@ -27,9 +27,15 @@ static bool matches_unqualified(const char *name, const char *typed)
 
 static bool matches_cut(const char *name, const char *typed)
 {
-    const char *dots = strstr(typed, "..");
-    size_t start = dots ? (size_t)(dots - typed) : 0;
-    return dots && strncmp(name, typed, start) == 0 && text_ends_with(name + start, dots + 2);
+    size_t before = text_starts_with(typed, "..") ? 2 : 0;
+    size_t after = text_ends_with(typed + before, "..") ? 2 : 0;
+    if (!before && !after)
+        return false;
+    char *kept = mem_strndup(typed + before, strlen(typed) - before - after);
+    bool matches = before && after ? strstr(name, kept) != NULL
+                                   : (before ? text_ends_with : text_starts_with)(name, kept);
+    free(kept);
+    return matches;
 }
 
 static enum match match_of(const struct profile_function *function, const char *typed)

@@ -8,7 +8,8 @@
 
 enum {
     LARGEST_SOURCE = 64 << 20,
-    TAB_WIDTH = 4,
+    NARROW_TAB = 4,
+    WIDE_TAB = 8,
 };
 
 // Takes ownership of the path.
@@ -63,7 +64,8 @@ static bool locate(struct source_file *file, const char *path, const struct sour
 // Leaves each line in file->text with a NUL after it.
 static void split_lines(struct source_file *file, const char *raw, size_t size)
 {
-    size_t column = 0;
+    // Where spaces indent too, tabs must have their usual width. Else narrow ones show more.
+    size_t column = 0, tab_width = size && strstr(raw, "\n    ") ? WIDE_TAB : NARROW_TAB;
     for (size_t i = 0; i < size; i++) {
         if (raw[i] == '\n') {
             buffer_append_char(&file->text, '\0');
@@ -71,7 +73,7 @@ static void split_lines(struct source_file *file, const char *raw, size_t size)
         } else if (raw[i] == '\t') {
             do
                 buffer_append_char(&file->text, ' ');
-            while (++column % TAB_WIDTH);
+            while (++column % tab_width);
         } else if (raw[i] == '\0') {
             buffer_append_text(&file->text, "\\x00");
         } else if (raw[i] != '\r' || raw[i + 1] != '\n') {

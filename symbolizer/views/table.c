@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
+
+#define CUT_MARK ".."
 
 enum {
     GAP = 2,
@@ -14,7 +17,7 @@ enum {
 
 // Widths by column; 0 for one that is left out.
 struct layout {
-    const struct table *table;
+    struct table *table;
     size_t row_count;
     size_t *cell_widths;
     size_t widths[TABLE_MAX_COLUMNS];
@@ -86,7 +89,8 @@ static double cost_of_narrowing(const struct layout *layout, size_t column)
     for (size_t row = 0; row < layout->row_count; row++)
         if (layout->cell_widths[row * table->column_count + column] >= layout->widths[column])
             cost += 1 / (double)(row + 4);
-    static const double importance[] = {[COLUMN_TEXT] = 1, [COLUMN_NAME] = 4, [COLUMN_PATH] = 2};
+    static const double importance[] = {
+        [COLUMN_TEXT] = 1, [COLUMN_MODULE] = 1, [COLUMN_NAME] = 4, [COLUMN_PATH] = 2};
     return cost * importance[table->columns[column].kind] / (double)layout->widths[column];
 }
 
@@ -119,7 +123,7 @@ static bool narrow_to_fit(struct layout *layout, size_t room, bool keep_readable
     return true;
 }
 
-// Plain text goes first, then the rest from the right.
+// Modules go first, then the rest from the right.
 static bool drop_column(struct layout *layout, enum column_need need)
 {
     size_t *chosen = NULL;
@@ -127,7 +131,7 @@ static bool drop_column(struct layout *layout, enum column_need need)
         if (!layout->widths[i] || layout->table->columns[i].need != need)
             continue;
         chosen = &layout->widths[i];
-        if (layout->table->columns[i].kind == COLUMN_TEXT)
+        if (layout->table->columns[i].kind == COLUMN_MODULE)
             break;
     }
     if (chosen)
@@ -135,10 +139,38 @@ static bool drop_column(struct layout *layout, enum column_need need)
     return chosen != NULL;
 }
 
+// libc.so.6 becomes libc, and _json.cpython-311-x86_64-linux-gnu.so becomes _json.
+static const char *abbreviate_module(struct table *table, const char *name)
+{
+    const char *end = strstr(name, ".so");
+    if (!end || end == name)
+        return name;
+    for (const char *dot = name + 1; dot < end; dot++)
+        if (*dot == '.' && !isdigit((unsigned char)dot[1]))
+            end = dot;
+    return arena_copy(&table->texts, name, (size_t)(end - name));
+}
+
+static void abbreviate_modules(struct layout *layout, size_t column)
+{
+    struct table *table = layout->table;
+    size_t width = text_width(table->columns[column].title);
+    for (size_t i = column; i < table->cells.count; i += table->column_count) {
+        struct cell *cell = &table->cells.items[i];
+        cell->text = abbreviate_module(table, cell->text);
+        layout->cell_widths[i] = text_width(cell->text);
+        width = max_size(width, layout->cell_widths[i]);
+    }
+    layout->widths[column] = min_size(layout->widths[column], width);
+}
+
 static void fit(struct layout *layout, size_t room)
 {
     while (total_width(layout) > room && drop_column(layout, COLUMN_EXTRA))
         continue;
+    for (size_t i = 0; i < layout->table->column_count; i++)
+        if (layout->table->columns[i].kind == COLUMN_MODULE && total_width(layout) > room)
+            abbreviate_modules(layout, i);
     do {
         struct layout trial = *layout;
         if (narrow_to_fit(&trial, room, true)) {
@@ -162,25 +194,41 @@ static void widen_for_notes(struct layout *layout, size_t room, size_t widest)
     }
 }
 
-static size_t append_without_middle(struct buffer *out, const char *text, size_t columns)
+// Where a signature or a qualifier such as " (libc.so.6)" begins; else the length.
+static size_t stem_length(const char *name)
 {
-    enum {
-        DOTS = 2
-    };
-    if (text_width(text) <= columns || columns < READABLE_TEXT)
-        return text_append_fitted(out, text, columns);
-    struct buffer end = {0};
-    size_t used = text_append_fitted(out, text, columns / 3 + DOTS);
-    used += text_append_fitted_end(&end, text, columns - used + DOTS) - DOTS;
-    buffer_append_text(out, buffer_text(&end) + DOTS);
-    buffer_free(&end);
+    size_t length = strlen(name), depth = 0;
+    const char *last = strrchr(name, ')');
+    if (!last || strstr(last, "::"))
+        return length;
+    for (size_t i = (size_t)(last - name) + 1; i-- > 1;) {
+        depth += name[i] == ')';
+        if (name[i] == '(' && --depth == 0)
+            return i - (name[i - 1] == ' ');
+    }
+    return length;
+}
+
+// A signature goes first. Then namespaces, or a library's name, say less than what follows them.
+static size_t append_name(struct buffer *out, const char *name, size_t columns)
+{
+    char *stem = mem_strndup(name, stem_length(name));
+    bool is_qualified = strstr(stem, "::") || strstr(stem, "+0x");
+    size_t dots = name[strlen(stem)] ? strlen(CUT_MARK) : 0, used;
+    if (is_qualified && text_width(stem) + dots > columns && columns >= READABLE_TEXT) {
+        used = text_append_fitted_end(out, stem, columns - dots) + dots;
+        buffer_append(out, CUT_MARK, dots);
+    } else {
+        used = text_append_fitted(out, name, columns);
+    }
+    free(stem);
     return used;
 }
 
 static size_t append_cut(struct buffer *out, const char *text, enum column_kind kind, size_t room)
 {
     if (kind == COLUMN_NAME)
-        return append_without_middle(out, text, room);
+        return append_name(out, text, room);
     if (kind == COLUMN_PATH)
         return text_append_fitted_end(out, text, room);
     return text_append_fitted(out, text, room);
@@ -219,7 +267,8 @@ static void append_cell(struct line *line, const struct cell *cell, enum column_
     }
     size_t kept_for_text = min_size(room, min_size(text_width(cell->text), READABLE_NAME));
     used += append_part(line, cell->branches, COLUMN_PATH, STYLE_FAINT, room - kept_for_text);
-    used += append_part(line, cell->text, kind, cell->style, room - used);
+    used += append_part(line, cell->text, *cell->branches ? COLUMN_NAME : kind, cell->style,
+                        room - used);
     if (*cell->note && used + 1 + text_width(cell->note) <= room) {
         line->spaces_owed++;
         used += 1 + append_part(line, cell->note, COLUMN_TEXT, STYLE_FAINT, room);

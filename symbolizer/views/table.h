@@ -9,7 +9,8 @@
 enum column_kind {
     COLUMN_NUMBER, // right-aligned and never cut
     COLUMN_TEXT,   // loses its end
-    COLUMN_NAME,   // loses its middle, since both ends tell names apart
+    COLUMN_MODULE, // loses ".so" and its version first
+    COLUMN_NAME,   // loses its signature, then its namespaces, or else its end
     COLUMN_PATH,   // loses its start
 };
 
@@ -26,7 +27,7 @@ struct column {
 };
 
 struct cell {
-    const char *branches; // tree lines before the text; may be NULL
+    const char *branches; // tree lines before the text, which is then a name; may be NULL
     const char *text;
     const char *note; // faint, after the text, if there is room; may be NULL
     enum style style;

@@ -45,7 +45,7 @@ static const char *next_branches(struct branches *branches, const struct outline
     buffer_truncate(&branches->text, branches->inherited.items[row->depth]);
     branches->fork_start = branches->text.size;
     branches->pending = "";
-    bool is_only_child = row->is_first && row->is_last;
+    bool is_only_child = row->node && row->is_first && row->is_last;
     if (row->depth && (branches->indents_chains || !is_only_child)) {
         const struct glyphs *glyphs = branches->glyphs;
         buffer_append_text(&branches->text, row->is_last ? glyphs->last : glyphs->fork);
@@ -109,14 +109,15 @@ static void print_outline(const struct profile *profile, const struct outline *o
     table_add_column(&table, "Total", COLUMN_NUMBER, COLUMN_ESSENTIAL);
     table_add_column(&table, "Self%", COLUMN_NUMBER, COLUMN_USEFUL);
     table_add_column(&table, TITLES[kind], COLUMN_NAME, COLUMN_ESSENTIAL);
-    table_add_column(&table, "Module", COLUMN_TEXT, COLUMN_EXTRA);
+    table_add_column(&table, "Module", COLUMN_MODULE, COLUMN_EXTRA);
     table_add_column(&table, kind == TREE_CALLERS ? "Calls at" : "Called at", COLUMN_PATH,
                      kind == TREE_WHOLE ? COLUMN_EXTRA : COLUMN_USEFUL);
     for (size_t i = 0; i < outline->count; i++)
         add_row(&table, profile, &outline->items[i], next_branches(&branches, &outline->items[i]));
     table_flush(&table, canvas);
     if (!branches.indents_chains)
-        canvas_paragraph(canvas, STYLE_FAINT, "A name in line with the one above is its only %s.",
+        canvas_paragraph(canvas, STYLE_FAINT,
+                         "A name in line with the one above is its one hot %s.",
                          kind == TREE_CALLERS ? "caller" : "callee");
     buffer_free(&branches.text);
     array_free(&branches.inherited);

@@ -82,19 +82,40 @@ uint64_t view_object_count(double objects)
     return objects < (double)INT64_MAX ? (uint64_t)(objects + 0.5) : INT64_MAX;
 }
 
-static void print_health(const struct profile *profile, struct canvas *canvas)
+static size_t wrapping_width(const struct canvas *canvas)
 {
-    size_t columns = canvas->columns == CANVAS_UNLIMITED ? NO_WRAPPING : canvas->columns;
-    canvas->rows_used += health_print(&profile->health, canvas->out, columns, canvas->has_colour);
+    return canvas->columns == CANVAS_UNLIMITED ? NO_WRAPPING : canvas->columns;
 }
 
-void view_print_health_summary(const char *lead, const struct health *health, struct canvas *canvas)
+static size_t count_health_lines(const struct health *health, size_t columns)
 {
-    struct buffer summary = {0};
-    for (size_t i = 0; i < health->summary.count; i++)
-        buffer_printf(&summary, "%s%s", i ? ", " : "", health->summary.items[i]);
-    canvas_paragraph(canvas, STYLE_PLAIN, "%s %s", lead, buffer_text(&summary));
-    buffer_free(&summary);
+    FILE *nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){0});
+    if (!nowhere)
+        out_of_memory();
+    size_t lines = health_print(health, nowhere, columns, false);
+    fclose(nowhere);
+    return lines;
+}
+
+// On a small screen the notes give way to the profile. Warnings never do.
+static void print_health(const struct profile *profile, struct canvas *canvas)
+{
+    struct health shown = profile->health;
+    size_t columns = wrapping_width(canvas);
+    while (canvas->is_terminal && shown.notes.count &&
+           count_health_lines(&shown, columns) > canvas->rows / 3)
+        shown.notes.count--;
+    canvas->rows_used += health_print(&shown, canvas->out, columns, canvas->has_colour);
+    size_t hidden = profile->health.notes.count - shown.notes.count;
+    if (hidden)
+        canvas_line(canvas, STYLE_FAINT, "'sampler info' has %zu more note%s.", hidden,
+                    plural(hidden));
+}
+
+void view_print_health_summary(const char *label, const struct health *health,
+                               struct canvas *canvas)
+{
+    canvas->rows_used += health_print_summary(health, label, canvas->out, wrapping_width(canvas));
 }
 
 static void append_other_events(struct buffer *text, const struct profile *profile,

@@ -62,8 +62,8 @@ const char *view_line_text(struct table *table, struct source_line source);
 void view_add_weight(struct table *table, enum profile_event event, uint64_t weight);
 void view_add_share(struct table *table, uint64_t part, uint64_t whole, bool show_heat);
 
-// The health line alone, after `lead`.
-void view_print_health_summary(const char *lead, const struct health *health,
+// The health line alone, after `label`.
+void view_print_health_summary(const char *label, const struct health *health,
                                struct canvas *canvas);
 // The health, then what was measured. `recording` may be NULL; else its other events are named.
 void view_print_heading(const struct profile *profile, const struct recording *recording,

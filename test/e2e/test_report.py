@@ -183,7 +183,7 @@ def test_callers_and_callees(shop_dump):
 def test_finding_a_function_by_name():
     program = compile_program("views/overloads.cc")
     write_stacks({"add_number": 1, "add_text": 3, "check_out": 5}, program=program)
-    for typed in ("check_out", "Cart::check_out", "store::Cart::check_out()", "store..k_out"):
+    for typed in ("check_out", "Cart::check_out", "store::Cart::check_out()", "..k_out", "..:check.."):
         assert view_json("report", "--callers", typed)["callers"][0]["total"] == 5 * TICK
 
     result = sampler("report", "--callers", "add")

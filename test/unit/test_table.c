@@ -45,10 +45,36 @@ TEST(notes_and_extra_columns_go_before_anything_is_cut)
                      "100  " LONG_NAME "  long_file_name.c:12\n");
 }
 
-TEST(names_lose_their_middle_and_paths_their_start)
+static const char *const cut_names[][2] = {
+    {LONG_NAME, "..e::Container::insert"},
+    {"a_plain_name_that_is_too_long", "a_plain_name_that_is.."},
+    {"Cart::add(int, void (*)(int)) const", "Cart::add(int, void .."},
+    {LONG_NAME " (libfoo.so)", "..:Container::insert.."},
+    {"(anonymous namespace)::Parser::run", "..espace)::Parser::run"},
+    {"liblong_library.so.1+0x15b00", "..library.so.1+0x15b00"},
+};
+
+TEST_LOOP(names_and_paths_keep_what_says_most, COUNT_OF(cut_names))
 {
-    ck_assert_str_eq(strchr(draw_table(39, LONG_NAME), '\n') + 1,
-                     "100  name::s..ainer::insert  ..ame.c:12\n");
+    char expected[80];
+    snprintf(expected, sizeof expected, "100  %s  ..ame.c:12\n", cut_names[_i][1]);
+    ck_assert_str_eq(strchr(draw_table(39, cut_names[_i][0]), '\n') + 1, expected);
+}
+
+TEST(modules_are_abbreviated_before_they_are_cut)
+{
+    static const char *const names[] = {"libpython3.11.so.1.0", "_json.cpython-311.so", "app.v2"};
+    struct canvas canvas = open_canvas(18);
+    struct table table = {0};
+    table_add_column(&table, "N", COLUMN_NUMBER, COLUMN_ESSENTIAL);
+    table_add_column(&table, "Module", COLUMN_MODULE, COLUMN_USEFUL);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        table_add(&table, STYLE_PLAIN, "1");
+        table_add(&table, STYLE_PLAIN, names[i]);
+    }
+    table_flush(&table, &canvas);
+    fclose(canvas.out);
+    ck_assert_str_eq(drawn, "N  Module\n1  libpython3.11\n1  _json\n1  app.v2\n");
 }
 
 TEST(useful_columns_go_before_the_name_is_unreadable)
