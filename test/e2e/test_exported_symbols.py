@@ -1,0 +1,47 @@
+"""What the agent adds to its host's namespace: its wrappers, its API, and no library."""
+
+import re
+
+from harness import AGENT, run
+
+OWN = {"sampler_get_api", "__asan_default_options"}
+WRAPPERS = {
+    "threads": """pthread_create thrd_create timer_create mq_notify getaddrinfo_a lio_listio
+        lio_listio64 aio_fsync aio_fsync64 aio_read aio_read64 aio_write aio_write64""",
+    "processes": """fork _Fork clone daemon forkpty _exit _Exit execl execle execlp execv execve
+        execveat execvp execvpe fexecve""",
+    "privileges and limits": """chroot setns unshare seteuid setresuid setreuid setuid prlimit
+        prlimit64 setrlimit setrlimit64""",
+    "signals": """sigaction sigaltstack signal sigset bsd_signal sysv_signal __sysv_signal
+        __longjmp_chk syscall""",
+    "loader": "dlclose",
+    "allocation": "malloc calloc realloc free aligned_alloc memalign posix_memalign pvalloc valloc",
+    "locks": """pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock
+        pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
+        pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock""",
+}
+
+
+def exports(library):
+    lines = run(["nm", "--dynamic", "--defined-only", library]).stdout.splitlines()
+    return {line.split()[-1].split("@")[0] for line in lines}
+
+
+def test_agent_exports_exactly_its_wrappers_and_its_api():
+    assert exports(AGENT) == OWN | set(" ".join(WRAPPERS.values()).split())
+
+
+def test_every_wrapper_wraps_something_of_libc():
+    libc = run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip()
+    assert exports(AGENT) - OWN - exports(libc) == set()
+
+
+def test_agent_links_only_libc_and_binds_at_load():
+    dynamic = run(["readelf", "--dynamic", AGENT]).stdout
+    needed = re.findall(r"NEEDED.*\[(.*)\]", dynamic)
+    assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
+    assert "BIND_NOW" in dynamic and "TEXTREL" not in dynamic
+
+
+def test_agent_does_not_make_the_stack_executable():
+    assert re.search(r"GNU_STACK.* RW  ", run(["readelf", "-lW", AGENT]).stdout)
