@@ -23,13 +23,11 @@ template <typename T> struct Grid {
 
 NOINLINE void scale(int)
 {
-    sink = 1;
     SPIN();
 }
 
 NOINLINE void scale(double)
 {
-    sink = 2;
     SPIN();
 }
 } // namespace shapes
@@ -58,10 +56,7 @@ int main()
     shapes::scale(1.0);
     Hidden::enter();
     std::function<void()> first = []() NOINLINE { SPIN(); };
-    std::function<void()> second = []() NOINLINE {
-        sink = 3;
-        SPIN();
-    };
+    std::function<void()> second = []() NOINLINE { SPIN(); };
     first();
     second();
 }

@@ -5,8 +5,7 @@ static volatile int calls;
 
 NOINLINE static void twin(void)
 {
-    calls++; // or the linker may fold the twins into one
-    SPIN();  // @other-twin
+    SPIN(); // @other-twin
 }
 
 NOINLINE void other_file(void)
