@@ -1,13 +1,12 @@
 """One program with known answers, built in the ways that toolchains really build."""
 
-import os
+import json
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import compile_program, profile, run
+from harness import compile_program, profile, run, sampler
 from symbolizing import SOURCES, Frame, known_program, marked_lines, stacks_of, symbols_of
 
 MARKS = marked_lines("known.c", "other.c")
@@ -32,8 +31,6 @@ def assert_known_stacks(command):
     leaves = {stack[0] for stack in expected}
     seen = set()
     for stack in stacks_of(profile(command)):
-        # Labels tell the twins apart by a suffix.
-        stack = [frame._replace(function=frame.function.split(" ")[0]) for frame in stack]
         if stack and stack[0] in leaves:
             functions = [frame.function for frame in stack]
             assert functions[-1] == "_start"
@@ -118,14 +115,21 @@ def own_stacks(folded):
     }
 
 
+def busy_functions(dump):
+    """The report's labels of the functions that hold a twentieth of the time or more."""
+    report = json.loads(sampler("report", "--json", dump.path).stdout)
+    return {row["name"] for row in report["rows"] if row["self"] > report["total"] / 20}
+
+
 @pytest.mark.parametrize("flags", [["-g"], ["-g0"], full(["-g0", "-fuse-ld=lld"])])
 def test_cold_part_joins_its_function_and_twins_stay_apart(flags):
     program = known_program(*flags)
     assert "outer.cold" in symbols_of(program)
-    stacks = own_stacks(profile([program]).folded())
-    assert ("outer", "rare") in stacks
-    assert {stack[0] for stack in stacks if stack[-1] == "leaf"} == {"outer"}
-    assert len({stack[-1] for stack in stacks if stack[-1].startswith("twin")}) == 2
+    dump = profile([program])
+    assert ("outer", "rare") in own_stacks(dump.folded())
+    rows = json.loads(sampler("report", "--json").stdout)["rows"]
+    assert [row["name"] for row in rows if row["name"].startswith("outer")] == ["outer"]
+    assert len([name for name in busy_functions(dump) if name.startswith("twin")]) == 2
 
 
 def test_unit_without_debug_info_borrows_no_lines():
@@ -139,7 +143,7 @@ def test_cxx_names_are_short_unless_asked_and_never_merged(build):
     compiler, *flags = build.split()
     dump = profile([compile_program("symbols/known.cc", *flags, compiler=compiler)])
     short, whole = own_stacks(dump.folded()), own_stacks(dump.folded("--full-names"))
-    assert len({stack[-1] for stack in short}) == len({stack[-1] for stack in whole}) == 7
+    assert len(busy_functions(dump)) == len({stack[-1] for stack in whole}) == 7
     hidden = "(anonymous namespace)::Hidden::"
     assert (hidden + "enter", hidden + "work") in short
     assert {("shapes::scale(int)",), ("shapes::scale(double)",)} <= whole
@@ -157,8 +161,8 @@ def test_cxx_names_are_short_unless_asked_and_never_merged(build):
 def test_rust(options):
     flags = [word for option in options.split() for word in ("-C", option)]
     # rustup finds its toolchain through the user's own environment.
-    command = [shutil.which("rustc"), "-g", *flags, SOURCES / "known.rs"]
-    subprocess.run(command, check=True, env=os.environ)
+    command = ["rustc", "-g", *flags, SOURCES / "known.rs"]
+    subprocess.run(command, check=True)
     marks = marked_lines("known.rs")
     expected = [
         Frame("known::engine::inlined", *marks["inlined"]),
