@@ -143,9 +143,10 @@ static void add_calls(struct excerpt *excerpt, const struct annotated_line *line
                                         excerpt->listing->canvas->has_unicode ? "└" : "`-",
                                         format_weight(profile->event, call->tally.total).text,
                                         call->is_inlined ? "inlined " : "");
-        table_add_cell(
-            &excerpt->table,
-            (struct cell){lead, profile->functions.items[call->function].name, NULL, STYLE_FAINT});
+        table_add_cell(&excerpt->table,
+                       (struct cell){.branches = lead,
+                                     .text = profile->functions.items[call->function].name,
+                                     .style = STYLE_FAINT});
     }
 }
 
@@ -164,7 +165,8 @@ static void add_line(struct excerpt *excerpt, uint32_t number)
     add_amounts(excerpt, &line->tally, style);
     table_add(&excerpt->table, STYLE_FAINT,
               arena_printf(&excerpt->table.texts, "%" PRIu32, number));
-    table_add(&excerpt->table, style, text);
+    bool is_hot = line->tally.total && (double)line->tally.total >= excerpt->listing->least_weight;
+    table_add_cell(&excerpt->table, (struct cell){.text = text, .style = style, .wraps = is_hot});
     add_calls(excerpt, line,
               indent_of(text) < DEEPEST_CALL_INDENT ? indent_of(text) : DEEPEST_CALL_INDENT);
 }

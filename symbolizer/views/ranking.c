@@ -115,8 +115,12 @@ static void charge_frames(struct builder *builder, const struct view_options *op
         for (size_t i = 0; i < frames.count; i++) {
             // [truncated] and its kin are no module, and no line.
             bool is_marker = i && profile->functions.items[frames.items[i]->function].is_synthetic;
-            if (!is_marker || builder->grouping == BY_FUNCTION)
-                charge(group_of_frame(builder, frames.items[i]), profile, row, i == 0);
+            if (is_marker && builder->grouping != BY_FUNCTION)
+                continue;
+            struct ranked *group = group_of_frame(builder, frames.items[i]);
+            if (!group->last_row)
+                group->depth = frames.count - i;
+            charge(group, profile, row, i == 0);
         }
     }
     array_free(&frames);
@@ -141,7 +145,8 @@ static int compare_by_self(const void *left, const void *right)
         return COMPARE(b->self.weight, a->self.weight);
     if (a->total.weight != b->total.weight)
         return COMPARE(b->total.weight, a->total.weight);
-    return compare_names(a, b);
+    // Of a chain that only passes the time on, the inner end says most, and _start least.
+    return a->depth != b->depth ? COMPARE(b->depth, a->depth) : compare_names(a, b);
 }
 
 static int compare_by_total(const void *left, const void *right)

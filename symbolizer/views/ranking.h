@@ -14,6 +14,7 @@ struct ranked {
     struct profile_amount total; // a stack counts once, however often it holds the group
     uint64_t blocked_weight;     // the part of the total in which the thread was blocked
     bool is_inlined;             // wherever it was seen
+    size_t depth;                // in the first stack that had it
     size_t last_row;             // private
 };
 

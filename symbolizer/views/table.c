@@ -9,7 +9,8 @@
 
 enum {
     GAP = 2,
-    READABLE_NAME = 22,
+    MOST_WRAPPED_LINES = 3,
+    READABLE_NAME = 20,
     READABLE_TEXT = 10,
     // Where nothing is cut, one long name overhangs instead of widening every row.
     WIDEST_PADDING = 72,
@@ -96,8 +97,10 @@ static double cost_of_narrowing(const struct layout *layout, size_t column)
 
 static size_t readable_width(const struct column *column)
 {
-    size_t least = column->kind == COLUMN_NAME ? READABLE_NAME : READABLE_TEXT;
-    return max_size(least, text_width(column->title));
+    static const size_t least[] = {[COLUMN_TEXT] = READABLE_TEXT,
+                                   [COLUMN_NAME] = READABLE_NAME,
+                                   [COLUMN_PATH] = READABLE_TEXT};
+    return max_size(least[column->kind], text_width(column->title));
 }
 
 static bool narrow_to_fit(struct layout *layout, size_t room, bool keep_readable)
@@ -296,6 +299,32 @@ static void print_row(const struct layout *layout, const struct cell *cells, boo
     buffer_free(&line.text);
 }
 
+static void print_wrapped_row(const struct layout *layout, const struct cell *cells,
+                              struct canvas *canvas)
+{
+    size_t last = layout->table->column_count - 1, width = layout->widths[last];
+    size_t indent = min_size(strspn(cells[last].text, " ") + 2 * GAP, width / 3);
+    struct cell shown[TABLE_MAX_COLUMNS];
+    memcpy(shown, cells, (last + 1) * sizeof *cells);
+    struct buffer piece = {0};
+    const char *rest = cells[last].text;
+    for (size_t line = 1; line == 1 || *rest; line++) {
+        if (line < MOST_WRAPPED_LINES) {
+            rest = text_append_line(&piece, rest, width - piece.size);
+        } else {
+            buffer_append_text(&piece, rest);
+            rest = "";
+        }
+        shown[last].text = buffer_text(&piece);
+        print_row(layout, shown, false, canvas);
+        for (size_t i = 0; i < last; i++)
+            shown[i].text = "";
+        buffer_truncate(&piece, 0);
+        buffer_printf(&piece, "%*s", (int)indent, "");
+    }
+    buffer_free(&piece);
+}
+
 void table_flush(struct table *table, struct canvas *canvas)
 {
     table_end_row(table);
@@ -311,11 +340,15 @@ void table_flush(struct table *table, struct canvas *canvas)
 
     struct cell titles[TABLE_MAX_COLUMNS];
     for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++)
-        titles[i] = (struct cell){"", table->columns[i].title, "", STYLE_HEADING};
+        titles[i] = (struct cell){"", table->columns[i].title, "", STYLE_HEADING, false};
     print_row(&layout, titles, false, canvas);
-    for (size_t row = 0; row < layout.row_count && !ferror(canvas->out); row++)
-        print_row(&layout, &table->cells.items[row * table->column_count],
-                  row + 1 == table->selected_row, canvas);
+    for (size_t row = 0; row < layout.row_count && !ferror(canvas->out); row++) {
+        const struct cell *cells = &table->cells.items[row * table->column_count];
+        if (cells[table->column_count - 1].wraps && canvas->columns != CANVAS_UNLIMITED)
+            print_wrapped_row(&layout, cells, canvas);
+        else
+            print_row(&layout, cells, row + 1 == table->selected_row, canvas);
+    }
 
     free(layout.cell_widths);
     array_free(&table->cells);

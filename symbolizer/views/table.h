@@ -31,6 +31,7 @@ struct cell {
     const char *text;
     const char *note; // faint, after the text, if there is room; may be NULL
     enum style style;
+    bool wraps; // in the last column: goes on in the next lines instead of being cut
 };
 
 enum {

@@ -82,8 +82,10 @@ static void add_row(struct table *table, const struct profile *profile,
     view_add_share(table, self, whole, true);
     if (node) {
         const struct profile_function *function = &profile->functions.items[node->function];
-        table_add_cell(table, (struct cell){branches, function->label, note_of(node),
-                                            style_of_share(self, whole)});
+        table_add_cell(table, (struct cell){.branches = branches,
+                                            .text = function->label,
+                                            .note = note_of(node),
+                                            .style = style_of_share(self, whole)});
         table_add(table, STYLE_FAINT, profile->modules.items[function->module].name);
         const char *site = view_line_text(table, node->site);
         if (node->site_count > 1)
@@ -91,7 +93,8 @@ static void add_row(struct table *table, const struct profile *profile,
         table_add(table, STYLE_PLAIN, site);
     } else {
         const char *text = arena_printf(&table->texts, "[%" PRIu32 " more]", row->folded_count);
-        table_add_cell(table, (struct cell){branches, text, NULL, STYLE_FAINT});
+        table_add_cell(table,
+                       (struct cell){.branches = branches, .text = text, .style = STYLE_FAINT});
     }
     table_end_row(table);
 }

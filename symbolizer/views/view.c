@@ -121,7 +121,7 @@ void view_print_health_summary(const char *label, const struct health *health,
 static void append_other_events(struct buffer *text, const struct profile *profile,
                                 const struct recording *recording)
 {
-    const char *separator = "; also --event ";
+    const char *separator = "also --event ";
     for (enum profile_event event = PROFILE_CPU; event < PROFILE_EVENT_END; event++) {
         if (event == profile->event || !recording_has_event(recording, event))
             continue;
@@ -151,9 +151,16 @@ void view_print_heading(const struct profile *profile, const struct recording *r
         buffer_printf(&text, " (the selected %s of %s)",
                       format_percent(total->weight, profile->unfiltered_weight).text,
                       format_weight(profile->event, profile->unfiltered_weight).text);
+    struct buffer others = {0};
     if (recording)
-        append_other_events(&text, profile, recording);
+        append_other_events(&others, profile, recording);
+    bool is_joined = others.size && text_width(text.data) + 2 + others.size <= canvas->columns;
+    if (is_joined)
+        buffer_printf(&text, "; %s", others.data);
     canvas_paragraph(canvas, STYLE_PLAIN, "%s", buffer_text(&text));
+    if (others.size && !is_joined)
+        canvas_line(canvas, STYLE_FAINT, "See %s", others.data);
+    buffer_free(&others);
     buffer_free(&text);
 }
 

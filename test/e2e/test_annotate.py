@@ -49,6 +49,13 @@ def test_calls_name_their_callees_and_count_recursion_once():
     assert re.search(r"main_second.*\n.*800 ms in walk\n.*776 ms in render\n", text)
 
 
+def test_a_hot_line_is_wrapped_where_others_are_cut():
+    write_stacks(SHOP_STACKS)
+    text = sampler("annotate", "parse", env={"COLUMNS": 48}).stdout
+    assert re.search(r"AT\(parse_hot\);\n +// the slow\n +line\n", text), text
+    assert re.search(r"KEEP void parse\(\.\.\n", text), text
+
+
 def test_allocations_are_in_bytes():
     dump = DumpWriter()
     process = dump.process(events="alloc")

@@ -135,6 +135,12 @@ def test_every_event_has_its_own_unit():
     ]
 
 
+@pytest.mark.parametrize("event", ["cpu", "wall", "alloc", "live", "lock"])
+def test_module_and_line_fit_80_columns_with_every_event(event):
+    write_every_event(program=compile_program("views/shop.c", name="a_long_name_for_a_shop"))
+    assert re.search("Module +Hottest line", without_colour(on_terminal("report", "-e", event)))
+
+
 def test_the_tree_folds_cold_branches_and_recursion(shop_dump):
     lines = sampler("report", "--tree").stdout.splitlines()
     titles = next(i for i, line in enumerate(lines) if "Call tree" in line)
@@ -183,7 +189,13 @@ def test_callers_and_callees(shop_dump):
 def test_finding_a_function_by_name():
     program = compile_program("views/overloads.cc")
     write_stacks({"add_number": 1, "add_text": 3, "check_out": 5}, program=program)
-    for typed in ("check_out", "Cart::check_out", "store::Cart::check_out()", "..k_out", "..:check.."):
+    for typed in (
+        "check_out",
+        "Cart::check_out",
+        "store::Cart::check_out()",
+        "..k_out",
+        "..:check..",
+    ):
         assert view_json("report", "--callers", typed)["callers"][0]["total"] == 5 * TICK
 
     result = sampler("report", "--callers", "add")

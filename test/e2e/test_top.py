@@ -99,7 +99,7 @@ def test_a_finished_run_gives_one_picture_of_its_last_seconds():
 
 
 def test_a_pipe_gets_pictures_until_the_run_ends():
-    with running_phases() as host, start([SAMPLER, "top", "-i", "50ms"]) as top:
+    with running_phases() as host, start([SAMPLER, "top", "-i", "50ms", "-c", 2000]) as top:
         for function in ("morning", "evening"):
             assert any(function in line for line in top.stdout)
             next_phase(host)

@@ -46,19 +46,19 @@ TEST(notes_and_extra_columns_go_before_anything_is_cut)
 }
 
 static const char *const cut_names[][2] = {
-    {LONG_NAME, "..e::Container::insert"},
-    {"a_plain_name_that_is_too_long", "a_plain_name_that_is.."},
-    {"Cart::add(int, void (*)(int)) const", "Cart::add(int, void .."},
-    {LONG_NAME " (libfoo.so)", "..:Container::insert.."},
-    {"(anonymous namespace)::Parser::run", "..espace)::Parser::run"},
-    {"liblong_library.so.1+0x15b00", "..library.so.1+0x15b00"},
+    {LONG_NAME, "..:Container::insert"},
+    {"a_plain_name_that_is_too_long", "a_plain_name_that_.."},
+    {"Cart::add(int, void (*)(int)) const", "Cart::add(int, voi.."},
+    {LONG_NAME " (libfoo.so)", "..ontainer::insert.."},
+    {"(anonymous namespace)::Parser::run", "..pace)::Parser::run"},
+    {"liblong_library.so.1+0x15b00", "..brary.so.1+0x15b00"},
 };
 
 TEST_LOOP(names_and_paths_keep_what_says_most, COUNT_OF(cut_names))
 {
     char expected[80];
     snprintf(expected, sizeof expected, "100  %s  ..ame.c:12\n", cut_names[_i][1]);
-    ck_assert_str_eq(strchr(draw_table(39, cut_names[_i][0]), '\n') + 1, expected);
+    ck_assert_str_eq(strchr(draw_table(37, cut_names[_i][0]), '\n') + 1, expected);
 }
 
 TEST(modules_are_abbreviated_before_they_are_cut)
@@ -79,7 +79,7 @@ TEST(modules_are_abbreviated_before_they_are_cut)
 
 TEST(useful_columns_go_before_the_name_is_unreadable)
 {
-    ck_assert_str_eq(strchr(draw_table(38, LONG_NAME), '\n') + 1, "100  " LONG_NAME "\n");
+    ck_assert_str_eq(strchr(draw_table(36, LONG_NAME), '\n') + 1, "100  " LONG_NAME "\n");
 }
 
 static void assert_lines_fit(size_t columns)
