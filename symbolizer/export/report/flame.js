@@ -2,7 +2,7 @@
 
 import { Box } from "./box.js";
 import { byId, dispatchKey, element, scrollToShow, startDrawing, styleValue } from "./dom.js";
-import { formatAmount, formatShare } from "./format.js";
+import { formatAmount, formatShare, shortPath } from "./format.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @typedef {{box: Box, x: number, width: number, inlined: boolean}} PlacedBox */
@@ -23,14 +23,14 @@ function describeBox(box) {
         box
             .lines(whose)
             .slice(0, LINES_IN_TOOLTIP)
-            .map(([line, part]) => `${line}  (${formatShare(part, box.weight)})`)
+            .map(([line, part]) => `${shortPath(line, 1)}  (${formatShare(part, box.weight)})`)
             .join("\n");
     const [, , file, line] = profile.data.functions[box.func] ?? [];
     return /** @type {[string, string][]} */ ([
         [box.inverted && box.depth === 1 ? "Self" : "Total", amount(box.weight)],
-        ["Self", box.inverted || !box.parent ? "" : amount(box.self)],
+        ["Self", box.inverted || box.self < 1 ? "" : amount(box.self)],
         ["Module", box.module],
-        ["Defined", box.parent ? profile.location(file, line) : ""],
+        ["Defined", box.parent ? shortPath(profile.location(file, line), 2) : ""],
         ["Hot lines", lines("own")],
         ["Called at", lines("caller")],
     ]);

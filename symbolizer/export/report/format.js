@@ -45,7 +45,11 @@ export function formatCount(count, one, many = `${one}s`) {
     return `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 }
 
-/** @param {string} path */
-export function baseName(path) {
-    return path.slice(path.lastIndexOf("/") + 1);
+/**
+ * The end of a path.
+ * @param {string} path
+ * @param {number} parts
+ */
+export function shortPath(path, parts) {
+    return path.split("/").slice(-parts).join("/");
 }

@@ -1,7 +1,7 @@
 // The table of functions.
 
 import { byId, button, element, swatch } from "./dom.js";
-import { baseName, formatAmount, formatCount, formatShare } from "./format.js";
+import { formatAmount, formatCount, formatShare, shortPath } from "./format.js";
 
 /** @import { Slice } from "./profile.js" */
 
@@ -118,7 +118,7 @@ export class FunctionTable {
     rowElement({ self, total, name, module, source }, slice) {
         const link = button("", () => this.onChoose(name), name);
         link.title = name;
-        const sourceCell = element("td", "source", baseName(source));
+        const sourceCell = element("td", "source", shortPath(source, 1));
         sourceCell.title = source;
         return element(
             "tr",

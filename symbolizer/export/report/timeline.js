@@ -161,17 +161,16 @@ export class Timeline {
         const { pen, width, height } = startDrawing(this.canvas);
         const first = Math.floor(scrollTop / LANE_HEIGHT);
         const visible = lanes.list.slice(first, first + Math.ceil(height / LANE_HEIGHT) + 1);
-        lanes.fill(visible, this.run, width);
+        lanes.fill([lanes.all, ...visible], this.run, width);
+        const [running, blocked] = lanes.all.bins;
+        const peak = running.reduce((most, weight, x) => Math.max(most, weight + blocked[x]), 0);
+        // Lanes share one scale: the busiest moment, or a thread that ran all through a pixel.
         const isTime = lanes.profile.data.unit === "nanoseconds";
-        // A thread that ran all through a pixel fills its lane. Bytes have no such ceiling.
-        const fullThread = isTime ? ((this.run.to - this.run.from) * 1000) / width : 0;
+        const pixelTime = ((this.run.to - this.run.from) * 1000) / width;
+        const threadPeak = isTime ? Math.min(peak, pixelTime) : peak;
         visible.forEach(({ owner, bins }, i) => {
-            const peak = bins[0].reduce(
-                (most, running, x) => Math.max(most, running + bins[1][x]),
-                0,
-            );
-            const full = owner && isTime ? fullThread : Math.max(peak, fullThread);
-            this.drawLane(pen, bins, full, (first + i + 1) * LANE_HEIGHT - scrollTop - 2);
+            const bottom = (first + i + 1) * LANE_HEIGHT - scrollTop - 2;
+            this.drawLane(pen, bins, owner ? threadPeak : peak, bottom);
         });
         pen.fillStyle = styleValue("mark");
         pen.globalAlpha = 0.6;
@@ -224,7 +223,9 @@ export class Timeline {
         const step = roundStep(((this.run.to - this.run.from) * TICK_SPACING) / width);
         pen.font = `11px ${styleValue("sans")}`;
         pen.fillStyle = styleValue("faint");
-        for (let time = Math.ceil(this.run.from / step) * step; time < this.run.to; time += step) {
+        // A run's first moment is a hair after 0, which should still get its label.
+        const firstTick = Math.max(0, Math.ceil((2 * this.run.from - this.timeAt(0.5)) / step));
+        for (let time = firstTick * step; time < this.run.to; time += step) {
             const x = Math.round(this.xOf(time));
             const label = formatTime(time, step);
             pen.fillRect(x, 2, 1, height - 8);
