@@ -82,6 +82,18 @@ def test_by_adds_root_frames():
     assert folded["[janitor (201)]", "[none]", "worker", "collect"] == 200000
 
 
+def test_dumps_of_different_machines_merge():
+    for host in ("east", "west"):
+        dump = DumpWriter()
+        process = dump.process(host_name=host)
+        process.sample(process.module(compile_program("export/shop.c")).stack("render", "main"))
+        process.end()
+        dump.write(host)
+    assert export("folded", "east", "west") == b"main;render 8000\n"
+    names = [each["name"] for each in json.loads(export("speedscope", "east", "west"))["profiles"]]
+    assert len(names) == 2 and "east" in names[0] and "west" in names[1]
+
+
 def test_svg_boxes_are_as_wide_as_their_share():
     shop()
     found = boxes(export("svg"))
