@@ -8,8 +8,9 @@
 #define MADE_UP (0x5aULL << 56)
 #define LOADED (1ULL << 48)
 #define REGISTER_SHIFT 40
-// Odd low bits keep an expression that aligns the value from passing as a plain offset.
-#define MIDDLE ((1ULL << 36) + 3)
+// The low bits keep an expression that aligns the value from passing as a plain offset. They are a
+// whole word, or libunwind would piece a loaded value together from two.
+#define MIDDLE ((1ULL << 36) + 8)
 
 struct query {
     const struct module *module;
