@@ -99,13 +99,36 @@ EXPORT int getaddrinfo_a(int mode, struct gaicb *list[], int count, struct sigev
     return finish(NEXT(getaddrinfo_a)(mode, list, count, diverted_copy(event, &copy)));
 }
 
-// libc reads a request's own sigevent when the request completes, so that one is changed in place.
+// libc reads a request's own sigevent when the request completes, so that one is changed in place,
+// for as long as the request is libc's and not the host's to look at.
 static struct aiocb *prepare_request(struct aiocb *request)
 {
     lifecycle_before_new_thread();
     if (request)
         divert(&request->aio_sigevent);
     return request;
+}
+
+static int restore_if_done(const struct aiocb *request)
+{
+    // This also waits for libc to finish sending the notification.
+    int status = NEXT(aio_error)(request);
+    struct sigevent *event = (struct sigevent *)&request->aio_sigevent;
+    for (unsigned i = 0; status != EINPROGRESS && wants_thread(event) && i < STUB_COUNT; i++)
+        if (event->sigev_notify_function == stubs[i])
+            event->sigev_notify_function = callbacks[i];
+    return status;
+}
+
+EXPORT int aio_error(const struct aiocb *request)
+{
+    return restore_if_done(request);
+}
+
+EXPORT ssize_t aio_return(struct aiocb *request)
+{
+    restore_if_done(request);
+    return NEXT(aio_return)(request);
 }
 
 EXPORT int aio_read(struct aiocb *request)
@@ -133,6 +156,16 @@ EXPORT int lio_listio(int mode, struct aiocb *const list[], int count, struct si
 }
 
 // With 64-bit offsets throughout, the two kinds of request are the same.
+EXPORT int aio_error64(const struct aiocb64 *request)
+{
+    return aio_error((const struct aiocb *)request);
+}
+
+EXPORT ssize_t aio_return64(struct aiocb64 *request)
+{
+    return aio_return((struct aiocb *)request);
+}
+
 EXPORT int aio_read64(struct aiocb64 *request)
 {
     return aio_read((struct aiocb *)request);

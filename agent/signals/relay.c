@@ -31,6 +31,9 @@ static intptr_t move_frame(const struct thread *thread, ucontext_t *frame, sigha
     uintptr_t top = interrupted.sp - ARCH_RED_ZONE, floor = (uintptr_t)hosts->ss_sp;
     if (hosts->ss_size && !altstack_holds(hosts, top))
         top = floor + hosts->ss_size;
+    // An empty stack is one that sigreturn will not install in the place of ours.
+    if (!hosts->ss_size)
+        frame->uc_stack = (stack_t){0};
     return arch_move_signal_frame(frame, top, floor);
 }
 

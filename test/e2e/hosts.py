@@ -1,6 +1,7 @@
 """What it means for a program of test/hosts to pass. Shared by the tests and the soak."""
 
 import functools
+import os
 import re
 
 from harness import BUILD, ROOT, Dump, agent_environment, run
@@ -15,7 +16,6 @@ LEAST_BURN_US = 100_000
 UNPROFILED = {
     "small_fsize": "the dump cannot grow",
     "own_sigxfsz": "the dump cannot grow",
-    "small_altstack_work": "its stack has no room for a second signal frame",
 }
 # These take something from the agent, which may say so.
 MAY_WARN = {
@@ -32,7 +32,7 @@ NOT_WITH_WALL = {"stays_single_threaded"}
 
 def _run(name, env=None):
     command = [BUILD / "test/hosts" / name]
-    return run(command, status=None, env={"TMPDIR": ".", **(env or {})}, timeout=60)
+    return run(command, status=None, env={"TMPDIR": os.getcwd(), **(env or {})}, timeout=60)
 
 
 @functools.lru_cache(maxsize=None)

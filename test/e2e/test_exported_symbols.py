@@ -7,7 +7,8 @@ from harness import AGENT, run
 OWN = {"sampler_get_api", "__asan_default_options"}
 WRAPPERS = {
     "threads": """pthread_create thrd_create timer_create mq_notify getaddrinfo_a lio_listio
-        lio_listio64 aio_fsync aio_fsync64 aio_read aio_read64 aio_write aio_write64""",
+        lio_listio64 aio_fsync aio_fsync64 aio_read aio_read64 aio_write aio_write64 aio_error
+        aio_error64 aio_return aio_return64""",
     "processes": """fork _Fork clone daemon forkpty _exit _Exit execl execle execlp execv execve
         execveat execvp execvpe fexecve""",
     "privileges and limits": """chroot setns unshare seteuid setresuid setreuid setuid prlimit

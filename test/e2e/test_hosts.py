@@ -42,9 +42,13 @@ def test_plugins_at_one_address_keep_their_own_names_and_callers():
         ("altstack_work", ["main", "work"]),
         ("onstack_without_altstack", ["main", "work"]),
         ("fork_child_burns", ["main"]),
-        ("jit_code", ["main"]),
     ],
 )
 def test_stacks_lead_back_to_main(name, frames):
     folded = check_host(name).folded()
     assert folded.weight("burn", *frames) >= 0.9 * folded.weight("burn"), folded.most_common(5)
+
+
+def test_generated_code_without_a_frame_pointer_breaks_the_stack_and_says_so():
+    folded = check_host("jit_code").folded()
+    assert folded.weight("[broken]", "[jit]", "burn") == folded.weight("burn")
