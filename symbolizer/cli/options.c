@@ -143,7 +143,8 @@ bool options_parse(const struct command *command, int argc, char **argv,
     line->operands = argv + 1;
     line->operand_count = 0;
     line->status = STATUS_DONE;
-    for (bool options_ended = false; parser.next < argv + argc && line->status == STATUS_DONE;) {
+    for (bool options_ended = false;
+         parser.next < argv + argc && *parser.next && line->status == STATUS_DONE;) {
         char *argument = *parser.next++;
         if (options_ended || argument[0] != '-' || argument[1] == '\0') {
             line->operands[line->operand_count++] = argument;

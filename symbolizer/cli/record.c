@@ -171,8 +171,8 @@ static char *find_dump(const char *name, uint64_t started_ns, pid_t pid, enum ob
     if (is_new_dump(diverted, started_ns, pid))
         return diverted;
     free(diverted);
-    return is_new_dump(name, started_ns, obstacle == OBSTACLE_NONE ? pid : 0) ? mem_strdup(name)
-                                                                              : NULL;
+    bool is_first = obstacle == OBSTACLE_NONE && !strstr(name, "%p");
+    return is_new_dump(name, started_ns, is_first ? pid : 0) ? mem_strdup(name) : NULL;
 }
 
 static void pack(const char *dump, const struct record_options *options)

@@ -108,7 +108,8 @@ static bool read_header(struct dump_file *file, struct error *err)
         dump_header_decode((struct bytes){header, sizeof header}, &file->header) ==
             DUMP_HEADER_VALID)
         return true;
-    struct bytes start = look_ahead(file, DUMP_HEADER_SIZE);
+    fill_window(file, file->size < DUMP_HEADER_SIZE ? file->size : DUMP_HEADER_SIZE);
+    struct bytes start = {file->window, file->window_size};
     if (file->read_errno)
         return error_set(err, "%s: %s", path, strerror(file->read_errno));
     if (start.size == 0)
@@ -123,6 +124,7 @@ static bool read_header(struct dump_file *file, struct error *err)
     if (status == DUMP_HEADER_CUT)
         return error_set(err, "%s: the dump is cut short, at byte %zu of its header", path,
                          start.size);
+    start = look_ahead(file, DUMP_HEADER_SIZE + CHUNK_HEADER_SIZE);
     if (!holds_chunk_header(start))
         return status == DUMP_HEADER_DAMAGED
                    ? error_set(err, "%s: the dump's header is damaged, and no data follows", path)

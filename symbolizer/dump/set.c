@@ -1,5 +1,6 @@
 #include "dump/set.h"
 
+#include "base/text.h"
 #include "dump/names.h"
 
 #include <errno.h>
@@ -93,6 +94,12 @@ static bool add_named(struct dump_set *set, const char *name, struct error *err)
     uint64_t run_id = file.header.run_id;
     add_file(set, &file);
     add_siblings(set, name, run_id);
+    // A rerun may be unable to move the files of other users along with NAME.
+    if (text_ends_with(name, ".old")) {
+        char *former = mem_strndup(name, strlen(name) - strlen(".old"));
+        add_siblings(set, former, run_id);
+        free(former);
+    }
     return true;
 }
 
@@ -191,7 +198,7 @@ void dump_set_rewind(struct dump_set *set)
 bool dump_set_is_live(struct dump_set *set)
 {
     for (size_t i = 0; i < set->files.count; i++)
-        if (dump_file_is_locked(&set->files.items[i]))
+        if (set->files.items[i].header.sequence == 0 && dump_file_is_locked(&set->files.items[i]))
             return true;
     return false;
 }

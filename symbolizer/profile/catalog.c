@@ -23,11 +23,15 @@ void catalog_init(struct catalog *catalog, const struct symbols_options *options
 
 void catalog_free(struct catalog *catalog)
 {
-    struct map *maps[] = {&catalog->run_ids,     &catalog->image_ids, &catalog->module_ids,
-                          &catalog->name_ids,    &catalog->tids,      &catalog->thread_starts,
-                          &catalog->routine_ids, &catalog->site_ids,  &catalog->first_loads};
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        map_free(maps[i]);
+    map_free(&catalog->run_ids);
+    map_free(&catalog->image_ids);
+    map_free(&catalog->module_ids);
+    map_free(&catalog->name_ids);
+    map_free(&catalog->tids);
+    map_free(&catalog->thread_starts);
+    map_free(&catalog->routine_ids);
+    map_free(&catalog->site_ids);
+    map_free(&catalog->first_loads);
     array_free(&catalog->runs);
     array_free(&catalog->images);
     array_free(&catalog->processes);

@@ -96,6 +96,13 @@ def test_a_name_stands_for_the_siblings_of_its_run_only():
     assert total("dump", "dump.old") == 11
 
 
+def test_an_earlier_run_keeps_the_siblings_that_were_not_moved():
+    write("dump.old", 1, run_id=77)
+    write("dump.uid-33", 2, run_id=77)
+    write("dump", 4, run_id=78)
+    assert (total("dump.old"), total("dump")) == (3, 4)
+
+
 def test_a_copy_of_a_dump_counts_once():
     shutil.copy(write("dump", 1).path, "copy")
     assert total("dump", "copy") == 1

@@ -1,4 +1,4 @@
-"""Writes small dumps with every kind of record into the directory given, to start the fuzzer off."""
+"""Writes small dumps with every kind of record into a directory, to start the fuzzer off."""
 
 import sys
 from pathlib import Path
