@@ -37,10 +37,15 @@ def settings(request):
     return request.param
 
 
-def profile_unchanged(command, settings, env=None):
+def without_warning(stderr, warning):
+    return re.sub(f"(?m)^sampler: {warning}.*\n", "", stderr) if warning else stderr
+
+
+def profile_unchanged(command, settings, env=None, warning=None):
     expected = run(command, env=env)
     dump = profile(command, env=env, **settings)
-    assert (dump.result.stdout, dump.result.stderr) == (expected.stdout, expected.stderr)
+    assert dump.result.stdout == expected.stdout
+    assert without_warning(dump.result.stderr, warning) == expected.stderr
     return dump
 
 
@@ -48,7 +53,9 @@ def sensible(dump, broken=0.02):
     """The time adds up and few stacks are broken. Returns the cpu profile."""
     info = dump.info()
     assert info["damaged_chunks"] == info["lost_samples"] == 0
-    assert info["sampled_cpu_ns"] == pytest.approx(info["actual_cpu_ns"], rel=0.1)
+    # Wall-clock sampling has a thread of its own, whose time is in no profile.
+    helper_ns = info["overhead_cpu_ns"] if "wall" in info["events"] else 0
+    assert info["sampled_cpu_ns"] + helper_ns == pytest.approx(info["actual_cpu_ns"], rel=0.1)
     assert info["broken_samples"] <= broken * info["samples"] + 1, info
     return dump.folded("--event", "cpu")
 
@@ -166,7 +173,7 @@ def go_program():
 
 
 def test_go_with_cgo(settings, go_program):
-    folded = sensible(profile_unchanged([go_program], settings), broken=1)
+    folded = sensible(profile_unchanged([go_program], settings), broken=0.1)
     assert folded.share("main.work", "main.hotGo") > 0.1
     assert folded.share("hot_c") > 0.1
 
@@ -175,9 +182,9 @@ def test_go_with_cgo(settings, go_program):
 def test_address_sanitizer_build(settings, compiler):
     program = compile_program("agent/actor.c", "-w", "-fsanitize=address", compiler=compiler)
     command = [program, *"first 200 crowd 2 100 fork second 100".split()]
-    # gcc's runtime is a library that refuses to start unless it is the first.
-    env = {"ASAN_OPTIONS": "verify_asan_link_order=0"} if compiler == "gcc" else None
-    folded = sensible(profile_unchanged(command, settings, env))
+    # clang links its allocator into the program, where the alloc event cannot see it.
+    warning = "the program defines malloc" if compiler == "clang" and settings else None
+    folded = sensible(profile_unchanged(command, settings, {"ASAN_OPTIONS": None}, warning))
     assert folded.weight("burn") == pytest.approx(500 * MS, abs=3 * SLACK)
 
 
@@ -241,8 +248,11 @@ def test_nginx_with_workers_under_load(settings, workdir):
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             assert direct.open(url).read() == Path("page.txt").read_bytes()
             process.send_signal(signal.SIGQUIT)
-            assert process.communicate(timeout=TIMEOUT)[1] == "" and process.returncode == 0
+            _, stderr = process.communicate(timeout=TIMEOUT)
 
+    # Workers that dropped their privileges may not read their own /proc files.
+    assert without_warning(stderr, settings and "cannot read where threads are blocked") == ""
+    assert process.returncode == 0
     assert "Non-2xx" not in load and not re.search(r"(connect|read|write) [1-9]", load)
     assert Dump().info()["processes"] >= 3
     assert sensible(Dump()).share("ngx_process_events_and_timers", "deflate") > 0.5
