@@ -19,7 +19,7 @@ def views_of(path, *selectors):
     return [(result.stdout, result.stderr) for result in results] + Dump(path).samples()
 
 
-@pytest.mark.parametrize("source", ["known.c", "known.cc"])
+@pytest.mark.parametrize("source", ["known.c", pytest.param("known.cc", marks=pytest.mark.full)])
 def test_real_dump_reads_the_same_after_a_rebuild(source):
     extra = [SOURCES / "other.c"] if source == "known.c" else []
     shutil.copy(compile_program(f"symbols/{source}", *extra), "known")
@@ -165,6 +165,7 @@ def test_dump_that_was_cut_short_can_be_packed():
     assert leaves_of(dump) == leaves_of(Dump("copy.data")) == {"leaf"}
 
 
+@pytest.mark.full
 def test_names_beyond_one_chunk():
     program = known_program()
     symbols = symbols_of(program)
