@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "record/capture.h"
+#include "record/entry.h"
 #include "record/scope.h"
 #include "store/async_stacks.h"
 #include "store/names.h"
@@ -54,32 +55,11 @@ int api_get_sample(struct sampler_sample *ret)
                               .depth = SAMPLER_MAX_FRAMES,
                               .capacity = SAMPLER_MAX_FRAMES};
     capture_sample(&capture, &sample);
+    if (!(sample.flags & SAMPLE_HAS_EXTERNAL_CALLBACK))
+        sample.tos = modules_code_frame(FRAME_RETURN, load_word(capture.at.sp));
     strip_to_addresses(capture.frames, sample.frames_count);
     describe(&capture, &sample, ret);
     return 1;
-}
-
-static bool lies_in(frame_t frame, struct range function)
-{
-    return range_holds(function, frame_address(frame) - (frame_kind(frame) == FRAME_RETURN), 1);
-}
-
-// An entry is not needed where the callback has a frame of its own.
-static uint32_t drop_needless_entries(frame_t *frames, uint32_t count)
-{
-    uint32_t kept = 0, scope_start = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        bool is_needed = true;
-        if (frame_kind(frames[i]) == FRAME_CALLBACK) {
-            struct range callback = lookup_function(frame_address(frames[i]));
-            for (uint32_t inner = scope_start; inner < kept; inner++)
-                is_needed = is_needed && !lies_in(frames[inner], callback);
-            scope_start = kept + is_needed;
-        }
-        if (is_needed)
-            frames[kept++] = frames[i];
-    }
-    return kept;
 }
 
 size_t api_get_stack_sample(const void *ucontext, enum sampler_entry_frame entry_frame,
@@ -89,17 +69,17 @@ size_t api_get_stack_sample(const void *ucontext, enum sampler_entry_frame entry
     frame_t unused;
     if (!ucontext || !process_is_active())
         return 0;
+    bool has_entries = entry_frame == SAMPLER_INCLUDE_ENTRY_FRAME;
     uint32_t room = frames ? (uint32_t)min_u64(limit, MAX_VISITED_FRAMES) : 0;
     struct capture capture = {.thread = current_thread,
                               .at = arch_context_registers(ucontext),
                               .origin = FROM_REGISTERS,
                               .context = ucontext,
-                              .adds_callbacks = entry_frame == SAMPLER_INCLUDE_ENTRY_FRAME,
+                              .entries = has_entries ? ENTRIES_MISSING : ENTRIES_NONE,
                               .frames = frames ? (frame_t *)frames : &unused,
                               .depth = room,
                               .capacity = room};
     capture_sample(&capture, &sample);
-    sample.frames_count = drop_needless_entries(capture.frames, sample.frames_count);
     strip_to_addresses(capture.frames, sample.frames_count);
     if (info)
         describe(&capture, &sample, info);
@@ -132,7 +112,7 @@ static size_t visit_frames(struct registers caller, struct visit visit)
         for (uint32_t i = 0; i < walk.count; i++) {
             if (seen++ < visit.skip)
                 continue;
-            if (taken == visit.limit || lies_in(batch[i], visit.stop_function))
+            if (taken == visit.limit || entry_owns_frame(visit.stop_function, batch[i]))
                 return taken;
             if (visit.out)
                 visit.out[taken] = split(batch[i]);
@@ -148,7 +128,7 @@ size_t api_count_frames(size_t skip, void *stop_function)
     if (!process_is_active())
         return 0;
     if (stop_function)
-        visit.stop_function = lookup_function((uintptr_t)stop_function);
+        visit.stop_function = lookup_function(entry_behind_stub((uintptr_t)stop_function));
     return visit_frames(ARCH_CALLER_REGISTERS(), visit);
 }
 

@@ -46,6 +46,8 @@ bool arch_follows_call(const uint8_t code[ARCH_CALL_SIZE], uintptr_t return_addr
 unsigned arch_frameless_size(const uint8_t code[ARCH_PEEK_SIZE]);
 // The function that starts with `code` may only jump on to another.
 bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE]);
+// If the code at `address` only jumps through a word in memory, that word's address. Else 0.
+uintptr_t arch_stub_slot(const uint8_t code[ARCH_STUB_SIZE], uintptr_t address);
 // At least so many bytes lie between the stack pointer and the frame record, after this prologue.
 size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE]);
 

@@ -74,10 +74,14 @@ struct sample {
     const frame_t *stack;
 };
 
-// 0 for a sample whose stack could not be read at all.
+// 0 for a sample whose stack could not be read at all. Entries come first in a sample that was
+// taken in the function that opened their scopes.
 static inline frame_t sample_pc(const struct sample *sample)
 {
-    return sample->frames_count ? sample->stack[0] : 0;
+    for (uint32_t i = 0; i < sample->frames_count; i++)
+        if (frame_kind(sample->stack[i]) != FRAME_CALLBACK)
+            return sample->stack[i];
+    return 0;
 }
 
 // Size classes end at 16, 32, 48 and 64 bytes, then at four even steps in each doubling.

@@ -105,7 +105,16 @@ struct sampler_api {
 #define SAMPLER_CAST_(type, value) (__extension__(type)(value))
 #endif
 
-static const struct sampler_api *sampler_api_;
+/* A function's address as a `void *`, which ISO C has no cast for. */
+#define SAMPLER_FUNCTION(function) SAMPLER_CAST_(void *, function)
+
+/* One for each program or library, however many of its files include this header. */
+struct sampler_link_ {
+    const struct sampler_api *api;
+    uintptr_t was_tried;
+};
+extern struct sampler_link_ sampler_link_1_ __attribute__((weak, visibility("hidden")));
+struct sampler_link_ sampler_link_1_; /* NOLINT(misc-definitions-in-headers): it is weak */
 
 /* Weak, so that a program that lacks them still links. */
 static void *sampler_dlsym_(void *, const char *) __attribute__((weakref("dlsym")));
@@ -116,24 +125,36 @@ static char *sampler_dlerror_(void) __attribute__((weakref("dlerror")));
 __attribute__((constructor(101))) static void sampler_connect_(void)
 {
     typedef const struct sampler_api *(*getter)(uint32_t version);
-    void *found = sampler_dlsym_ ? sampler_dlsym_(SAMPLER_NULL_, "sampler_get_api") : SAMPLER_NULL_;
+    void *found;
+    if (sampler_link_1_.was_tried || !sampler_dlsym_ || !sampler_dlerror_)
+        return;
+    sampler_link_1_.was_tried = 1;
+    found = sampler_dlsym_(SAMPLER_NULL_, "sampler_get_api");
     if (found)
-        sampler_api_ = SAMPLER_CAST_(getter, found)(SAMPLER_API_VERSION);
-    else if (sampler_dlerror_)
+        sampler_link_1_.api = SAMPLER_CAST_(getter, found)(SAMPLER_API_VERSION);
+    /* The first call takes the message, and the second frees it. */
+    else if (sampler_dlerror_())
         sampler_dlerror_();
 }
 
 /* Always inlined and never a tail call, so that the agent sees the real caller. */
 #define SAMPLER_INLINE_ static inline __attribute__((always_inline, unused))
-#define SAMPLER_DO_(call)         \
-    if (sampler_api_) {           \
-        sampler_api_->call;       \
-        __asm__ __volatile__(""); \
-    }
-#define SAMPLER_RETURN_(type, none, call)                      \
-    type result_ = sampler_api_ ? sampler_api_->call : (none); \
-    __asm__ __volatile__("");                                  \
-    return result_;
+#define SAMPLER_DO_(call)                                                \
+    do {                                                                 \
+        if (__builtin_expect(sampler_link_1_.api != SAMPLER_NULL_, 0)) { \
+            sampler_link_1_.api->call;                                   \
+            __asm__ __volatile__("");                                    \
+        }                                                                \
+    } while (0)
+#define SAMPLER_RETURN_(type, none, call)                                \
+    do {                                                                 \
+        if (__builtin_expect(sampler_link_1_.api != SAMPLER_NULL_, 0)) { \
+            type result_ = sampler_link_1_.api->call;                    \
+            __asm__ __volatile__("");                                    \
+            return result_;                                              \
+        }                                                                \
+        return none;                                                     \
+    } while (0)
 
 /* ---- Samples on demand. They work while sampling is paused, and are not written to the dump. */
 
@@ -142,7 +163,7 @@ SAMPLER_INLINE_ int sampler_get_sample(struct sampler_sample *sample)
 {
     if (sample)
         sample->frames_count = 0;
-    SAMPLER_RETURN_(int, 0, get_sample(sample))
+    SAMPLER_RETURN_(int, 0, get_sample(sample));
 }
 
 /* The same from a ucontext_t of the calling thread, such as a signal handler's third argument.
@@ -153,32 +174,47 @@ SAMPLER_INLINE_ size_t sampler_get_stack_sample(const void *ucontext,
 {
     if (info)
         info->frames_count = 0;
-    SAMPLER_RETURN_(size_t, 0, get_stack_sample(ucontext, entry_frame, frames, limit, info))
+    SAMPLER_RETURN_(size_t, 0, get_stack_sample(ucontext, entry_frame, frames, limit, info));
 }
 
 /* Counts the caller's frame and those above it, after skipping `skip`. Stops short of the first
  * frame in `stop_function`, which may be NULL. */
-SAMPLER_INLINE_ size_t sampler_count_frames(size_t skip, void *stop_function){
-    SAMPLER_RETURN_(size_t, 0, count_frames(skip, stop_function))}
+SAMPLER_INLINE_ size_t sampler_count_frames(size_t skip, void *stop_function)
+{
+    SAMPLER_RETURN_(size_t, 0, count_frames(skip, stop_function));
+}
 
 /* Writes up to `count` frames, after skipping `skip`, from frames[array_offset] on. Returns how
  * many. */
 SAMPLER_INLINE_ size_t sampler_collect_frames(struct sampler_frame *frames, size_t array_offset,
-                                              size_t count, size_t skip){
-    SAMPLER_RETURN_(size_t, 0, collect_frames(frames, array_offset, count, skip))}
+                                              size_t count, size_t skip)
+{
+    SAMPLER_RETURN_(size_t, 0, collect_frames(frames, array_offset, count, skip));
+}
 
 /* ---- Async stacks: work shows under the stack that queued it. */
 
 /* Call where work is queued. `function` is what will run, or NULL. Release the result once. */
-SAMPLER_INLINE_ sampler_async_t sampler_async_capture(void *function){
-    SAMPLER_RETURN_(sampler_async_t, 0, async_capture(function))}
+SAMPLER_INLINE_ sampler_async_t sampler_async_capture(void *function)
+{
+    SAMPLER_RETURN_(sampler_async_t, 0, async_capture(function));
+}
 
 /* Bracket the work, on the thread that runs it. The handle may be released once it is entered. */
-SAMPLER_INLINE_ void sampler_async_enter(sampler_async_t stack){SAMPLER_DO_(async_enter(stack))}
+SAMPLER_INLINE_ void sampler_async_enter(sampler_async_t stack)
+{
+    SAMPLER_DO_(async_enter(stack));
+}
 
-SAMPLER_INLINE_ void sampler_async_leave(void){SAMPLER_DO_(async_leave())}
+SAMPLER_INLINE_ void sampler_async_leave(void)
+{
+    SAMPLER_DO_(async_leave());
+}
 
-SAMPLER_INLINE_ void sampler_async_release(sampler_async_t stack){SAMPLER_DO_(async_release(stack))}
+SAMPLER_INLINE_ void sampler_async_release(sampler_async_t stack)
+{
+    SAMPLER_DO_(async_release(stack));
+}
 
 /* Writes up to `limit` frames of the stack that queued the thread's present work, with a NULL
  * between hops, and its function. Returns how many frames; 0 if there is no such work. */
@@ -186,53 +222,80 @@ SAMPLER_INLINE_ size_t sampler_async_extract(void **frames, size_t limit, void *
 {
     if (function)
         *function = SAMPLER_NULL_;
-    SAMPLER_RETURN_(size_t, 0, async_extract(frames, limit, function))
+    SAMPLER_RETURN_(size_t, 0, async_extract(frames, limit, function));
 }
 
 /* ---- Tags, per thread. NULL clears one. The result is the tag before, and is valid for good. */
 
 /* Names the work at hand: a request type, a tenant, a query. */
-SAMPLER_INLINE_ const char *sampler_set_tag(const char *name){
-    SAMPLER_RETURN_(const char *, SAMPLER_NULL_, set_tag(name))}
+SAMPLER_INLINE_ const char *sampler_set_tag(const char *name)
+{
+    SAMPLER_RETURN_(const char *, SAMPLER_NULL_, set_tag(name));
+}
 
 /* Says what the runtime is doing: collecting, compiling, interpreting. */
-SAMPLER_INLINE_ const char *sampler_set_vm_tag(const char *name){
-    SAMPLER_RETURN_(const char *, SAMPLER_NULL_, set_vm_tag(name))}
+SAMPLER_INLINE_ const char *sampler_set_vm_tag(const char *name)
+{
+    SAMPLER_RETURN_(const char *, SAMPLER_NULL_, set_vm_tag(name));
+}
 
 /* ---- External callbacks. Samples between these two show `entry` exactly once, under the caller,
- * even where its code cannot be unwound. Scopes nest. */
+ * even where its code cannot be unwound. Scopes nest. One that longjmp() or an exception passes
+ * must still be left. */
 
-SAMPLER_INLINE_ void sampler_external_enter(void *entry){SAMPLER_DO_(external_enter(entry))}
+SAMPLER_INLINE_ void sampler_external_enter(void *entry)
+{
+    SAMPLER_DO_(external_enter(entry));
+}
 
-SAMPLER_INLINE_ void sampler_external_leave(void){SAMPLER_DO_(external_leave())}
+SAMPLER_INLINE_ void sampler_external_leave(void)
+{
+    SAMPLER_DO_(external_leave());
+}
 
 /* ---- Records a moment for the timeline. It counts in no total. */
-SAMPLER_INLINE_ void sampler_mark(const char *name){SAMPLER_DO_(mark(name))}
+SAMPLER_INLINE_ void sampler_mark(const char *name)
+{
+    SAMPLER_DO_(mark(name));
+}
 
 /* ---- Pools, arenas and collectors. Report every allocation and free: the agent samples them as
  * it does malloc(), when the alloc event is on. */
 
 /* The id for a class of objects. The same name gives the same id. */
-SAMPLER_INLINE_ uint32_t
-    sampler_register_class(const char *name){SAMPLER_RETURN_(uint32_t, 0, register_class(name))}
+SAMPLER_INLINE_ uint32_t sampler_register_class(const char *name)
+{
+    SAMPLER_RETURN_(uint32_t, 0, register_class(name));
+}
 
 /* With a class id of 0, the object goes by its size. */
-SAMPLER_INLINE_ void sampler_record_allocation(void *address, size_t size, uint32_t class_id){
-    SAMPLER_DO_(record_allocation(address, size, class_id))}
+SAMPLER_INLINE_ void sampler_record_allocation(void *address, size_t size, uint32_t class_id)
+{
+    SAMPLER_DO_(record_allocation(address, size, class_id));
+}
 
 /* Call before the address is handed out again. */
-SAMPLER_INLINE_ void sampler_record_free(void *address){SAMPLER_DO_(record_free(address))}
+SAMPLER_INLINE_ void sampler_record_free(void *address)
+{
+    SAMPLER_DO_(record_free(address));
+}
 
 /* ---- Control of this process. */
 
-SAMPLER_INLINE_ void sampler_pause(void){SAMPLER_DO_(pause())}
+SAMPLER_INLINE_ void sampler_pause(void)
+{
+    SAMPLER_DO_(pause());
+}
 
-SAMPLER_INLINE_ void sampler_resume(void){SAMPLER_DO_(resume())}
+SAMPLER_INLINE_ void sampler_resume(void)
+{
+    SAMPLER_DO_(resume());
+}
 
 /* Writes out what every thread has recorded. */
 SAMPLER_INLINE_ void sampler_flush(void)
 {
-    SAMPLER_DO_(flush())
+    SAMPLER_DO_(flush());
 }
 
 #endif

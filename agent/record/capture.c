@@ -1,6 +1,7 @@
 #include "record/capture.h"
 
 #include "os/clock.h"
+#include "record/entry.h"
 #include "record/scope.h"
 #include "store/async_stacks.h"
 #include "store/process.h"
@@ -10,40 +11,100 @@
 struct capture capture_for_dump(struct thread *thread, frame_t *frames)
 {
     return (struct capture){.thread = thread,
-                            .adds_callbacks = true,
+                            .entries = ENTRIES_ALL,
                             .adds_async = true,
                             .frames = frames,
                             .depth = (uint32_t)process.config.depth,
                             .capacity = thread_max_frames()};
 }
 
-static void insert_entry(const struct capture *capture, struct walk *walk, frame_t entry,
+// One callback that a walk has to get past.
+struct passage {
+    const struct scope *scope;
+    struct scope_site site;
+    frame_t entry;
+    uint32_t first_frame; // where the frames under this callback and no inner one begin
+};
+
+static bool has_own_frame(const struct passage *passage, const frame_t *frames, uint32_t end)
+{
+    struct range callback = lookup_function(frame_address(passage->entry));
+    for (uint32_t i = passage->first_frame; i < end; i++)
+        if (entry_owns_frame(callback, frames[i]))
+            return true;
+    return false;
+}
+
+static void insert_entry(const struct capture *capture, struct walk *walk, struct passage *passage,
                          bool before_last)
 {
-    if (!capture->adds_callbacks || walk->count == capture->capacity)
+    uint32_t place = walk->count - before_last;
+    bool is_wanted =
+        capture->entries == ENTRIES_ALL ||
+        (capture->entries == ENTRIES_MISSING && !has_own_frame(passage, walk->frames, place));
+    passage->first_frame = place;
+    if (!is_wanted || walk->count == capture->capacity)
         return;
-    frame_t *place = walk->frames + walk->count++ - before_last;
     if (before_last)
-        place[1] = place[0];
-    *place = entry;
+        walk->frames[place + 1] = walk->frames[place];
+    walk->frames[passage->first_frame++] = passage->entry;
+    walk->count++;
     walk->limit += walk->limit < capture->capacity;
+}
+
+// A helper's return address can outlive it, in the padding above a later call's arguments. Then the
+// unwind information shows that no frame ends where the helper's did.
+static bool disproves(const struct walk *walk, const struct scope_site *site)
+{
+    if (!site->frame_end)
+        return false;
+    if (walk->at.sp >= site->frame_end)
+        return walk->was_guided && walk->at.sp != site->frame_end;
+    rule_t rule = lookup_rule(walk->at.pc, walk->exact, walk->is_running);
+    uintptr_t base = rule_kind(rule) == RULE_FROM_FP ? walk->at.fp : walk->at.sp;
+    return rule_kind(rule) <= RULE_FROM_FP && base != UNKNOWN_FP &&
+           base + rule_offset(rule) != site->frame_end;
+}
+
+static enum walk_status walk_to_site(const struct capture *capture, struct walk *walk,
+                                     struct passage *passage)
+{
+    struct scope_site *site = &passage->site, outer;
+    enum walk_status status;
+    while ((status = walk_until(walk, site->at.sp)) == WALK_PAUSED && disproves(walk, site) &&
+           scope_find_site(passage->scope, site->level + 1, &walk->stack, capture->at.sp, &outer))
+        *site = outer;
+    return status;
+}
+
+// The function has since gone on to call the callback, which is where it should show: the place
+// where it opened the scope may lie in an inlined helper.
+static struct registers at_present_call(struct stack_reader *stack, struct registers at)
+{
+    uintptr_t pc;
+    rule_t rule = lookup_rule(at.pc, false, false);
+    if (rule_kind(rule) <= RULE_FROM_FP && stack_read(stack, at.sp - sizeof pc, &pc) &&
+        lookup_rule(pc, false, false) == rule)
+        at.pc = pc;
+    return at;
 }
 
 // Walks up to the function that opened the scope. Where the callback's frames do not lead there,
 // goes on from the registers that the function had then.
 static enum walk_status pass_callback(const struct capture *capture, struct walk *walk,
-                                      frame_t entry, const struct scope_site *site)
+                                      struct passage *passage)
 {
-    enum walk_status status = walk_until(walk, site->at.sp);
+    enum walk_status status = walk_to_site(capture, walk, passage);
+    const struct scope_site *site = &passage->site;
     bool is_next =
         status == WALK_PAUSED && (walk->at.sp == site->at.sp || walk->at.sp < site->frame_end);
     // With arguments on the stack, the function's own frame reaches below where it was.
     bool is_last = status == WALK_PAUSED && walk->at.sp == site->frame_end && walk->was_guided;
-    insert_entry(capture, walk, entry, is_last);
+    insert_entry(capture, walk, passage, is_last);
     if (status == WALK_TRUNCATED)
         return status;
     if (!is_next && !is_last)
-        walk_start(walk, site->at, FROM_CALL, NULL);
+        walk_start(walk, at_present_call(&walk->stack, site->at), FROM_CALL, NULL);
     return WALK_PAUSED;
 }
 
@@ -51,18 +112,32 @@ static enum walk_status pass_callbacks(const struct capture *capture, struct wal
                                        uintptr_t stop_sp, struct sample *sample)
 {
     enum walk_status status = WALK_PAUSED;
-    struct scope_site site;
+    struct passage passage;
+    passage.first_frame = 0;
     for (unsigned i = scope_external_count(capture->thread); i--;) {
-        const struct scope *scope = &capture->thread->externals[i];
-        if (!scope->subject || !scope_find_site(scope, &walk->stack, capture->at.sp, &site) ||
-            site.at.sp >= stop_sp)
+        passage.scope = &capture->thread->externals[i];
+        uintptr_t entry = passage.scope->subject;
+        if (!entry ||
+            !scope_find_site(passage.scope, 0, &walk->stack, capture->at.sp, &passage.site) ||
+            passage.site.at.sp >= stop_sp)
             continue;
+        entry = entry_behind_stub(entry);
+        passage.entry = frame_make(FRAME_CALLBACK, modules_find(entry), entry);
         if (!(sample->flags & SAMPLE_HAS_EXTERNAL_CALLBACK))
-            sample->external_callback_entry = scope->subject;
+            sample->external_callback_entry = passage.entry;
         sample->flags |= SAMPLE_HAS_EXTERNAL_CALLBACK;
-        status = pass_callback(capture, walk, scope->subject, &site);
+        status = pass_callback(capture, walk, &passage);
     }
     return status;
+}
+
+static void append_origin(const struct capture *capture, struct walk *walk, uint64_t handle)
+{
+    frame_t *marker = walk->frames + walk->count;
+    uint32_t count =
+        async_stacks_read(handle, marker + 1, capture->capacity - walk->count - 1, NULL);
+    *marker = frame_make(FRAME_MARKER, 0, MARKER_ASYNC);
+    walk->count += count ? count + 1 : 0;
 }
 
 // Async work is cut off at the function that entered it: the pool's own frames say nothing.
@@ -73,20 +148,17 @@ static enum walk_status walk_with_scopes(const struct capture *capture, struct w
     const struct scope *async =
         thread && capture->adds_async ? scope_innermost_async(thread) : NULL;
     struct scope_site site;
-    if (async && !scope_find_site(async, &walk->stack, capture->at.sp, &site))
-        async = NULL;
-    uintptr_t stop_sp = async && site.frame_end ? site.frame_end : WALK_TO_END;
+    bool is_cut =
+        async && scope_find_site(async, 0, &walk->stack, capture->at.sp, &site) && site.frame_end;
+    uintptr_t stop_sp = is_cut ? site.frame_end : WALK_TO_END;
 
     enum walk_status status = thread ? pass_callbacks(capture, walk, stop_sp, sample) : WALK_PAUSED;
     if (status == WALK_PAUSED)
         status = walk_until(walk, stop_sp);
-    if (async && walk->count + 1 < capture->capacity) {
-        frame_t *marker = walk->frames + walk->count;
-        uint32_t count = async_stacks_read(async->subject, marker + 1,
-                                           capture->capacity - walk->count - 1, NULL);
-        *marker = frame_make(FRAME_MARKER, 0, MARKER_ASYNC);
-        walk->count += count ? count + 1 : 0;
-    }
+    if (async && walk->count + 1 >= capture->capacity)
+        return WALK_TRUNCATED;
+    if (async)
+        append_origin(capture, walk, async->subject);
     return status;
 }
 
@@ -133,7 +205,9 @@ static enum sample_state state_of(const struct capture *capture, const struct sa
         return STATE_SYSTEM_CALL;
     if (sample->flags & SAMPLE_HAS_EXTERNAL_CALLBACK)
         return STATE_EXTERNAL;
-    return sample->frames_count && !frame_module(sample->stack[0]) ? STATE_JIT : STATE_RUNNING;
+    unsigned module =
+        sample->frames_count ? frame_module(sample->stack[0]) : modules_find(capture->at.pc);
+    return module ? STATE_RUNNING : STATE_JIT;
 }
 
 void capture_sample(const struct capture *capture, struct sample *ret)
@@ -164,14 +238,14 @@ uint32_t capture_origin(struct thread *thread, struct registers caller, frame_t 
                         uint32_t capacity)
 {
     struct sample sample;
-    // The last place is left for a marker, and half the rest for what queued this work in turn.
+    // The last place is left for a marker, and a quarter for what queued this work in turn.
     capture_sample(&(struct capture){.thread = thread,
                                      .at = caller,
                                      .origin = FROM_CALL,
-                                     .adds_callbacks = true,
+                                     .entries = ENTRIES_ALL,
                                      .adds_async = true,
                                      .frames = ret,
-                                     .depth = capacity / 2,
+                                     .depth = capacity - capacity / 4,
                                      .capacity = capacity - 1},
                    &sample);
     uint32_t count = sample.frames_count, end = 0;

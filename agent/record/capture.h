@@ -7,12 +7,19 @@
 #include "store/thread.h"
 #include "unwind/walk.h"
 
+enum capture_entries {
+    ENTRIES_NONE,
+    ENTRIES_MISSING, // only for callbacks that are not seen to have a frame of their own
+    ENTRIES_ALL,     // the symbolizer knows better which are missing
+};
+
 struct capture {
     struct thread *thread; // NULL for one that the agent does not follow
     struct registers at;
     enum walk_origin origin;
     const ucontext_t *context; // or NULL
-    bool adds_callbacks, adds_async;
+    enum capture_entries entries;
+    bool adds_async;
     frame_t *frames;
     uint32_t depth;    // the most frames to unwind
     uint32_t capacity; // of `frames`; what is added goes beyond the depth, up to this

@@ -2,7 +2,6 @@
 
 #include "os/clock.h"
 #include "store/async_stacks.h"
-#include "unwind/modules.h"
 #include "unwind/walk.h"
 
 static void note_levels(struct thread *thread, struct registers caller, struct scope *scope)
@@ -20,78 +19,99 @@ static void note_levels(struct thread *thread, struct registers caller, struct s
 }
 
 // A function is still running if its return address is still in place.
-bool scope_find_site(const struct scope *scope, struct stack_reader *stack, uintptr_t sp,
-                     struct scope_site *ret)
+bool scope_find_site(const struct scope *scope, unsigned first_level, struct stack_reader *stack,
+                     uintptr_t sp, struct scope_site *ret)
 {
-    for (unsigned level = 0; level < min_u64(scope->level_count, SCOPE_LEVELS - 1); level++) {
+    bool is_on_own_stack = !stack->bounds || range_holds(stack->bounds->range, sp, 0);
+    unsigned end = (unsigned)min_u64(scope->level_count, SCOPE_LEVELS - 1);
+    for (unsigned level = first_level; level < end; level++) {
         const struct registers *caller = &scope->levels[level + 1];
         uintptr_t word;
-        *ret = (struct scope_site){.at = scope->levels[level]};
+        *ret = (struct scope_site){.at = scope->levels[level], .level = level};
         if (level + 1 == scope->level_count)
             return true;
-        bool has_returned =
-            sp >= caller->sp &&
-            range_holds(stack->bounds ? stack->bounds->range : (struct range){0, ~0UL}, sp, 0);
         ret->frame_end = caller->sp;
-        if (!has_returned && stack_read(stack, caller->sp - sizeof word, &word) &&
-            word == caller->pc)
+        if (!(is_on_own_stack && sp >= caller->sp) &&
+            stack_read(stack, caller->sp - sizeof word, &word) && word == caller->pc)
             return true;
     }
     return false;
 }
 
-// Scopes that an exception or a longjmp() passed would in time take up all the room.
-static unsigned drop_abandoned(struct thread *thread, uintptr_t sp)
+// A signal may come at any point here, and its handler may take a sample or open scopes of its own.
+// So a scope's place is taken first, and it has no subject until it is whole.
+static void set_subject(struct scope *scope, uint64_t subject)
 {
-    struct stack_reader stack = {.bounds = &thread->stack};
-    struct scope_site site;
-    unsigned depth = MAX_EXTERNAL_SCOPES;
-    stack_reader_move(&stack, sp);
-    while (depth && !scope_find_site(&thread->externals[depth - 1], &stack, sp, &site))
-        depth--;
-    atomic_store(&thread->external_depth, depth);
-    return depth;
+    atomic_store_explicit(&scope->subject, subject, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
-// A scope is written first and counted after, since a tick may come at any point.
+static void set_depth(atomic_uint *depth, unsigned value)
+{
+    atomic_store_explicit(depth, value, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+// Returns NULL if the scope is too deep to be kept.
+static struct scope *push(atomic_uint *depth, struct scope *scopes, unsigned capacity)
+{
+    unsigned index = atomic_load(depth);
+    struct scope *scope = index < capacity ? &scopes[index] : NULL;
+    if (scope)
+        set_subject(scope, 0);
+    set_depth(depth, index + 1);
+    return scope;
+}
+
+// Returns the subject, or 0.
+static uint64_t pop(atomic_uint *depth, struct scope *scopes, unsigned capacity)
+{
+    unsigned count = atomic_load(depth);
+    uint64_t subject = 0;
+    if (count && count <= capacity) {
+        subject = scopes[count - 1].subject;
+        set_subject(&scopes[count - 1], 0);
+    }
+    set_depth(depth, count - (count > 0));
+    return subject;
+}
+
+// Scopes that were never left would in time take up all the room. Those that really nest so deep
+// come from recursion, where each is opened further down the stack than the last.
+static void drop_abandoned(struct thread *thread, uintptr_t sp)
+{
+    for (unsigned i = MAX_EXTERNAL_SCOPES; i-- && thread->externals[i].levels[0].sp <= sp;)
+        scope_leave_external(thread);
+}
+
 void scope_enter_external(struct thread *thread, struct registers caller, uintptr_t entry)
 {
-    unsigned depth = atomic_load(&thread->external_depth);
-    if (depth == MAX_EXTERNAL_SCOPES)
-        depth = drop_abandoned(thread, caller.sp);
-    if (depth < MAX_EXTERNAL_SCOPES) {
-        struct scope *scope = &thread->externals[depth];
-        scope->subject = entry ? frame_make(FRAME_CALLBACK, modules_find(entry), entry) : 0;
+    if (atomic_load(&thread->external_depth) == MAX_EXTERNAL_SCOPES)
+        drop_abandoned(thread, caller.sp);
+    struct scope *scope = push(&thread->external_depth, thread->externals, MAX_EXTERNAL_SCOPES);
+    if (scope) {
         note_levels(thread, caller, scope);
+        set_subject(scope, entry);
     }
-    atomic_store_explicit(&thread->external_depth, depth + 1, memory_order_release);
 }
 
 void scope_leave_external(struct thread *thread)
 {
-    unsigned depth = atomic_load(&thread->external_depth);
-    atomic_store_explicit(&thread->external_depth, depth - (depth > 0), memory_order_release);
+    pop(&thread->external_depth, thread->externals, MAX_EXTERNAL_SCOPES);
 }
 
 void scope_enter_async(struct thread *thread, struct registers caller, uint64_t handle)
 {
-    unsigned depth = atomic_load(&thread->async_depth);
-    if (depth < MAX_ASYNC_SCOPES) {
-        struct scope *scope = &thread->asyncs[depth];
-        scope->subject = async_stacks_retain(handle) ? handle : 0;
+    struct scope *scope = push(&thread->async_depth, thread->asyncs, MAX_ASYNC_SCOPES);
+    if (scope && async_stacks_retain(handle)) {
         note_levels(thread, caller, scope);
+        set_subject(scope, handle);
     }
-    atomic_store_explicit(&thread->async_depth, depth + 1, memory_order_release);
 }
 
 void scope_leave_async(struct thread *thread)
 {
-    unsigned depth = atomic_load(&thread->async_depth);
-    if (depth == 0)
-        return;
-    uint64_t handle = depth <= MAX_ASYNC_SCOPES ? thread->asyncs[depth - 1].subject : 0;
-    atomic_store_explicit(&thread->async_depth, depth - 1, memory_order_release);
-    async_stacks_release(handle);
+    async_stacks_release(pop(&thread->async_depth, thread->asyncs, MAX_ASYNC_SCOPES));
 }
 
 unsigned scope_external_count(const struct thread *thread)

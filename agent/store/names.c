@@ -9,6 +9,7 @@ enum {
     SLOT_COUNT = 2 * NAMES_MAX_COUNT,
     HINT_COUNT = 256,
     TEXT_SIZE = 256 * 1024,
+    MAX_CHARACTER_SIZE = 4,
     OVERFLOW_ID = NAMES_MAX_COUNT,
 };
 
@@ -25,7 +26,8 @@ static uint16_t add(const char *name, size_t length)
     unsigned id = atomic_load(&last_id);
     do {
         if (id + 1 >= OVERFLOW_ID || offset + length >= TEXT_SIZE) {
-            log_warn(TOPIC_NAMES, "too many different tags and marks; later ones are [other]");
+            log_warn(TOPIC_NAMES,
+                     "too many different tags, marks and classes; later ones are [other]");
             texts[OVERFLOW_ID] = "[other]";
             atomic_store(&last_id, OVERFLOW_ID);
             return OVERFLOW_ID;
@@ -35,12 +37,23 @@ static uint16_t add(const char *name, size_t length)
     return (uint16_t)(id + 1);
 }
 
-static uint16_t find_or_add(const char *name)
+// A long name is cut between UTF-8 characters.
+static size_t kept_length(const char *name)
 {
     size_t length = 0;
+    while (length < NAMES_MAX_LENGTH && name[length])
+        length++;
+    for (int i = 1; i < MAX_CHARACTER_SIZE && length && (name[length] & 0xc0) == 0x80; i++)
+        length--;
+    return length;
+}
+
+static uint16_t find_or_add(const char *name)
+{
+    size_t length = kept_length(name);
     uint32_t hash = 0;
-    for (; length < NAMES_MAX_LENGTH && name[length]; length++)
-        hash = (hash ^ (unsigned char)name[length]) * 16777619;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)name[i]) * 16777619;
     uint16_t added = 0;
     for (;; hash++) {
         _Atomic uint16_t *slot = &slots[hash % SLOT_COUNT];
@@ -61,7 +74,7 @@ uint32_t names_intern(const char *name)
         return 0;
     _Atomic uint16_t *hint = &hints[((uintptr_t)name * 0x9e3779b97f4a7c15ULL >> 32) % HINT_COUNT];
     uint16_t id = atomic_load(hint);
-    if (id && strcmp(texts[id], name) == 0)
+    if (id && (texts[id] == name || strcmp(texts[id], name) == 0))
         return id;
     id = find_or_add(name);
     atomic_store_explicit(hint, id, memory_order_release);

@@ -12,13 +12,13 @@ enum {
     THREAD_MAX_CREATION_FRAMES = 64,
     MAX_EXTERNAL_SCOPES = 24,
     MAX_ASYNC_SCOPES = 8,
-    SCOPE_LEVELS = 4,
+    SCOPE_LEVELS = 6,
 };
 
 // Opened by an API call. The function that made the call may be a mere helper that returns before
 // the scope ends, so its callers are noted as well.
 struct scope {
-    uint64_t subject; // the callback's entry as a frame, or an async handle
+    _Atomic uint64_t subject; // the callback's entry or an async handle; 0 while it is written
     unsigned level_count;
     struct registers levels[SCOPE_LEVELS];
 };

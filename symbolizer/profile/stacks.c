@@ -75,6 +75,23 @@ static bool is_on_stack(struct catalog *catalog, uint32_t callback, const struct
     return false;
 }
 
+// Whether the compiler put the callback's code into the function that opened its scope.
+static bool is_inlined_into_caller(struct catalog *catalog, const struct id_list *recorded,
+                                   size_t i)
+{
+    const struct symbol_function *function =
+        catalog_resolve(catalog, recorded->items[i]).frames->function;
+    while (i < recorded->count && kind_of(catalog, recorded->items[i]) == FRAME_CALLBACK)
+        i++;
+    if (i == recorded->count || kind_of(catalog, recorded->items[i]) == FRAME_MARKER)
+        return false;
+    struct symbol_chain chain = catalog_resolve(catalog, recorded->items[i]);
+    for (uint32_t k = 0; k + 1 < chain.count; k++)
+        if (chain.frames[k].function == function)
+            return true;
+    return false;
+}
+
 static void append_cut(struct catalog *catalog, unsigned flags, struct id_list *shown)
 {
     if (flags & SAMPLE_TRUNCATED_TRACE)
@@ -97,7 +114,10 @@ static void append_shown(struct catalog *catalog, const struct id_list *recorded
             flags = 0;
         }
         bool is_callback = frame_kind(frame) == FRAME_CALLBACK;
-        if (is_shown && !(is_callback && is_on_stack(catalog, index, shown, scope)))
+        if (is_shown && is_callback)
+            is_shown = !is_on_stack(catalog, index, shown, scope) &&
+                       !is_inlined_into_caller(catalog, recorded, i);
+        if (is_shown)
             array_push(shown, index);
         if (is_callback || !module)
             scope = shown->count;

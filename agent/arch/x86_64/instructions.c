@@ -83,3 +83,14 @@ size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE])
     }
     return 0;
 }
+
+uintptr_t arch_stub_slot(const uint8_t code[ARCH_STUB_SIZE], uintptr_t address)
+{
+    size_t at = STARTS_WITH(code, ENDBR64) ? sizeof ENDBR64 - 1 : 0;
+    int32_t distance;
+    at += code[at] == 0xf2; // bnd
+    if (code[at] != 0xff || code[at + 1] != 0x25)
+        return 0;
+    memcpy(&distance, code + at + 2, sizeof distance);
+    return address + at + 2 + sizeof distance + (uintptr_t)distance;
+}
