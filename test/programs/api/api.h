@@ -1,0 +1,50 @@
+// What the API's test programs share.
+#ifndef API_H
+#define API_H
+
+#include "burn.h"
+#include "host.h"
+#include "sampler.h"
+
+// A function that keeps its name and its frame.
+#ifdef __clang__
+#define FRAME __attribute__((noinline, disable_tail_calls, used))
+#else
+#define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls"), used))
+#endif
+
+// Several ticks, however slowly the kernel ticks.
+#define SLICE (50 * MS)
+#define ROUNDS 2000000L
+
+#define FOR_CPU_TIME(usec) for (long end_ = thread_cpu_usec() + (usec); thread_cpu_usec() < end_;)
+
+#define COUNT_DOWN(rounds)                   \
+    for (long left = (rounds); left; left--) \
+    __asm__ volatile("" : "+r"(left))
+
+#define ASSEMBLY(name, code)                                                                      \
+    __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" code \
+            "\n.size " #name ", . - " #name "\n.popsection")
+#define COUNT_DOWN_CODE "1: dec %rdi\njnz 1b\n"
+
+typedef void work_fn(long rounds);
+
+FRAME static void spin(long rounds)
+{
+    COUNT_DOWN(rounds);
+}
+
+// Generated code that counts down in a frame of its own.
+static inline work_fn *generate_code(void)
+{
+    static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff,
+                                         0xcf, 0x75, 0xfb, 0x5d, 0xc3};
+    void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    MUST(page != MAP_FAILED);
+    memcpy(page, code, sizeof code);
+    MUST(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
+    return (work_fn *)page;
+}
+
+#endif
