@@ -137,12 +137,11 @@ def test_retries_with_growing_delays(server):
     assert all(delay >= least for delay, least in zip(delays, [0.05, 0.1, 0.2, 1]))
 
 
-@full
 def test_retries_after_a_time_out(server):
     write_dump()
-    server.replies = [HANG]
-    assert "timed out" in push(server, "--timeout", "3").stderr
-    assert server.totals() == [4 * MS]
+    server.replies = [HANG, HANG]
+    result = push(server, "--timeout", "0.5", "--retries", "1", status=1)
+    assert result.stderr.count("timed out") == 2 and result.stderr.count("retrying") == 1
 
 
 def test_gives_up_on_a_server_that_is_down():
