@@ -2,7 +2,6 @@
 // and a profiler's arrive together. Each of its own must interrupt its own code.
 #include "burn.h"
 #include "host.h"
-#include <sys/time.h>
 
 static stack_t own;
 static char *main_frame;
@@ -22,8 +21,12 @@ int main(void)
     main_frame = __builtin_frame_address(0);
     own = install_altstack(64 * 1024);
     set_info_handler(SIGPROF, count_tick, SA_ONSTACK);
-    MUST(setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL) == 0);
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGPROF};
+    timer_t timer;
+    event._sigev_un._tid = gettid();
+    MUST(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0);
+    MUST(timer_settime(timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL) == 0);
     burn(250 * MS);
-    MUST(setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL) == 0 && ticks > 0);
+    MUST(timer_delete(timer) == 0 && ticks > 0);
     puts("every tick interrupted its own code");
 }
