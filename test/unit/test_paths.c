@@ -7,12 +7,8 @@
 #include <unistd.h>
 
 static const char *const spellings[][2] = {
-    {"/src/./a//b.c", "/src/a/b.c"},
-    {"/src/build/../a.c", "/src/a.c"},
-    {"/../a.c", "/a.c"},
-    {"./malloc/../../a.c", "../a.c"},
-    {"../../a/..b/c..", "../../a/..b/c.."},
-    {"", ""},
+    {"/src/./a//b.c", "/src/a/b.c"},  {"/src/build/../a.c", "/src/a.c"},      {"/../a.c", "/a.c"},
+    {"./malloc/../../a.c", "../a.c"}, {"../../a/..b/c..", "../../a/..b/c.."}, {"", ""},
 };
 
 TEST_LOOP(tidies_each_spelling, COUNT_OF(spellings))
