@@ -19,9 +19,10 @@ enum {
     BATCH_SIZE = 32,
 };
 
-static void describe(const struct capture *capture, const struct sample *sample, void *ret)
+static void describe(const struct capture *capture, const struct sample *sample,
+                     struct sampler_sample_info *ret)
 {
-    struct sampler_sample_info info = {
+    *ret = (struct sampler_sample_info){
         .timestamp = clock_now(),
         .pc = (void *)capture->at.pc,
         .tos = (void *)frame_address(sample->tos),
@@ -34,11 +35,17 @@ static void describe(const struct capture *capture, const struct sample *sample,
         .broken_trace = (sample->flags & SAMPLE_BROKEN_TRACE) != 0,
         .frames_count = sample->frames_count,
     };
-    memcpy(ret, &info, sizeof info);
 }
 
+// Four at a time: one by one, this is a tenth of a sample's cost.
 static void strip_to_addresses(frame_t *frames, uint32_t count)
 {
+    typedef frame_t pair
+        __attribute__((vector_size(2 * sizeof(frame_t)), aligned(sizeof(frame_t))));
+    for (; count >= 4; count -= 4, frames += 4) {
+        ((pair *)frames)[0] &= FRAME_ADDRESS_MASK;
+        ((pair *)frames)[1] &= FRAME_ADDRESS_MASK;
+    }
     for (uint32_t i = 0; i < count; i++)
         frames[i] = frame_address(frames[i]);
 }
@@ -58,7 +65,7 @@ int api_get_sample(struct sampler_sample *ret)
     if (!(sample.flags & SAMPLE_HAS_EXTERNAL_CALLBACK))
         sample.tos = modules_code_frame(FRAME_RETURN, load_word(capture.at.sp));
     strip_to_addresses(capture.frames, sample.frames_count);
-    describe(&capture, &sample, ret);
+    describe(&capture, &sample, (struct sampler_sample_info *)ret);
     return 1;
 }
 

@@ -1,5 +1,6 @@
 #include "store/names.h"
 
+#include "arch/arch.h"
 #include "os/log.h"
 
 #include <stdatomic.h>
@@ -16,9 +17,11 @@ enum {
 static const char *_Atomic texts[NAMES_MAX_COUNT + 1];
 static _Atomic uint16_t slots[SLOT_COUNT]; // ids, by the hash of the text
 static _Atomic uint16_t hints[HINT_COUNT]; // ids, by the address that they were last given at
-static char text_space[TEXT_SIZE];
+static char text_space[TEXT_SIZE + sizeof(uint64_t)];
 static atomic_uint last_id;
 static atomic_size_t text_used;
+
+static const char overflow_text[sizeof(uint64_t)] = "[other]";
 
 static uint16_t add(const char *name, size_t length)
 {
@@ -28,7 +31,7 @@ static uint16_t add(const char *name, size_t length)
         if (id + 1 >= OVERFLOW_ID || offset + length >= TEXT_SIZE) {
             log_warn(TOPIC_NAMES,
                      "too many different tags, marks and classes; later ones are [other]");
-            texts[OVERFLOW_ID] = "[other]";
+            texts[OVERFLOW_ID] = overflow_text;
             atomic_store(&last_id, OVERFLOW_ID);
             return OVERFLOW_ID;
         }
@@ -48,7 +51,7 @@ static size_t kept_length(const char *name)
     return length;
 }
 
-static uint16_t find_or_add(const char *name)
+__attribute__((noinline)) static uint16_t find_or_add(const char *name)
 {
     size_t length = kept_length(name);
     uint32_t hash = 0;
@@ -68,13 +71,30 @@ static uint16_t find_or_add(const char *name)
     }
 }
 
+// Most of what a tag costs, so it goes by words. One may reach past the name, but not past its
+// page.
+__attribute__((no_sanitize("address"))) static bool is_same(const char *text, const char *name)
+{
+    typedef uint64_t word __attribute__((aligned(1), may_alias));
+    const uint64_t ones = UINT64_MAX / 0xff;
+    for (; (uintptr_t)name % ARCH_PAGE_SIZE <= ARCH_PAGE_SIZE - sizeof(word);
+         name += sizeof(word)) {
+        uint64_t known = *(const word *)text, difference = known ^ *(const word *)name;
+        uint64_t zeros = (known - ones) & ~known & ones << 7;
+        if (zeros || difference)
+            return (difference & (zeros ^ (zeros - 1))) == 0;
+        text += sizeof(word);
+    }
+    return strcmp(text, name) == 0;
+}
+
 uint32_t names_intern(const char *name)
 {
     if (!name || !*name)
         return 0;
     _Atomic uint16_t *hint = &hints[((uintptr_t)name * 0x9e3779b97f4a7c15ULL >> 32) % HINT_COUNT];
     uint16_t id = atomic_load(hint);
-    if (id && (texts[id] == name || strcmp(texts[id], name) == 0))
+    if (id && is_same(texts[id], name))
         return id;
     id = find_or_add(name);
     atomic_store_explicit(hint, id, memory_order_release);
