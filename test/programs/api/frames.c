@@ -86,7 +86,7 @@ static void compare_context(const void *context, void *const *expected, size_t d
     size_t limits[] = {0, 1, depth - 1, depth, depth + 1};
     for (int i = 0; i < COUNT(limits); i++) {
         void *frames[ROOM];
-        struct sampler_sample_info info;
+        struct sampler_sample_info info = {0};
         size_t count = least(limits[i], depth);
         frames[count] = UNTOUCHED;
         MUST(sampler_get_stack_sample(context, SAMPLER_SKIP_ENTRY_FRAME, frames, limits[i],
@@ -244,7 +244,7 @@ static size_t with_count, without_count;
 
 FRAME static void look_inside(void)
 {
-    struct sampler_sample_info info;
+    struct sampler_sample_info info = {0};
     ucontext_t context;
     getcontext(&context);
     sampler_get_sample(&inside);
