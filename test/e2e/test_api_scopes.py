@@ -140,3 +140,9 @@ def test_threads_of_an_unmodified_program_show_under_their_creators():
     chain = r"main start_pool \[async\] .*child \[async\] .*grandchild"
     stacks = [" ".join(stack) for stack in linked if "grandchild" in stack]
     assert stacks and all(re.search(chain, stack) for stack in stacks)
+
+
+@pytest.mark.parametrize("how", BUILDS)
+def test_a_scope_is_whole_or_absent_at_every_instruction(how):
+    switches, steps = map(int, profile([build("stepping.c", how)]).result.stdout.split())
+    assert switches == 4 and steps > 100
