@@ -62,6 +62,14 @@ def pause():
 
 
 @benchmark
+def noise():
+    """A slowdown nearer to 1 than this ratio cannot be told from none."""
+    command = bare(real_programs()["sqlite3"])
+    times = compare(wall_seconds, rounds=11, first=command, second=command)
+    yield Row("Noise: sqlite3 with no agent", "s", times["first"], "the same", times["second"])
+
+
+@benchmark
 def slowdown():
     for name, command in real_programs().items():
         commands = under_each(command)
