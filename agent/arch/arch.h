@@ -35,6 +35,9 @@ uintptr_t arch_context_link_register(const ucontext_t *context);
 bool arch_context_left_system_call(const ucontext_t *context);
 // That call looks like one that unblocked signals, so the signal may be long overdue.
 bool arch_context_unblocked_signals(const ucontext_t *context);
+// If the registers are those with which the kernel enters a handler, that handler's context and
+// signal. Else NULL.
+const ucontext_t *arch_context_of_handler(const ucontext_t *context, int *signo);
 // The return address that makecontext() puts under a coroutine's first frame.
 uintptr_t arch_context_first_return(const ucontext_t *made);
 

@@ -3,6 +3,7 @@
 #include "control/control.h"
 #include "os/clock.h"
 #include "os/shelter.h"
+#include "os/signals.h"
 #include "record/capture.h"
 #include "record/record.h"
 #include "store/ledger.h"
@@ -134,9 +135,22 @@ static void take_sample(const struct tick *tick, uint64_t weight)
     }
 }
 
+// Signals that fall due together, as a host's own CPU timer does with ours, are stacked. Ours then
+// finds the other's handler about to begin, though the time went into what that one interrupted.
+static const ucontext_t *context_that_ran(const ucontext_t *context)
+{
+    int signo;
+    for (const ucontext_t *beneath; (beneath = arch_context_of_handler(context, &signo));
+         context = beneath)
+        if ((uintptr_t)signals_get_action(signo).handler != arch_context_registers(context).pc)
+            break;
+    return context;
+}
+
 static void on_tick(void *argument)
 {
     struct tick *tick = argument;
+    tick->context = context_that_ran(tick->context);
     tick->now = clock_now();
     if (!process_is_paused() && (process_records(EVENT_CPU) || process_records(EVENT_WALL))) {
         uint64_t weight = perf_timer_sent(tick->info) ? weigh_perf_signal(tick) : weigh_tick(tick);

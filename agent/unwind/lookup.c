@@ -40,12 +40,20 @@ static rule_t derive(const struct module *module, const struct miss *miss)
     return is_plausible ? rule : rule_make(RULE_INVALID, 0, 0);
 }
 
+static bool is_plain(rule_t rule)
+{
+    uint32_t words = rule_offset(rule) / sizeof(uintptr_t);
+    return rule_kind(rule) == RULE_FROM_SP && words > 0 && rule_fp_slot(rule) <= words;
+}
+
 static void fill(void *argument)
 {
     struct miss *miss = argument;
     const struct module *module = modules_get(miss->module_id);
     miss->rule = derive(module, miss) | frame_make(FRAME_RETURN, miss->module_id, 0) |
                  (module->is_permanent ? 0 : RULE_UNLOADABLE);
+    if (module->is_permanent && is_plain(miss->rule))
+        miss->rule |= RULE_PLAIN;
     rule_cache_store(miss->pc, miss->exact, miss->rule);
 }
 

@@ -19,6 +19,7 @@ enum rule_kind {
 };
 
 // Bits 0-31: offset. 32-43: fp slot. 44-46: kind. 47: unloadable. 48-61: module, as in a frame.
+// 63: plain.
 typedef uint64_t rule_t;
 
 enum {
@@ -27,6 +28,9 @@ enum {
 
 #define RULE_KIND_SHIFT 44
 #define RULE_UNLOADABLE (1ULL << 47) // the module may be gone, so check before use
+// The usual frame, which needs few checks: from sp, in a permanent module, with all slots inside
+// it.
+#define RULE_PLAIN (1ULL << 63)
 #define RULE_MODULE_MASK ((uint64_t)FRAME_MAX_MODULE << FRAME_ADDRESS_BITS)
 #define RULE_UNUSUAL_KINDS (6ULL << RULE_KIND_SHIFT)
 
@@ -77,7 +81,7 @@ static inline struct rule_set *rule_set_for(uintptr_t address, bool exact)
 
 static inline uint64_t rule_check(uintptr_t address, rule_t rule)
 {
-    return ~address ^ rule * 0x9e3779b97f4a7c15ULL;
+    return address ^ rule * 0x9e3779b97f4a7c15ULL;
 }
 
 static inline bool rule_entry_read(struct rule_entry *entry, uintptr_t address, rule_t *ret)
@@ -86,7 +90,7 @@ static inline bool rule_entry_read(struct rule_entry *entry, uintptr_t address, 
     return atomic_load_explicit(&entry->check, memory_order_relaxed) == rule_check(address, *ret);
 }
 
-// An empty entry reads as the rule 0 for the address ~0, a frame of no size, which no walk accepts.
+// An empty entry reads as the rule 0 for the address 0, a frame of no size, which no walk accepts.
 static inline bool rule_cache_find(uintptr_t address, bool exact, rule_t *ret)
 {
     struct rule_set *set = rule_set_for(address, exact);

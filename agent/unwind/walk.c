@@ -44,26 +44,30 @@ void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
 
 // The hot loop: ordinary frames with cached rules, on the thread's own stack. Leaves the first
 // frame that is anything else to step_slowly().
-static void run_through_cached(struct walk *walk, uintptr_t stop_sp)
+static __attribute__((noinline)) void run_through_cached(struct walk *walk, uintptr_t stop_sp)
 {
     uintptr_t pc = walk->at.pc, sp = walk->at.sp, fp = walk->at.fp;
-    uintptr_t floor = walk->stack.direct.start;
     uintptr_t ceiling = min_u64(walk->stack.direct.end, stop_sp);
     frame_t *out = walk->frames + walk->count, *end = walk->frames + walk->limit;
     rule_t rule;
-    if (sp < floor + WORD)
+    if (sp < walk->stack.direct.start + WORD)
         return;
     while (out < end && rule_cache_find(pc, false, &rule)) {
-        if (__builtin_expect(rule & (RULE_UNUSUAL_KINDS | RULE_UNLOADABLE), 0) &&
-            (rule & (RULE_UNUSUAL_KINDS | RULE_MODULE_MASK)) != walk->checked_module)
-            break;
-        uintptr_t cfa = (rule_kind(rule) & RULE_FROM_FP ? fp : sp) + rule_offset(rule);
-        uintptr_t saved_fp = cfa - (uintptr_t)rule_fp_slot(rule) * WORD;
-        if (cfa <= sp || cfa > ceiling || saved_fp < floor)
+        uintptr_t cfa = sp + rule_offset(rule), fp_distance = (uintptr_t)rule_fp_slot(rule) * WORD;
+        if (__builtin_expect(!(rule & RULE_PLAIN), 0)) {
+            if (rule & (RULE_UNUSUAL_KINDS | RULE_UNLOADABLE) &&
+                (rule & (RULE_UNUSUAL_KINDS | RULE_MODULE_MASK)) != walk->checked_module)
+                break;
+            if (rule_kind(rule) == RULE_FROM_FP)
+                cfa = fp + rule_offset(rule);
+            if (cfa <= sp || cfa - fp_distance < walk->stack.direct.start)
+                break;
+        }
+        if (cfa > ceiling)
             break;
         *out++ = pc | (rule & RULE_MODULE_MASK);
-        if (saved_fp != cfa)
-            fp = load_word(saved_fp);
+        if (fp_distance)
+            fp = load_word(cfa - fp_distance);
         pc = load_word(cfa - WORD);
         sp = cfa;
     }

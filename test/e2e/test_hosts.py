@@ -52,3 +52,11 @@ def test_stacks_lead_back_to_main(name, frames):
 def test_generated_code_without_a_frame_pointer_breaks_the_stack_and_says_so():
     folded = check_host("jit_code").folded()
     assert folded.weight("[broken]", "[jit]", "burn") == folded.weight("burn")
+
+
+@pytest.mark.parametrize("name", ["own_sigprof", "onstack_sigprof"])
+def test_hosts_own_cpu_timer_does_not_draw_the_samples_to_its_handler(name):
+    folded = check_host(name).folded()
+    burning = [stack for stack in folded if "burn" in stack]
+    below_signal = sum(folded[stack] for stack in burning if "__restore_rt" in stack)
+    assert below_signal < 0.1 * folded.weight("burn"), folded.most_common(5)

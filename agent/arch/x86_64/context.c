@@ -48,6 +48,15 @@ bool arch_context_unblocked_signals(const ucontext_t *context)
            r[REG_R10] == KERNEL_SIGSET_SIZE;
 }
 
+const ucontext_t *arch_context_of_handler(const ucontext_t *context, int *signo)
+{
+    const greg_t *r = context->uc_mcontext.gregs;
+    *signo = (int)r[REG_RDI];
+    return r[REG_RDX] == r[REG_RSP] + (greg_t)sizeof(uintptr_t) && r[REG_RAX] == 0
+               ? (const ucontext_t *)r[REG_RDX]
+               : NULL;
+}
+
 uintptr_t arch_context_first_return(const ucontext_t *made)
 {
     return *(const uintptr_t *)made->uc_mcontext.gregs[REG_RSP];
