@@ -88,6 +88,7 @@ static bool describe(const struct dl_find_object *object, struct module *ret, ch
 
 static bool is_same_module(const struct module *known, const struct module *seen, const char *path)
 {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the padding is zeroed.
     return memcmp(&known->layout, &seen->layout, sizeof seen->layout) == 0 &&
            strcmp(known->path, path) == 0 &&
            (seen->layout.build_id_size ||
@@ -107,6 +108,7 @@ static unsigned add(const struct module *seen, const char *path)
         }
     } while (!atomic_compare_exchange_weak(&last_id, &id, id + 1));
     struct module *module = &table->modules[id + 1];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table is mapped before any look-up.
     module->is_permanent = seen->is_permanent;
     module->flags = seen->flags;
     memcpy(&module->layout, &seen->layout, sizeof seen->layout);

@@ -68,7 +68,7 @@ static void add_range(struct excerpt *excerpt, uint64_t first, uint64_t last)
         excerpt->range_count ? &excerpt->ranges[excerpt->range_count - 1] : NULL;
     // A gap's mark would take as much room as one line.
     uint64_t joinable_gap = excerpt->source.lines.count ? 1 : 0;
-    if (previous && first <= previous->last + 1 + joinable_gap)
+    if (excerpt->range_count && first <= previous->last + 1 + joinable_gap)
         previous->last = last > previous->last ? last : previous->last;
     else
         excerpt->ranges[excerpt->range_count++] = (struct line_range){first, last};

@@ -16,7 +16,7 @@ TEST_LOOP(greatest_value_wins_wherever_ranges_overlap, 20)
 {
     uint64_t state = (uint64_t)_i, painted[SPACE] = {0};
     struct ranges ranges = {0};
-    for (uint64_t value = 1; value <= (uint64_t)(_i * _i); value++) {
+    for (uint64_t value = 1; value <= (uint64_t)_i * (uint64_t)_i; value++) {
         uint64_t start = next_random(&state, SPACE - 100), end = start + next_random(&state, 100);
         ranges_add(&ranges, start, end, value);
         for (uint64_t at = start; at < end; at++)

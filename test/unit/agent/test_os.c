@@ -31,6 +31,7 @@ TEST(peeking_stops_at_the_edge_of_readable_memory)
     uintptr_t edge = (uintptr_t)page + ARCH_PAGE_SIZE, word;
     struct peek_window window = {0};
     sys(mprotect, edge, ARCH_PAGE_SIZE, PROT_NONE);
+    // NOLINTNEXTLINE(bugprone-not-null-terminated-result): the second string is cut on purpose.
     memcpy(page + ARCH_PAGE_SIZE - 8, "last\0cut", 8);
     errno = EDOM;
 
