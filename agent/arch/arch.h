@@ -53,6 +53,8 @@ bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE]);
 uintptr_t arch_stub_slot(const uint8_t code[ARCH_STUB_SIZE], uintptr_t address);
 // At least so many bytes lie between the stack pointer and the frame record, after this prologue.
 size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE]);
+// Whether this code may make its frame larger than that, as alloca() does. Errs towards true.
+bool arch_may_grow_frame(const uint8_t *code, size_t size);
 
 void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 // clone() for a child that borrows the caller's stack, so `flags` must have CLONE_VM and

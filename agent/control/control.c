@@ -1,5 +1,7 @@
 #include "control/control.h"
 
+#include "events/wall_thread.h"
+#include "events/wall_watch.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "output/dump_file.h"
@@ -59,7 +61,9 @@ static void switch_sampling(bool paused, uint64_t now)
     ledger_book_process_time();
     FOR_EACH_THREAD (thread)
         ledger_settle_thread(thread);
+    wall_watch_before_switch();
     atomic_store(&process.is_paused, paused);
+    wall_thread_wake();
     FOR_EACH_THREAD (thread) {
         perf_timer_stop(thread);
         posix_timer_arm(thread);

@@ -9,7 +9,7 @@
 // Bytes until the calling thread's next sample; 0 until its first allocation.
 extern THREAD_LOCAL uint64_t alloc_countdown;
 
-// The whole cost of an allocation that is not sampled. If false, call alloc_record().
+// The whole cost of an allocation that is not sampled. If false, call alloc_is_sampled().
 static inline bool alloc_passes(size_t size)
 {
     if (__builtin_expect(size >= alloc_countdown, 0))
@@ -33,8 +33,9 @@ void alloc_finish_free(uint64_t id);
 void alloc_reattach(const void *address, uint64_t id);
 void alloc_after_fork(void);
 
-// What one sampled allocation of `size` stands for, at this mean interval.
-uint64_t alloc_estimate_bytes(uint64_t size, uint64_t interval);
-uint64_t alloc_draw_interval(uint64_t *random_state, uint64_t interval);
+// Bracket allocations that are the agent's own, and so not sampled. alloc_resume() takes what
+// alloc_suspend() returned, and says whether the calling thread allocated in between.
+uint64_t alloc_suspend(void);
+bool alloc_resume(uint64_t countdown);
 
 #endif

@@ -24,7 +24,7 @@ struct change {
     uint64_t id;
 };
 
-_Atomic uint8_t live_filter[1 << LIVE_FILTER_BITS];
+_Atomic uint8_t live_filter[LIVE_FILTER_SIZE];
 atomic_bool live_set_is_used;
 
 static struct lock lock;
@@ -40,7 +40,7 @@ static size_t slot_count(const struct table *table)
 
 static size_t home_of(const struct table *table, uintptr_t address)
 {
-    return live_hash(address) >> (64 - table->bits);
+    return address * 0x9e3779b97f4a7c15ULL >> (64 - table->bits);
 }
 
 // The address's slot, or the free one where it would go.
@@ -48,13 +48,13 @@ static struct slot *find(const struct table *table, uintptr_t address)
 {
     size_t index = home_of(table, address);
     for (uintptr_t seen; (seen = table->slots[index].address) && seen != address;)
-        index = (index + 1) % slot_count(table);
+        index = (index + 1) & (slot_count(table) - 1);
     return &table->slots[index];
 }
 
 static void adjust_filter(uintptr_t address, int change)
 {
-    _Atomic uint8_t *counter = &live_filter[live_hash(address) >> (64 - LIVE_FILTER_BITS)];
+    _Atomic uint8_t *counter = live_filter_counter(address);
     if (*counter != UINT8_MAX)
         *counter = (uint8_t)(*counter + change);
 }
@@ -115,7 +115,8 @@ static void vacate(const struct table *table, size_t gap)
     size_t mask = slot_count(table) - 1;
     for (size_t i = (gap + 1) & mask; table->slots[i].address; i = (i + 1) & mask)
         if (((i - home_of(table, table->slots[i].address)) & mask) >= ((i - gap) & mask)) {
-            table->slots[gap] = table->slots[i];
+            table->slots[gap].id = table->slots[i].id;
+            table->slots[gap].address = table->slots[i].address;
             gap = i;
         }
     table->slots[gap].address = 0;
@@ -140,21 +141,38 @@ static void take(void *argument)
 uint64_t live_set_take(const void *address)
 {
     struct change change = {(uintptr_t)address, 0};
-    unsigned before = version;
-    if (!address || !current)
-        return 0;
-    // Most who get here only share a hash with a sampled address, and need no lock to learn so.
-    bool is_absent = find(current, change.address)->address != change.address;
-    if (!is_absent || before % 2 || before != version)
+    if (current)
         shelter_run(take, &change);
     return change.id;
 }
 
+static void look_up(void *argument)
+{
+    struct change *change = argument;
+    lock_acquire(&lock);
+    const struct slot *slot = find(current, change->address);
+    change->id = slot->address ? slot->id : 0;
+    lock_release(&lock);
+}
+
+bool live_set_holds(const void *address)
+{
+    struct change change = {(uintptr_t)address, 0};
+    unsigned before = version;
+    if (!address || !current)
+        return false;
+    if (find(current, change.address)->address == change.address)
+        return true;
+    if (before % 2 || before != version)
+        shelter_run(look_up, &change);
+    return change.id != 0;
+}
+
 void live_set_after_fork(void)
 {
-    if (!live_set_is_used && !current)
-        return;
     lock_reset(&lock);
+    if (!current)
+        return;
     release_pages(current);
     live_set_is_used = false;
     count = 0;

@@ -8,28 +8,32 @@
 #include <stdint.h>
 
 enum {
-    LIVE_FILTER_BITS = 15
+    LIVE_FILTER_SIZE = 1 << 16
 };
 
-// For each hash, how many addresses in the set have it. A count that reaches the top stays there.
-extern _Atomic uint8_t live_filter[1 << LIVE_FILTER_BITS];
+// Hidden, so that the wrappers reach them without the GOT.
+#pragma GCC visibility push(hidden)
+// How many addresses in the set have each index. A count that reaches the top stays there.
+extern _Atomic uint8_t live_filter[LIVE_FILTER_SIZE];
 extern atomic_bool live_set_is_used;
+#pragma GCC visibility pop
 
-static inline uint64_t live_hash(uintptr_t address)
+// Not a hash: blocks that are freed together are neighbours, and so share a cache line here.
+static inline _Atomic uint8_t *live_filter_counter(uintptr_t address)
 {
-    return address * 0x9e3779b97f4a7c15ULL;
+    return &live_filter[(uint32_t)address / 16 % LIVE_FILTER_SIZE];
 }
 
 static inline bool live_set_may_hold(const void *address)
 {
     return atomic_load_explicit(&live_set_is_used, memory_order_relaxed) &&
            __builtin_expect(
-               atomic_load_explicit(
-                   &live_filter[live_hash((uintptr_t)address) >> (64 - LIVE_FILTER_BITS)],
-                   memory_order_relaxed),
+               atomic_load_explicit(live_filter_counter((uintptr_t)address), memory_order_relaxed),
                0);
 }
 
+// Usually takes no lock. Only the owner of the address may ask.
+bool live_set_holds(const void *address);
 // Adds an address with a nonzero id. Returns the id that it had before, if its free went unseen, or
 // `id` itself if there is no memory; else 0.
 uint64_t live_set_put(const void *address, uint64_t id);

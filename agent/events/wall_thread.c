@@ -1,6 +1,7 @@
 #include "events/wall_thread.h"
 
 #include "control/control.h"
+#include "events/alloc.h"
 #include "events/wall_watch.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
@@ -25,6 +26,7 @@ enum phase {
 };
 
 static atomic_int phase;
+static atomic_uint wake_count;
 static pthread_t handle;
 static pid_t own_tid;
 
@@ -32,6 +34,14 @@ static void enter_phase(enum phase next)
 {
     atomic_store(&phase, next);
     sys(futex, &phase, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+void wall_thread_wake(void)
+{
+    if (atomic_load(&phase) == STOPPED)
+        return;
+    wake_count++;
+    sys(futex, &wake_count, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static void leave_host_descriptors(void *succeeded)
@@ -65,16 +75,18 @@ static void *run(void *unused)
     struct round round = {0};
     own_tid = (pid_t)sys(gettid);
     sys(prctl, PR_SET_NAME, "sampler-wall");
+    // With slack, the kernel would wake it together with the host's sleepers, and find them awake.
+    sys(prctl, PR_SET_TIMERSLACK, 1);
     shelter_run(leave_host_descriptors, &has_own_table);
     if (!has_own_table)
         log_warn(TOPIC_WALL, "close_range is refused here, so wall time cannot be recorded");
     enter_phase(RUNNING);
     // setuid() waits for every thread to take this signal.
     signals_change_mask(SIG_UNBLOCK, signal_bit(TICK_SIGNAL));
-    while (has_own_table && atomic_load(&phase) == RUNNING) {
+    for (unsigned seen = wake_count; has_own_table && phase == RUNNING; seen = wake_count) {
         shelter_run(poll_threads, &round);
         struct timespec until = timespec_of(round.next);
-        sys(futex, &phase, FUTEX_WAIT_BITSET_PRIVATE, RUNNING, &until, 0, FUTEX_BITSET_MATCH_ANY);
+        sys(futex, &wake_count, FUTEX_WAIT_BITSET_PRIVATE, seen, &until, 0, FUTEX_BITSET_MATCH_ANY);
     }
     return unused;
 }
@@ -104,7 +116,9 @@ void wall_thread_start(void)
     if (!process_is_active() || !process_records(EVENT_WALL) ||
         !atomic_compare_exchange_strong(&phase, &expected, STARTING))
         return;
+    uint64_t countdown = alloc_suspend();
     int error = create_thread();
+    alloc_resume(countdown);
     if (error) {
         log_warn(TOPIC_WALL, "cannot start a thread (%s), so blocked time has no stacks",
                  text_of_error(-error));
@@ -121,7 +135,7 @@ bool wall_thread_stop(void)
     int expected = RUNNING, saved_errno = errno, cancel_state;
     if (!process_is_ours() || !atomic_compare_exchange_strong(&phase, &expected, STOPPING))
         return false;
-    enter_phase(STOPPING);
+    wall_thread_wake();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(handle, NULL);
     struct timespec moment = timespec_of(20 * MICROSECOND);

@@ -14,37 +14,41 @@ enum {
     NOT_TRIED = -1,
 };
 
+// clang-format off
+DEFINE_NEXT(int, pthread_mutex_trylock, (pthread_mutex_t *lock), (lock))
+DEFINE_NEXT(int, pthread_rwlock_tryrdlock, (pthread_rwlock_t *lock), (lock))
+DEFINE_NEXT(int, pthread_rwlock_trywrlock, (pthread_rwlock_t *lock), (lock))
+// clang-format on
+
 // A failed try can change the state of a special mutex, so those are only looked at.
 static inline int try_mutex(pthread_mutex_t *mutex)
 {
     if (!(__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & SPECIAL_MUTEX_KINDS))
-        return NEXT(pthread_mutex_trylock)(mutex);
+        return next_pthread_mutex_trylock(mutex);
     return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) ? EBUSY : NOT_TRIED;
 }
 
-#define TRY_READ NEXT(pthread_rwlock_tryrdlock)
-#define TRY_WRITE NEXT(pthread_rwlock_trywrlock)
-
 // `may_try` is false where the arguments are ones that the real call refuses even for a free lock.
-#define WRAP_LOCK(name, parameters, arguments, try_lock, may_try)              \
-    static __attribute__((noinline)) int time_##name parameters                \
-    {                                                                          \
-        uint64_t start = clock_now();                                          \
-        int result = NEXT(name) arguments;                                     \
-        if (result == 0 || result == ETIMEDOUT || result == EOWNERDEAD)        \
-            contention_record(ARCH_CALLER_REGISTERS(), lock, start);           \
-        return result;                                                         \
-    }                                                                          \
-    static __attribute__((noinline)) int try_##name parameters                 \
-    {                                                                          \
-        int result = (may_try) ? try_lock(lock) : NOT_TRIED;                   \
-        if (__builtin_expect(result == 0, 1))                                  \
-            return 0;                                                          \
-        return result == EBUSY ? time_##name arguments : NEXT(name) arguments; \
-    }                                                                          \
-    EXPORT int name parameters                                                 \
-    {                                                                          \
-        return IS_RECORDED() ? try_##name arguments : NEXT(name) arguments;    \
+#define WRAP_LOCK(name, parameters, arguments, try_lock, may_try)               \
+    DEFINE_NEXT(int, name, parameters, arguments)                               \
+    static __attribute__((noinline)) int time_##name parameters                 \
+    {                                                                           \
+        uint64_t start = clock_now();                                           \
+        int result = next_##name arguments;                                     \
+        if (result == 0 || result == ETIMEDOUT || result == EOWNERDEAD)         \
+            contention_record(ARCH_CALLER_REGISTERS(), lock, start);            \
+        return result;                                                          \
+    }                                                                           \
+    static __attribute__((noinline)) int try_##name parameters                  \
+    {                                                                           \
+        int result = (may_try) ? try_lock(lock) : NOT_TRIED;                    \
+        if (__builtin_expect(result == 0, 1))                                   \
+            return 0;                                                           \
+        return result == EBUSY ? time_##name arguments : next_##name arguments; \
+    }                                                                           \
+    EXPORT int name parameters                                                  \
+    {                                                                           \
+        return IS_RECORDED() ? try_##name arguments : next_##name arguments;    \
     }
 
 static bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
@@ -63,6 +67,6 @@ static bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
 WRAP_ALL_FORMS(pthread_mutex_t, pthread_mutex_lock, pthread_mutex_timedlock,
                pthread_mutex_clocklock, try_mutex)
 WRAP_ALL_FORMS(pthread_rwlock_t, pthread_rwlock_rdlock, pthread_rwlock_timedrdlock,
-               pthread_rwlock_clockrdlock, TRY_READ)
+               pthread_rwlock_clockrdlock, next_pthread_rwlock_tryrdlock)
 WRAP_ALL_FORMS(pthread_rwlock_t, pthread_rwlock_wrlock, pthread_rwlock_timedwrlock,
-               pthread_rwlock_clockwrlock, TRY_WRITE)
+               pthread_rwlock_clockwrlock, next_pthread_rwlock_trywrlock)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct job {
-    const struct link_map *library;
+    const struct definition *definition; // NULL: all objects, and no symbol
     const struct rebinding *rebindings;
     size_t count;
     bool succeeded;
@@ -47,45 +47,54 @@ static void rebind_slot(struct job *job, const struct dl_phdr_info *object,
     uint64_t *slot = (uint64_t *)(dynamic->bias + relocation->r_offset);
     const char *name = dynamic->strings + dynamic->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
     for (const struct rebinding *r = job->rebindings; r < job->rebindings + job->count; r++)
-        if (*r->real && *slot == (uintptr_t)*r->real && strcmp(name, r->name) == 0)
+        if (*slot == (uintptr_t)*r->real && strcmp(name, r->name) == 0)
             job->succeeded &= overwrite(object, slot, (uintptr_t)r->wrapper);
+}
+
+static const Elf64_Dyn *dynamic_section(const struct dl_phdr_info *object)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return (const Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+    return NULL;
+}
+
+static bool rebind_symbol(const struct dl_phdr_info *object, Elf64_Sym *symbol, void *wrapper)
+{
+    // The loader would take the wrapper for a resolver.
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        return false;
+    return overwrite(object, &symbol->st_value, (uintptr_t)wrapper - object->dlpi_addr);
 }
 
 static int rebind_object(struct dl_phdr_info *object, size_t size, void *argument)
 {
     struct job *job = argument;
-    struct dynamic dynamic = {0};
+    const Elf64_Dyn *section = dynamic_section(object);
+    struct dynamic dynamic;
     (void)size;
-    for (size_t i = 0; i < object->dlpi_phnum; i++)
-        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            dynamic_of_section(
-                (const Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr),
-                object->dlpi_addr, &dynamic);
-    if (object->dlpi_addr == job->library->l_addr) {
-        for (const struct rebinding *r = job->rebindings; r < job->rebindings + job->count; r++)
-            if (*r->real)
-                job->succeeded &= overwrite(object, &dynamic_find(&dynamic, r->name)->st_value,
-                                            (uintptr_t)r->wrapper - dynamic.bias);
-        // Its own bindings stay, or one form of new that calls another would count twice.
+    if (!section || (job->definition && section != job->definition->owner->l_ld) ||
+        !dynamic_of_section(section, object->dlpi_addr, &dynamic))
         return 0;
-    }
+    if (job->definition)
+        job->succeeded &= rebind_symbol(object, job->definition->symbol, job->rebindings->wrapper);
     for (size_t table = 0; table < 2; table++)
         for (size_t i = 0; i < dynamic.relocation_count[table]; i++)
             rebind_slot(job, object, &dynamic, &dynamic.relocations[table][i]);
     return 0;
 }
 
-bool rebind_all(const struct link_map *library, const struct rebinding *rebindings, size_t count)
+bool rebind_library(const struct definition *definition, const struct rebinding *rebinding)
 {
-    struct job job = {library, rebindings, count, true};
-    struct dynamic dynamic;
-    if (!dynamic_of_section(library->l_ld, library->l_addr, &dynamic))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        const Elf64_Sym *symbol = dynamic_find(&dynamic, rebindings[i].name);
-        if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
-            *rebindings[i].real = (void *)(dynamic.bias + symbol->st_value);
-    }
+    struct job job = {definition, rebinding, 1, true};
+    *rebinding->real = definition->address;
+    dl_iterate_phdr(rebind_object, &job);
+    return job.succeeded;
+}
+
+bool rebind_users(const struct rebinding *rebindings, size_t count)
+{
+    struct job job = {NULL, rebindings, count, true};
     dl_iterate_phdr(rebind_object, &job);
     return job.succeeded;
 }

@@ -1,9 +1,10 @@
 // Puts wrappers in the place of a library's functions after the loader has done its binding.
-// Normal context, at start-up.
+// Normal context, at start-up. Both steps return false if memory could not be made writable.
 #ifndef INTERPOSE_REBIND_H
 #define INTERPOSE_REBIND_H
 
-#include <link.h>
+#include "os/next.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -13,8 +14,10 @@ struct rebinding {
     void **real; // receives the function that the wrapper replaces
 };
 
-// Changes the library's symbols, which settles all bindings still to come, and the bindings that
-// have been made. Names that the library does not define are passed over.
-bool rebind_all(const struct link_map *library, const struct rebinding *rebindings, size_t count);
+// The first step. Changes the definition's symbol, which settles all bindings still to come, and
+// its library's own bindings.
+bool rebind_library(const struct definition *definition, const struct rebinding *rebinding);
+// The second. Changes the bindings that all other objects have made.
+bool rebind_users(const struct rebinding *rebindings, size_t count);
 
 #endif

@@ -1,5 +1,5 @@
 // Starts the agent when it is loaded.
-#include "interpose/operators.h"
+#include "interpose/allocators.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 #include "store/process.h"
@@ -7,7 +7,7 @@
 __attribute__((constructor)) static void start(void)
 {
     if (lifecycle_start() && process_records(EVENT_ALLOC))
-        operators_redirect();
+        allocators_redirect();
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -10,6 +10,7 @@
 enum {
     THREAD_NAME_SIZE = 16,
     THREAD_MAX_CREATION_FRAMES = 64,
+    THREAD_KNOWN_STACKS = 8,
     MAX_EXTERNAL_SCOPES = 24,
     MAX_ASYNC_SCOPES = 8,
     SCOPE_LEVELS = 6,
@@ -42,6 +43,7 @@ struct thread_wall {
     uint32_t watch_index;        // plus one; 0 while it is not watched
     bool is_blocked;
     uint64_t last_poll, last_cpu_ns, blocked_since;
+    uint64_t known_stacks[THREAD_KNOWN_STACKS]; // digests of stacks that it was seen blocked in
     struct sample blocked; // its weight is the time not yet recorded
     frame_t *frames;
 };

@@ -6,6 +6,7 @@
 #define STARTS_WITH(code, bytes) (memcmp(code, bytes, sizeof(bytes) - 1) == 0)
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define MOV_RSP_TO_RBP "\x48\x89\xe5"
+#define MOV_RBP_TO_RSP "\x48\x89\xec"
 #define PUSH_RBP "\x55"
 
 // The length of "call r/m64" with this ModRM and SIB byte, prefixes aside; 0 for other opcodes.
@@ -75,8 +76,10 @@ size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE])
         memcpy(&size, at + 3, sizeof size);
         if (STARTS_WITH(at, "\x48\x83\xec"))
             return at[3] < 0x80 ? at[3] : 0;
+        if (STARTS_WITH(at, "\x48\x83\xc4\x80"))
+            return 128; // "add $-128" is the shorter way to say it
         if (STARTS_WITH(at, "\x48\x81\xec"))
-            return size > 0 ? (size_t)size : 0;
+            return size > 0 && size != ARCH_PAGE_SIZE ? (size_t)size : 0; // a probe may not run
         // What follows a call or a return may be another path, or another function.
         if (at[0] == 0xe8 || at[0] == 0xc3)
             break;
@@ -93,4 +96,18 @@ uintptr_t arch_stub_slot(const uint8_t code[ARCH_STUB_SIZE], uintptr_t address)
         return 0;
     memcpy(&distance, code + at + 2, sizeof distance);
     return address + at + 2 + sizeof distance + (uintptr_t)distance;
+}
+
+bool arch_may_grow_frame(const uint8_t *code, size_t size)
+{
+    for (const uint8_t *at = code; at + ARCH_PEEK_SIZE <= code + size; at++) {
+        bool from_register = (at[0] == 0x48 || at[0] == 0x4c) && (at[2] & 0xc7) == 0xc4;
+        bool subtracts_or_moves = at[1] == 0x29 || at[1] == 0x89;
+        bool aligns = STARTS_WITH(at, "\x48\x83\xe4") || STARTS_WITH(at, "\x48\x81\xe4");
+        bool probes_a_page = STARTS_WITH(at, "\x48\x81\xec\x00\x10\x00\x00");
+        if ((from_register && subtracts_or_moves && !STARTS_WITH(at, MOV_RBP_TO_RSP)) || aligns ||
+            probes_a_page)
+            return true;
+    }
+    return false;
 }

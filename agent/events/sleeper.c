@@ -1,0 +1,69 @@
+#include "events/sleeper.h"
+
+#include "events/task.h"
+#include "format/records.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "os/text.h"
+#include "record/capture.h"
+#include "unwind/modules.h"
+
+#include <errno.h>
+
+struct sample sleeper_bare_sample(const struct thread *thread, enum sample_state state)
+{
+    return (struct sample){.state = (uint8_t)state,
+                           .flags = SAMPLE_UPDATE_STATS,
+                           .vm_tag = thread->vm_tag,
+                           .user_tag = thread->user_tag};
+}
+
+static bool capture_state_only(struct thread *thread, int error, bool was_busy)
+{
+    log_warn(TOPIC_WALL,
+             "cannot read where threads are blocked (%s, %s); that time is recorded without stacks",
+             text_of_error(error), error == -ENOENT ? "as without /proc" : "as after setuid");
+    thread->wall.blocked = sleeper_bare_sample(thread, STATE_BLOCKED);
+    int is_blocked = task_is_blocked(thread->tid);
+    return is_blocked < 0 ? !was_busy : is_blocked;
+}
+
+static bool is_in_agent(uintptr_t pc)
+{
+    unsigned module = modules_find(pc);
+    return module && modules_get(module)->flags & MODULE_AGENT;
+}
+
+static uint64_t digest_of(const struct sample *sample)
+{
+    uint64_t digest = sample->flags;
+    for (uint32_t i = 0; i < sample->frames_count; i++) {
+        digest ^= sample->stack[i];
+        digest = random_next(&digest);
+    }
+    return digest;
+}
+
+// If the thread woke meanwhile, its stack may have changed under the walk. Dropping all such walks
+// would show short sleeps as running, so one is kept if an undisturbed walk has found the same.
+static bool is_trustworthy(struct thread *thread, uint64_t cpu_ns)
+{
+    uint64_t digest = digest_of(&thread->wall.blocked);
+    uint64_t *known = &thread->wall.known_stacks[digest % THREAD_KNOWN_STACKS];
+    if (*known != digest && clock_read(thread_cpu_clock(thread->tid)) == cpu_ns)
+        *known = digest;
+    return *known == digest;
+}
+
+bool sleeper_capture(struct thread *thread, uint64_t cpu_ns, bool was_busy)
+{
+    struct capture capture = capture_for_dump(thread, thread->wall.frames);
+    int is_blocked = task_read_position(thread->tid, &capture.at);
+    if (is_blocked < 0)
+        return capture_state_only(thread, is_blocked, was_busy);
+    if (!is_blocked || is_in_agent(capture.at.pc))
+        return false;
+    capture.origin = FROM_SLEEPER;
+    capture_sample(&capture, &thread->wall.blocked);
+    return is_trustworthy(thread, cpu_ns);
+}

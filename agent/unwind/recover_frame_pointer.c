@@ -1,0 +1,139 @@
+// Looks up a sleeping thread's stack for a function's frame record. The function's locals may hold
+// records left by calls that have returned, so a candidate must show that it is the real one.
+#include "unwind/recover.h"
+
+#include "os/clock.h"
+#include "os/shelter.h"
+#include "unwind/lookup.h"
+#include "unwind/modules.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    MAX_SCANNED_BYTES = 32 * 1024,
+    // Between the locals that a prologue reserves and its record lie at most the saved registers.
+    SAVED_REGISTERS_BYTES = __builtin_popcount(ARCH_CALLEE_SAVED) * WORD,
+    CHECKED_CALLERS = 4,
+    CODE_CHUNK_BYTES = 2048,
+};
+
+// How well a return address fits the function that would return there.
+enum fit {
+    FIT_NONE,     // it follows no call
+    FIT_DOUBTFUL, // a call to another function, which may have ended in a jump to this one
+    FIT_POSSIBLE, // an indirect call, or one through a stub
+    FIT_CERTAIN,
+};
+
+struct search {
+    struct stack_reader *stack;
+    const struct registers *at;
+    bool exact;
+    uintptr_t record; // 0 until it is found
+};
+
+static enum fit fit_of_call(uintptr_t return_address, uintptr_t function)
+{
+    uintptr_t target;
+    uint8_t code[ARCH_PEEK_SIZE];
+    if (!modules_code_frame(FRAME_RETURN, return_address))
+        return FIT_NONE;
+    // No call precedes the code that a handler or a coroutine returns to.
+    enum rule_kind kind = rule_kind(lookup_rule(return_address, false, false));
+    if (kind == RULE_SIGNAL || kind == RULE_ROOT)
+        return FIT_POSSIBLE;
+    if (!lookup_call(return_address, &target))
+        return FIT_NONE;
+    if (target == function)
+        return FIT_CERTAIN;
+    bool is_indirect = !target || (peek(target, code, sizeof code) && arch_is_stub(code));
+    return is_indirect ? FIT_POSSIBLE : FIT_DOUBTFUL;
+}
+
+// What a returned call left behind tends to lead nowhere.
+static bool has_callers(struct stack_reader *stack, struct registers at)
+{
+    for (unsigned i = 0; i < CHECKED_CALLERS; i++) {
+        rule_t rule = lookup_rule(at.pc, false, false);
+        enum rule_kind kind = rule_kind(rule);
+        if (kind != RULE_FROM_SP && kind != RULE_FROM_FP)
+            return kind != RULE_INVALID;
+        uintptr_t cfa = (kind == RULE_FROM_FP ? at.fp : at.sp) + rule_offset(rule);
+        uintptr_t slot = rule_fp_slot(rule);
+        if (cfa <= at.sp || !stack_read(stack, cfa - WORD, &at.pc) ||
+            (slot && !stack_read(stack, cfa - slot * WORD, &at.fp)))
+            return false;
+        at.sp = cfa;
+    }
+    return true;
+}
+
+static enum fit fit_of_record(struct stack_reader *stack, uintptr_t record, uintptr_t function)
+{
+    struct registers caller = {.sp = record + ARCH_FRAME_RECORD_SIZE};
+    if (!stack_read(stack, record, &caller.fp) || !stack_read(stack, record + WORD, &caller.pc))
+        return FIT_NONE;
+    enum fit fit = fit_of_call(caller.pc, function);
+    return fit != FIT_NONE && has_callers(stack, caller) ? fit : FIT_NONE;
+}
+
+static bool has_fixed_frame(struct range function)
+{
+    uint8_t code[CODE_CHUNK_BYTES];
+    if (function.end - function.start > MAX_SCANNED_BYTES)
+        return false;
+    for (uintptr_t at = function.start; at < function.end; at += sizeof code - ARCH_PEEK_SIZE) {
+        size_t size = min_u64(sizeof code, function.end - at);
+        if (!peek(at, code, size) || arch_may_grow_frame(code, size))
+            return false;
+    }
+    return true;
+}
+
+// Where the prologue says that the record is, any call will do.
+static uintptr_t find_in_place(struct stack_reader *stack, uintptr_t first, uintptr_t function)
+{
+    for (uintptr_t record = first; record < first + SAVED_REGISTERS_BYTES; record += WORD)
+        if (fit_of_record(stack, record, function) != FIT_NONE)
+            return record;
+    return 0;
+}
+
+// Elsewhere it takes a direct call to the function, or an indirect one that has no rival.
+static uintptr_t find_by_scanning(struct stack_reader *stack, uintptr_t first, uintptr_t function)
+{
+    uintptr_t lowest = 0, word;
+    bool has_rival = false;
+    for (uintptr_t record = first;
+         record < first + MAX_SCANNED_BYTES && stack_read(stack, record, &word); record += WORD) {
+        enum fit fit = fit_of_record(stack, record, function);
+        if (fit == FIT_CERTAIN)
+            return record;
+        has_rival |= lowest ? fit == FIT_POSSIBLE : fit == FIT_DOUBTFUL;
+        if (fit == FIT_POSSIBLE && !lowest)
+            lowest = record;
+    }
+    return has_rival ? 0 : lowest;
+}
+
+static void search_for_record(void *argument)
+{
+    struct search *search = argument;
+    uint8_t prologue[ARCH_PROLOGUE_SIZE];
+    struct range function = lookup_function(search->at->pc - !search->exact);
+    if (!function.start || !peek(function.start, prologue, sizeof prologue))
+        return;
+    uintptr_t first = search->at->sp + arch_least_frame_size(prologue);
+    if (has_fixed_frame(function))
+        search->record = find_in_place(search->stack, first, function.start);
+    if (!search->record)
+        search->record = find_by_scanning(search->stack, first, function.start);
+}
+
+bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, bool exact)
+{
+    struct search search = {.stack = stack, .at = at, .exact = exact};
+    shelter_run(search_for_record, &search);
+    if (search.record)
+        at->fp = search.record;
+    return search.record != 0;
+}
