@@ -15,8 +15,7 @@ AGENT_INCLUDES := -Iagent/include $(shell $(PKG_CONFIG) --cflags libunwind-gener
 # link-time optimization would turn those functions into calls to themselves.
 AGENT_FLAGS := -fPIC -fvisibility=hidden -fno-strict-aliasing -fasynchronous-unwind-tables \
                -fno-semantic-interposition -fno-plt -fno-lto -U_FORTIFY_SOURCE
-$(BUILD)/obj/pic/agent/os/strings.o $(BUILD)/obj/pic/agent/interpose/malloc.o: \
-    AGENT_FLAGS += -fno-builtin
+$(BUILD)/obj/pic/agent/os/strings.o: AGENT_FLAGS += -fno-builtin
 
 all: $(BUILD)/libsampler.so
 

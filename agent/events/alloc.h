@@ -18,8 +18,8 @@ static inline bool alloc_passes(size_t size)
     return true;
 }
 
-// Whether the agent has decided what to record. Until then nothing passes, so that no thread
-// settles on "never" too early.
+// Call once all wrappers are in place. Until then nothing is sampled, since its free could go
+// unseen, and no thread settles on "never".
 void alloc_set_decided(void);
 // After a false from alloc_passes(): draws the next interval, and says whether this one is sampled.
 bool alloc_is_sampled(size_t size);

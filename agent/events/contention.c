@@ -9,8 +9,6 @@
 // A shorter wait is picked in proportion to its length, and stands for this much.
 #define SHORTEST_CERTAIN_NS (500 * MICROSECOND)
 
-atomic_bool contention_is_recorded;
-
 void contention_record(struct registers caller, const void *lock, uint64_t start)
 {
     uint64_t now = clock_now(), waited = now - start, seed = now ^ caller.sp << 20;

@@ -4,11 +4,6 @@
 
 #include "arch/arch.h"
 
-#include <stdatomic.h>
-
-// Apart from the settings, so that the wrappers' usual path reads one byte.
-extern __attribute__((visibility("hidden"))) atomic_bool contention_is_recorded;
-
 // The calling thread has waited for `lock` from `start` until now.
 void contention_record(struct registers caller, const void *lock, uint64_t start);
 

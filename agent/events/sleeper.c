@@ -20,7 +20,8 @@ struct sample sleeper_bare_sample(const struct thread *thread, enum sample_state
 
 static bool capture_state_only(struct thread *thread, int error, bool was_busy)
 {
-    log_warn(TOPIC_WALL,
+    // Not printed: every worker of a server that drops its privileges would.
+    log_note(TOPIC_WALL,
              "cannot read where threads are blocked (%s, %s); that time is recorded without stacks",
              text_of_error(error), error == -ENOENT ? "as without /proc" : "as after setuid");
     thread->wall.blocked = sleeper_bare_sample(thread, STATE_BLOCKED);

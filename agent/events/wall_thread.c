@@ -5,6 +5,7 @@
 #include "events/wall_watch.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
+#include "os/dynamic.h"
 #include "os/log.h"
 #include "os/next.h"
 #include "os/shelter.h"
@@ -91,20 +92,30 @@ static void *run(void *unused)
     return unused;
 }
 
+static void *libc_function(const char *name)
+{
+    const struct link_map *libc = first_definition("gnu_get_libc_version").owner;
+    struct dynamic object;
+    dynamic_of_section(libc->l_ld, libc->l_addr, &object);
+    return (void *)(libc->l_addr + dynamic_find(&object, name)->st_value);
+}
+
 static int create_thread(void)
 {
     enum {
         STACK_SIZE = 256 * 1024
     };
+    // A sanitizer's interceptor would count the thread among the host's, and miss it after fork().
+    __typeof__(&pthread_create) create = libc_function("pthread_create");
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     // The thread inherits the mask. This one is still open to a setuid() in another thread.
     uint64_t mask = signals_change_mask(SIG_BLOCK, ~signal_bit(TICK_SIGNAL));
-    int error = NEXT(pthread_create)(&handle, &attributes, run, NULL);
+    int error = create(&handle, &attributes, run, NULL);
     // The host's thread-local variables come out of the stack, and may not fit.
     if (error == EINVAL)
-        error = NEXT(pthread_create)(&handle, NULL, run, NULL);
+        error = create(&handle, NULL, run, NULL);
     signals_change_mask(SIG_SETMASK, mask);
     pthread_attr_destroy(&attributes);
     return error;

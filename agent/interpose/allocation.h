@@ -9,7 +9,7 @@
 #define OUT_OF_LINE static __attribute__((noinline))
 
 // `size` is the number of bytes, in terms of the parameters.
-#define WRAP_ALLOCATE(linkage, name, real, parameters, arguments, size)       \
+#define WRAP_ALLOCATE(name, real, parameters, arguments, size)                \
     OUT_OF_LINE void *sample_##name parameters                                \
     {                                                                         \
         bool is_sampled = alloc_is_sampled(size);                             \
@@ -18,12 +18,12 @@
             alloc_record(ARCH_CALLER_REGISTERS(), address, size, 0);          \
         return address;                                                       \
     }                                                                         \
-    linkage void *name parameters                                             \
+    static void *name parameters                                              \
     {                                                                         \
         return alloc_passes(size) ? real arguments : sample_##name arguments; \
     }
 
-#define WRAP_POSIX_MEMALIGN(linkage, name, real)                             \
+#define WRAP_POSIX_MEMALIGN(name, real)                                      \
     OUT_OF_LINE int sample_##name(void **ret, size_t alignment, size_t size) \
     {                                                                        \
         bool is_sampled = alloc_is_sampled(size);                            \
@@ -32,7 +32,7 @@
             alloc_record(ARCH_CALLER_REGISTERS(), *ret, size, 0);            \
         return error;                                                        \
     }                                                                        \
-    linkage int name(void **ret, size_t alignment, size_t size)              \
+    static int name(void **ret, size_t alignment, size_t size)               \
     {                                                                        \
         return alloc_passes(size) ? real(ret, alignment, size)               \
                                   : sample_##name(ret, alignment, size);     \
@@ -40,7 +40,7 @@
 
 // Counts as a free and an allocation of the whole new size. The parameters include `address` and
 // `size`.
-#define WRAP_REALLOCATE(linkage, name, real, parameters, arguments)      \
+#define WRAP_REALLOCATE(name, real, parameters, arguments)               \
     OUT_OF_LINE void *sample_##name parameters                           \
     {                                                                    \
         bool is_sampled = !alloc_passes(size) && alloc_is_sampled(size); \
@@ -54,25 +54,25 @@
             alloc_record(ARCH_CALLER_REGISTERS(), moved, size, 0);       \
         return moved;                                                    \
     }                                                                    \
-    linkage void *name parameters                                        \
+    static void *name parameters                                         \
     {                                                                    \
         bool passes = !live_set_may_hold(address) && alloc_passes(size); \
         return passes ? real arguments : sample_##name arguments;        \
     }
 
 // The parameters include `address`.
-#define WRAP_FREE(linkage, name, real, parameters, arguments) \
-    OUT_OF_LINE void sample_##name parameters                 \
-    {                                                         \
-        alloc_record_free(address);                           \
-        real arguments;                                       \
-    }                                                         \
-    linkage void name parameters                              \
-    {                                                         \
-        if (live_set_may_hold(address))                       \
-            sample_##name arguments;                          \
-        else                                                  \
-            real arguments;                                   \
+#define WRAP_FREE(name, real, parameters, arguments) \
+    OUT_OF_LINE void sample_##name parameters        \
+    {                                                \
+        alloc_record_free(address);                  \
+        real arguments;                              \
+    }                                                \
+    static void name parameters                      \
+    {                                                \
+        if (live_set_may_hold(address))              \
+            sample_##name arguments;                 \
+        else                                         \
+            real arguments;                          \
     }
 
 #endif

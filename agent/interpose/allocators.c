@@ -44,21 +44,21 @@ enum {
     FORMS_OF_DELETE(apply, _ZdlPv) FORMS_OF_DELETE(apply, _ZdaPv)
 // clang-format on
 
-#define DEFINE_ALLOCATE(name, bytes, free, trial)                    \
-    static void *real_##name;                                        \
-    WRAP_ALLOCATE(static, wrap_##name, ((allocate_fn *)real_##name), \
-                  (size_t a, size_t b, size_t c), (a, b, c), bytes)
-#define DEFINE_REALLOCATE(name)                                          \
-    static void *real_##name;                                            \
-    WRAP_REALLOCATE(static, wrap_##name, ((reallocate_fn *)real_##name), \
+#define DEFINE_ALLOCATE(name, bytes, free, trial)                                            \
+    static void *real_##name;                                                                \
+    WRAP_ALLOCATE(wrap_##name, ((allocate_fn *)real_##name), (size_t a, size_t b, size_t c), \
+                  (a, b, c), bytes)
+#define DEFINE_REALLOCATE(name)                                  \
+    static void *real_##name;                                    \
+    WRAP_REALLOCATE(wrap_##name, ((reallocate_fn *)real_##name), \
                     (void *address, size_t size, size_t c), (address, size, c))
-#define DEFINE_FREE(name)                                                                         \
-    static void *real_##name;                                                                     \
-    WRAP_FREE(static, wrap_##name, ((free_fn *)real_##name), (void *address, size_t b, size_t c), \
+#define DEFINE_FREE(name)                                                                 \
+    static void *real_##name;                                                             \
+    WRAP_FREE(wrap_##name, ((free_fn *)real_##name), (void *address, size_t b, size_t c), \
               (address, b, c))
 
 static void *real_posix_memalign;
-WRAP_POSIX_MEMALIGN(static, wrap_posix_memalign, ((allocate_into_fn *)real_posix_memalign))
+WRAP_POSIX_MEMALIGN(wrap_posix_memalign, ((allocate_into_fn *)real_posix_memalign))
 EACH_ALLOCATE(DEFINE_ALLOCATE)
 EACH_REALLOCATE(DEFINE_REALLOCATE)
 EACH_FREE(DEFINE_FREE)
@@ -127,36 +127,29 @@ static bool is_seen_already(const struct entry *entry, void *function)
     return is_seen;
 }
 
-static bool redirect_library(const struct link_map *library)
+void allocators_redirect(void)
 {
+    const struct link_map *allocator = first_definition("malloc").owner;
+    const struct link_map *libc = first_definition("gnu_get_libc_version").owner;
+    // Its calls to its own functions are direct, so no binding leads them here.
+    if (allocator == _r_debug.r_map) {
+        log_warn(TOPIC_SETUP, "the program defines its own malloc, so only the allocations that it "
+                              "reports through sampler.h are seen");
+        return;
+    }
     struct rebinding chosen[ENTRY_COUNT];
     size_t count = 0;
     bool succeeded = true;
     for (const struct entry *entry = entries; entry < entries + ENTRY_COUNT; entry++) {
         struct definition found = first_definition(entry->rebinding.name);
-        if (found.owner != library || *entry->rebinding.real ||
-            is_seen_already(entry, found.address))
+        if (found.owner != libc &&
+            (found.owner != allocator || is_seen_already(entry, found.address)))
             continue;
         chosen[count++] = entry->rebinding;
         succeeded &= rebind_library(&found, &entry->rebinding);
     }
-    return (!count || rebind_users(chosen, count)) && succeeded;
-}
-
-void allocators_redirect(void)
-{
-    const struct link_map *first = first_definition("malloc").owner;
-    const struct link_map *next = next_definition("malloc").owner;
-    // Its calls to its own functions are direct, so no binding leads them here.
-    if (first == _r_debug.r_map) {
-        log_warn(TOPIC_SETUP, "the program defines its own malloc, so allocations are seen only if "
-                              "that calls the next one or reports through sampler.h");
-        return;
-    }
-    if (first->l_ld != _DYNAMIC && !redirect_library(first))
+    if (!rebind_users(chosen, count) || !succeeded)
         log_warn(TOPIC_SETUP,
-                 "cannot see the allocations of %s; put libsampler.so first in LD_PRELOAD",
-                 first->l_name);
-    if (!redirect_library(next))
-        log_warn(TOPIC_SETUP, "cannot see the C++ allocations of %s", next->l_name);
+                 "cannot rebind the functions of %s, so allocations and frees go unseen",
+                 allocator->l_name);
 }

@@ -1,11 +1,12 @@
-// Times the waits for pthread mutexes and rwlocks. A lock that is free is taken by one try.
+#include "interpose/locks.h"
+
 #include "events/contention.h"
-#include "interpose/wrapper.h"
+#include "interpose/rebind.h"
 #include "os/clock.h"
+#include "os/log.h"
 
+#include <errno.h>
 #include <pthread.h>
-
-#define IS_RECORDED() atomic_load_explicit(&contention_is_recorded, memory_order_relaxed)
 
 enum {
     // Robust, priority-inheriting and priority-protected, in glibc's __kind.
@@ -14,41 +15,35 @@ enum {
     NOT_TRIED = -1,
 };
 
-// clang-format off
-DEFINE_NEXT(int, pthread_mutex_trylock, (pthread_mutex_t *lock), (lock))
-DEFINE_NEXT(int, pthread_rwlock_tryrdlock, (pthread_rwlock_t *lock), (lock))
-DEFINE_NEXT(int, pthread_rwlock_trywrlock, (pthread_rwlock_t *lock), (lock))
-// clang-format on
+static int (*try_mutex_lock)(pthread_mutex_t *);
+static int (*try_read_lock)(pthread_rwlock_t *);
+static int (*try_write_lock)(pthread_rwlock_t *);
 
 // A failed try can change the state of a special mutex, so those are only looked at.
 static inline int try_mutex(pthread_mutex_t *mutex)
 {
     if (!(__atomic_load_n(&mutex->__data.__kind, __ATOMIC_RELAXED) & SPECIAL_MUTEX_KINDS))
-        return next_pthread_mutex_trylock(mutex);
+        return try_mutex_lock(mutex);
     return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) ? EBUSY : NOT_TRIED;
 }
 
 // `may_try` is false where the arguments are ones that the real call refuses even for a free lock.
 #define WRAP_LOCK(name, parameters, arguments, try_lock, may_try)               \
-    DEFINE_NEXT(int, name, parameters, arguments)                               \
+    static int(*real_##name) parameters;                                        \
     static __attribute__((noinline)) int time_##name parameters                 \
     {                                                                           \
         uint64_t start = clock_now();                                           \
-        int result = next_##name arguments;                                     \
+        int result = real_##name arguments;                                     \
         if (result == 0 || result == ETIMEDOUT || result == EOWNERDEAD)         \
             contention_record(ARCH_CALLER_REGISTERS(), lock, start);            \
         return result;                                                          \
     }                                                                           \
-    static __attribute__((noinline)) int try_##name parameters                  \
+    static int wrap_##name parameters                                           \
     {                                                                           \
         int result = (may_try) ? try_lock(lock) : NOT_TRIED;                    \
         if (__builtin_expect(result == 0, 1))                                   \
             return 0;                                                           \
-        return result == EBUSY ? time_##name arguments : next_##name arguments; \
-    }                                                                           \
-    EXPORT int name parameters                                                  \
-    {                                                                           \
-        return IS_RECORDED() ? try_##name arguments : next_##name arguments;    \
+        return result == EBUSY ? time_##name arguments : real_##name arguments; \
     }
 
 static bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
@@ -67,6 +62,53 @@ static bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
 WRAP_ALL_FORMS(pthread_mutex_t, pthread_mutex_lock, pthread_mutex_timedlock,
                pthread_mutex_clocklock, try_mutex)
 WRAP_ALL_FORMS(pthread_rwlock_t, pthread_rwlock_rdlock, pthread_rwlock_timedrdlock,
-               pthread_rwlock_clockrdlock, next_pthread_rwlock_tryrdlock)
+               pthread_rwlock_clockrdlock, try_read_lock)
 WRAP_ALL_FORMS(pthread_rwlock_t, pthread_rwlock_wrlock, pthread_rwlock_timedwrlock,
-               pthread_rwlock_clockwrlock, next_pthread_rwlock_trywrlock)
+               pthread_rwlock_clockwrlock, try_write_lock)
+
+#define REBINDING(name)                                   \
+    {                                                     \
+#name, (void *)wrap_##name, (void **)&real_##name \
+    }
+
+// clang-format off
+static const struct rebinding rebindings[] = {
+    REBINDING(pthread_mutex_lock),
+    REBINDING(pthread_mutex_timedlock),
+    REBINDING(pthread_mutex_clocklock),
+    REBINDING(pthread_rwlock_rdlock),
+    REBINDING(pthread_rwlock_timedrdlock),
+    REBINDING(pthread_rwlock_clockrdlock),
+    REBINDING(pthread_rwlock_wrlock),
+    REBINDING(pthread_rwlock_timedwrlock),
+    REBINDING(pthread_rwlock_clockwrlock),
+};
+// clang-format on
+
+static int always_busy(void *lock)
+{
+    (void)lock;
+    return EBUSY;
+}
+
+// A library that wraps a lock function but not its try must still see every call.
+static void *find_try(const char *try_name, const char *lock_name)
+{
+    struct definition try = first_definition(try_name);
+    return try.owner == first_definition(lock_name).owner ? try.address : (void *)always_busy;
+}
+
+void locks_redirect(void)
+{
+    size_t count = sizeof rebindings / sizeof *rebindings;
+    bool succeeded = true;
+    try_mutex_lock = find_try("pthread_mutex_trylock", "pthread_mutex_lock");
+    try_read_lock = find_try("pthread_rwlock_tryrdlock", "pthread_rwlock_rdlock");
+    try_write_lock = find_try("pthread_rwlock_trywrlock", "pthread_rwlock_wrlock");
+    for (size_t i = 0; i < count; i++) {
+        struct definition found = first_definition(rebindings[i].name);
+        succeeded &= found.address && rebind_library(&found, &rebindings[i]);
+    }
+    if (!rebind_users(rebindings, count) || !succeeded)
+        log_warn(TOPIC_SETUP, "cannot rebind the lock functions, so some waits go unseen");
+}

@@ -47,7 +47,7 @@ static void rebind_slot(struct job *job, const struct dl_phdr_info *object,
     uint64_t *slot = (uint64_t *)(dynamic->bias + relocation->r_offset);
     const char *name = dynamic->strings + dynamic->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
     for (const struct rebinding *r = job->rebindings; r < job->rebindings + job->count; r++)
-        if (*slot == (uintptr_t)*r->real && strcmp(name, r->name) == 0)
+        if (*r->real && *slot == (uintptr_t)*r->real && strcmp(name, r->name) == 0)
             job->succeeded &= overwrite(object, slot, (uintptr_t)r->wrapper);
 }
 
@@ -59,12 +59,30 @@ static const Elf64_Dyn *dynamic_section(const struct dl_phdr_info *object)
     return NULL;
 }
 
-static bool rebind_symbol(const struct dl_phdr_info *object, Elf64_Sym *symbol, void *wrapper)
+// A function may have a symbol for each of its versions. In a GNU hash table, those share a chain.
+static bool rebind_symbols(const struct dl_phdr_info *object, const struct dynamic *dynamic,
+                           const Elf64_Sym *found, const struct rebinding *rebinding)
 {
     // The loader would take the wrapper for a resolver.
-    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+    if (ELF64_ST_TYPE(found->st_info) == STT_GNU_IFUNC)
         return false;
-    return overwrite(object, &symbol->st_value, (uintptr_t)wrapper - object->dlpi_addr);
+    size_t first = (size_t)(found - dynamic->symbols), last = first;
+    const uint32_t *table = dynamic->gnu_hash;
+    if (table && table[0]) {
+        const uint32_t *chains = table + 4 + 2 * (size_t)table[2] + table[0];
+        while (first > table[1] && !(chains[first - 1 - table[1]] & 1))
+            first--;
+        while (!(chains[last - table[1]] & 1))
+            last++;
+    }
+    uint64_t value = found->st_value;
+    bool succeeded = true;
+    for (Elf64_Sym *symbol = dynamic->symbols + first; symbol <= dynamic->symbols + last; symbol++)
+        if (symbol->st_value == value &&
+            strcmp(dynamic->strings + symbol->st_name, rebinding->name) == 0)
+            succeeded &= overwrite(object, &symbol->st_value,
+                                   (uintptr_t)rebinding->wrapper - object->dlpi_addr);
+    return succeeded;
 }
 
 static int rebind_object(struct dl_phdr_info *object, size_t size, void *argument)
@@ -77,7 +95,8 @@ static int rebind_object(struct dl_phdr_info *object, size_t size, void *argumen
         !dynamic_of_section(section, object->dlpi_addr, &dynamic))
         return 0;
     if (job->definition)
-        job->succeeded &= rebind_symbol(object, job->definition->symbol, job->rebindings->wrapper);
+        job->succeeded &=
+            rebind_symbols(object, &dynamic, job->definition->symbol, job->rebindings);
     for (size_t table = 0; table < 2; table++)
         for (size_t i = 0; i < dynamic.relocation_count[table]; i++)
             rebind_slot(job, object, &dynamic, &dynamic.relocations[table][i]);

@@ -1,13 +1,21 @@
 // Starts the agent when it is loaded.
+#include "events/alloc.h"
 #include "interpose/allocators.h"
+#include "interpose/locks.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 #include "store/process.h"
 
 __attribute__((constructor)) static void start(void)
 {
-    if (lifecycle_start() && process_records(EVENT_ALLOC))
+    bool is_active = lifecycle_start();
+    int saved_errno = errno;
+    if (is_active && process_records(EVENT_ALLOC))
         allocators_redirect();
+    if (is_active && process_records(EVENT_LOCK))
+        locks_redirect();
+    alloc_set_decided();
+    errno = saved_errno;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

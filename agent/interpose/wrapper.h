@@ -9,17 +9,6 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-// Defines next_NAME, for wrappers so hot that NEXT()'s test of its pointer shows. This pointer
-// starts out at a function that sets it.
-#define DEFINE_NEXT(type, name, parameters, arguments)           \
-    static type find_##name parameters;                          \
-    static type(*volatile next_##name) parameters = find_##name; \
-    static type find_##name parameters                           \
-    {                                                            \
-        next_##name = NEXT(name);                                \
-        return next_##name arguments;                            \
-    }
-
 // From the kernel's convention to libc's.
 static inline long libc_result(long result)
 {

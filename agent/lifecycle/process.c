@@ -3,7 +3,6 @@
 
 #include "control/control.h"
 #include "events/alloc.h"
-#include "events/contention.h"
 #include "events/wall_thread.h"
 #include "events/wall_watch.h"
 #include "lifecycle/internal.h"
@@ -122,7 +121,6 @@ static void start_agent(void)
     on_exit(at_exit, NULL);
     at_quick_exit(at_quick);
     pthread_atfork(NULL, NULL, lifecycle_after_fork);
-    contention_is_recorded = process_records(EVENT_LOCK);
     lifecycle_resume_own_thread();
     log_debug("process %d: sampling at %lu Hz into %s", process.pid, process.record.requested_hz,
               dump_file_path());
@@ -136,7 +134,6 @@ bool lifecycle_start(void)
         int saved_errno = errno;
         if (!getauxval(AT_SECURE))
             start_agent();
-        alloc_set_decided();
         errno = saved_errno;
     }
     return process_is_active();

@@ -16,10 +16,6 @@ WRAPPERS = {
     "signals": """sigaction sigaltstack signal sigset bsd_signal sysv_signal __sysv_signal
         __longjmp_chk syscall""",
     "loader": "dlclose",
-    "allocation": "malloc calloc realloc free aligned_alloc memalign posix_memalign pvalloc valloc",
-    "locks": """pthread_mutex_lock pthread_mutex_timedlock pthread_mutex_clocklock
-        pthread_rwlock_rdlock pthread_rwlock_timedrdlock pthread_rwlock_clockrdlock
-        pthread_rwlock_wrlock pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock""",
 }
 
 

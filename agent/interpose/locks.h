@@ -1,0 +1,9 @@
+// Times the waits for pthread mutexes and rwlocks. A lock that is free is taken by one try. The
+// wrappers are not exported, so a run that does not record locks pays nothing for them.
+#ifndef INTERPOSE_LOCKS_H
+#define INTERPOSE_LOCKS_H
+
+// Normal context, at start-up. Points the present and future users of the locks to the agent.
+void locks_redirect(void);
+
+#endif
