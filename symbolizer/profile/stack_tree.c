@@ -16,13 +16,17 @@ void stack_tree_free(struct stack_tree *tree)
     tree->slots = NULL;
 }
 
+static bool is_same(struct stack_node a, struct stack_node b)
+{
+    return a.caller == b.caller && a.frame == b.frame;
+}
+
 // The node's slot, or the free one where it belongs.
 static uint32_t *probe(const struct stack_tree *tree, struct stack_node node)
 {
     for (size_t i = hash_pair((uint64_t)node.caller << 32 | node.frame, 0);; i++) {
         uint32_t *slot = &tree->slots[i & (tree->slot_count - 1)];
-        const struct stack_node *found = &tree->nodes.items[*slot];
-        if (*slot == 0 || (found->caller == node.caller && found->frame == node.frame))
+        if (*slot == 0 || is_same(tree->nodes.items[*slot], node))
             return slot;
     }
 }
@@ -40,6 +44,10 @@ static void grow(struct stack_tree *tree)
 
 static uint32_t add_node(struct stack_tree *tree, struct stack_node node)
 {
+    // A stack's new nodes are made in a row, so the next one is a good guess, and in the cache.
+    uint32_t next = node.caller + 1;
+    if (next < tree->nodes.count && is_same(tree->nodes.items[next], node))
+        return next;
     if (tree->nodes.count >= tree->slot_count / 2)
         grow(tree);
     uint32_t *slot = probe(tree, node);
