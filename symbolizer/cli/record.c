@@ -12,6 +12,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // As with env, these cannot be mistaken for the usual statuses of the command.
@@ -216,6 +217,11 @@ static int record(char **command, const struct record_options *options)
     struct child child = child_run(command);
     if (child.start_errno)
         return explain_failed_start(command[0], &child);
+    if (WIFSIGNALED(child.wait_status) && WTERMSIG(child.wait_status) == SIGSYS)
+        print_warning(
+            "%s died of SIGSYS: a seccomp filter may have killed it for a system call "
+            "that the agent made; allow the agent's calls, or have the filter return an error",
+            command[0]);
     char *dump = find_dump(output, started_ns, child.pid, obstacle);
     if (dump)
         pack(dump, options);

@@ -110,6 +110,11 @@ def test_a_setuid_program_is_explained():
     assert ("is setuid" in stderr) == (not Path("sampler.data").exists())
 
 
+def test_death_by_sigsys_points_to_seccomp():
+    result = sampler("record", "sh", "-c", "ulimit -c 0; kill -SYS $$", status=-signal.SIGSYS)
+    assert "seccomp filter" in result.stderr
+
+
 def test_a_signal_sent_to_record_reaches_the_command():
     with start([SAMPLER, "record", "sh", "-c", WAIT_FOR_SIGNAL]) as process:
         assert process.stdout.readline() == "ready\n"
