@@ -12,51 +12,66 @@
 #include "timer/posix_timer.h"
 
 #define POLL_NS (100 * MILLISECOND)
-// Often enough for a reader to see that a paused process lives.
-#define PAUSED_FLUSH_NS (10 * SECOND)
 #define NEVER UINT64_MAX
 
 static _Atomic uint64_t next_attention;
 // Under the store lock.
-static uint64_t next_flush, next_attempt, own_request;
+static uint64_t next_poll, next_flush, next_attempt;
+static uint64_t run_word, own_word; // the last requests through the dump and through the API
+static bool dump_says_paused;
+
+struct orders {
+    bool paused;
+    uint64_t next_change; // by the schedule
+};
 
 // Control words order by time, so the latest is the largest.
-static bool should_be_paused(uint64_t now, uint64_t word, uint64_t *next_change)
+static struct orders orders_at(uint64_t now)
 {
     const struct config *config = &process.config;
     uint64_t start = process.run.start_monotonic_ns + config->delay_ns;
-    uint64_t end = config->duration_ns ? start + config->duration_ns : NEVER;
-    uint64_t scheduled = control_word(0, config->paused || config->delay_ns);
+    uint64_t word = max_u64(run_word, control_word(0, config->paused || config->delay_ns));
+    if (now >= start && (config->delay_ns || !config->paused))
+        word = max_u64(word, control_word(start, false));
+    // Each resumption of the run lasts for the duration.
+    uint64_t end =
+        config->duration_ns ? (word & 1 ? start : word >> 1) + config->duration_ns : NEVER;
     if (now >= end)
-        scheduled = control_word(end, true);
-    else if (now >= start && config->delay_ns)
-        scheduled = control_word(start, false);
-    *next_change = now < start ? start : now < end ? end : NEVER;
-    return max_u64(scheduled, max_u64(word, own_request)) & 1;
+        word = max_u64(word, control_word(end, true));
+    return (struct orders){max_u64(word, own_word) & 1,
+                           min_u64(now < start ? start : NEVER, now < end ? end : NEVER)};
 }
 
 static void schedule_flush(uint64_t now)
 {
-    uint64_t interval = process.config.flush_ns;
-    bool is_periodic = !process.config.overwrite && interval != FLUSH_AT_EXIT;
+    const struct config *config = &process.config;
+    uint64_t interval = config->flush_ns;
     // Each rotated file should hold its own period's samples.
-    if (process.config.rotate_ns && !process.config.overwrite) {
-        interval = min_u64(interval, process.config.rotate_ns / 2);
-        is_periodic = true;
-    }
-    if (process_is_paused())
-        interval = max_u64(interval, PAUSED_FLUSH_NS);
-    next_flush = is_periodic ? now + min_u64(interval, NEVER - now) : NEVER;
+    if (config->rotate_ns)
+        interval = min_u64(interval, config->rotate_ns / 2);
+    next_flush = config->overwrite ? NEVER : now + min_u64(interval, NEVER - now);
 }
 
 static void flush(uint64_t now)
 {
-    if (!flush_all())
+    if (flush_all())
+        dump_says_paused = process_is_paused();
+    else
         next_attempt = now + POLL_NS;
     schedule_flush(now);
 }
 
-static void switch_sampling(bool paused, uint64_t now)
+// A paused process writes nothing new, or empty files would push the last samples out of rotation.
+static bool flush_if_due(uint64_t now)
+{
+    if (now < next_flush)
+        return false;
+    bool has_news = !process_is_paused() || !dump_says_paused || flush_has_samples();
+    (has_news ? flush : schedule_flush)(now);
+    return has_news;
+}
+
+static void switch_sampling(bool paused)
 {
     ledger_book_process_time();
     FOR_EACH_THREAD (thread)
@@ -65,43 +80,55 @@ static void switch_sampling(bool paused, uint64_t now)
     atomic_store(&process.is_paused, paused);
     wall_thread_wake();
     FOR_EACH_THREAD (thread) {
+        // Each stretch of sampling is accounted for like a thread of its own, which may be short.
+        thread->timers.has_sampled = false;
         perf_timer_stop(thread);
         posix_timer_arm(thread);
     }
     log_debug("process %d %s", process.pid, paused ? "paused" : "resumed");
-    if (next_flush != NEVER)
-        flush(now);
 }
 
-static void obey(uint64_t now, uint64_t word)
+// Returns whether sampling was switched.
+static bool obey(uint64_t now)
 {
-    uint64_t next_change;
-    bool paused = should_be_paused(now, word, &next_change);
-    if (paused != process_is_paused())
-        switch_sampling(paused, now);
-    atomic_store(&next_attention, min_u64(min_u64(next_flush, next_change), now + POLL_NS));
+    struct orders orders = orders_at(now);
+    bool switches = orders.paused != process_is_paused();
+    if (switches)
+        switch_sampling(orders.paused);
+    atomic_store(&next_attention, min_u64(min_u64(next_flush, next_poll), orders.next_change));
+    return switches;
 }
 
 void control_start(void)
 {
-    uint64_t now = clock_now(), next_change;
-    atomic_store(&process.is_paused,
-                 should_be_paused(now, dump_file_control_word(false), &next_change));
+    run_word = dump_file_control_word(false);
+    uint64_t now = clock_now();
+    dump_says_paused = orders_at(now).paused;
+    atomic_store(&process.is_paused, dump_says_paused);
     next_attempt = 0;
+    next_poll = now + POLL_NS;
     schedule_flush(now);
-    atomic_store(&next_attention, min_u64(min_u64(next_flush, next_change), now + POLL_NS));
+    obey(now);
+}
+
+static void attend(uint64_t now)
+{
+    bool has_flushed = flush_if_due(now);
+    if (now >= next_poll) {
+        run_word = dump_file_control_word(has_flushed);
+        next_poll = now + POLL_NS;
+    }
+    // Whoever paused the run wants to look at it. For a flight recorder that is the only way in.
+    if (obey(now) && (process.config.overwrite ? process_is_paused() : next_flush != NEVER))
+        flush(now);
 }
 
 void control_attend(uint64_t now)
 {
     if (now < atomic_load_explicit(&next_attention, memory_order_relaxed) || !store_try_lock())
         return;
-    if (process_is_active()) {
-        bool flushes = now >= next_flush;
-        if (flushes)
-            flush(now);
-        obey(now, dump_file_control_word(flushes));
-    }
+    if (process_is_active())
+        attend(now);
     store_unlock();
 }
 
@@ -121,8 +148,11 @@ void control_request(bool paused)
 {
     store_lock();
     uint64_t now = clock_now();
-    own_request = control_word(now, paused);
-    if (process_is_active())
-        obey(now, 0);
+    own_word = control_word(now, paused);
+    // A program may do this often, and so often that no tick finds it sampling.
+    if (process_is_active()) {
+        obey(now);
+        control_attend(now);
+    }
     store_unlock();
 }

@@ -2,6 +2,7 @@
 // sample looks whether something is due. Signal-safe, in shelter.
 //
 // Sampling is switched by the schedule, by the dump's control word and by the API. The latest wins.
+// A flight recorder is written when it is paused by either of the first two.
 #ifndef CONTROL_CONTROL_H
 #define CONTROL_CONTROL_H
 

@@ -47,10 +47,9 @@ void wall_thread_wake(void)
 
 static void leave_host_descriptors(void *succeeded)
 {
-    int kept[DUMP_ROLES];
     store_lock();
-    dump_file_descriptors(kept);
-    *(bool *)succeeded = descriptors_leave_host(kept, DUMP_ROLES);
+    int kept = dump_file_descriptor();
+    *(bool *)succeeded = descriptors_leave_host(&kept, 1);
     store_unlock();
 }
 

@@ -26,8 +26,13 @@ static enum dump_header_status read_header(int fd, struct dump_header *ret)
 {
     uint8_t bytes[DUMP_HEADER_SIZE];
     long size = sys(pread64, fd, bytes, sizeof bytes, 0);
-    return size < 0 ? DUMP_HEADER_FOREIGN
-                    : dump_header_decode((struct bytes){bytes, (size_t)size}, ret);
+    if (size < 0)
+        return DUMP_HEADER_FOREIGN;
+    // A file that was emptied between a look at its header and a write starts with a chunk.
+    struct chunk_header chunk;
+    if (size >= CHUNK_HEADER_SIZE && chunk_header_decode(bytes, &chunk))
+        size = 0;
+    return dump_header_decode((struct bytes){bytes, (size_t)size}, ret);
 }
 
 static int open_regular(const char *path, int flags)
@@ -68,11 +73,10 @@ int claim_append(struct open_dump *dump, const uint8_t *data, size_t size)
     return (size_t)written == size ? 0 : -ENOSPC;
 }
 
-static int write_header(struct open_dump *dump, const struct dump_header *fresh)
+static int write_header(struct open_dump *dump, struct dump_header header, uint64_t file_id)
 {
     uint8_t bytes[DUMP_HEADER_SIZE];
-    struct dump_header header = *fresh;
-    header.file_id = random_seed();
+    header.file_id = file_id;
     dump_header_encode(&header, bytes);
     if (dump->status.st_size && sys(ftruncate, dump->fd, 0) == 0)
         dump->status.st_size = 0;
@@ -82,14 +86,17 @@ static int write_header(struct open_dump *dump, const struct dump_header *fresh)
 // Another process of the run may write a header at the same moment; the first one counts.
 int claim_refresh(struct open_dump *dump, const struct dump_header *fresh)
 {
+    dump->is_new = false;
     int error = sys_fstat(dump->fd, &dump->status);
     if (error)
         return error;
     enum dump_header_status status = read_header(dump->fd, &dump->header);
     if (status == DUMP_HEADER_CUT) {
-        if ((error = write_header(dump, fresh)))
+        uint64_t file_id = random_seed();
+        if ((error = write_header(dump, *fresh, file_id)))
             return error;
         status = read_header(dump->fd, &dump->header);
+        dump->is_new = dump->header.file_id == file_id;
     }
     if (status == DUMP_HEADER_FOREIGN)
         return CLAIM_FOREIGN;
@@ -99,8 +106,8 @@ int claim_refresh(struct open_dump *dump, const struct dump_header *fresh)
 static bool was_brief(const struct open_dump *dump)
 {
     uint64_t lasted = excess_u64(timespec_ns(dump->status.st_mtim), dump->header.start_realtime_ns);
-    return lasted < DUMP_BRIEF_RUN_NS && dump->status.st_size < BRIEF_RUN_MAX_SIZE &&
-           !(dump->header.flags & DUMP_ROTATION_ROOT);
+    return dump->header.run_id && lasted < DUMP_BRIEF_RUN_NS &&
+           dump->status.st_size < BRIEF_RUN_MAX_SIZE && !(dump->header.flags & DUMP_ROTATION_ROOT);
 }
 
 static int displace(const struct open_dump *dump, const char *path, const char *old_path)
@@ -139,7 +146,8 @@ static int take(const char *path, const char *old_path, const struct dump_header
     bool is_ours = status == DUMP_HEADER_VALID && dump->header.run_id == fresh->run_id;
     if (status == DUMP_HEADER_FOREIGN)
         return CLAIM_FOREIGN;
-    if (status == DUMP_HEADER_CUT) {
+    bool holds_chunks = old_path && dump->status.st_size >= DUMP_HEADER_SIZE;
+    if (status == DUMP_HEADER_CUT && !holds_chunks) {
         // An empty file, as from mktemp, is taken over if nobody else can get at it.
         if (dump->status.st_uid != (uid_t)sys(geteuid) || dump->status.st_nlink != 1)
             return -EACCES;
@@ -162,8 +170,9 @@ int claim_dump(const char *path, const char *old_path, const struct dump_header 
                struct open_dump *ret)
 {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        ret->fd = open_regular(path, OPEN_FLAGS);
-        if (ret->fd == -ENOENT) {
+        *ret = (struct open_dump){.fd = open_regular(path, OPEN_FLAGS)};
+        bool creates = ret->fd == -ENOENT;
+        if (creates) {
             ret->fd = sys_open(path, OPEN_FLAGS | O_CREAT | O_EXCL);
             if (ret->fd == -EEXIST)
                 continue;
@@ -171,6 +180,9 @@ int claim_dump(const char *path, const char *old_path, const struct dump_header 
         if (ret->fd < 0)
             return ret->fd;
         int error = take(path, old_path, fresh, ret);
+        // Without its header, the file could never be known as this run's, to be deleted later.
+        if (creates && (error == -ENOSPC || error == -EDQUOT || error == -EFBIG))
+            sys(unlinkat, AT_FDCWD, path, 0);
         if (error)
             sys(close, ret->fd);
         if (error != TRY_AGAIN)

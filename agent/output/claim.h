@@ -16,6 +16,7 @@ struct open_dump {
     int fd;
     struct stat status;
     struct dump_header header;
+    bool is_new; // this process has just written that header
 };
 
 // `fresh` is the header to write if the file needs one. An earlier run's finished dump is moved to

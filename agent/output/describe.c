@@ -6,7 +6,7 @@
 #include "unwind/modules.h"
 
 static bool process_is_announced;
-static unsigned warnings_announced;
+static unsigned warnings_announced, warnings_inherited;
 static uint32_t names_announced;
 
 static void describe_modules(record_sink *emit)
@@ -94,6 +94,7 @@ void describe_start_over(void)
 {
     process_is_announced = false;
     names_announced = 0;
+    warnings_announced = warnings_inherited;
     for (unsigned id = 1; id <= modules_count(); id++)
         if (modules_get(id))
             modules_get(id)->is_announced = false;
@@ -103,7 +104,7 @@ void describe_start_over(void)
 
 void describe_after_fork(void)
 {
+    while (log_kept(warnings_inherited))
+        warnings_inherited++;
     describe_start_over();
-    while (log_kept(warnings_announced))
-        warnings_announced++;
 }

@@ -6,48 +6,49 @@
 #include "os/syscall.h"
 #include "output/paths.h"
 #include "output/rotation.h"
+#include "store/ledger.h"
 #include "store/process.h"
 
-struct kept_file {
+// The file that SAMPLER_OUTPUT names. Rotated files are opened for each write instead, so that no
+// idle process holds on to one that was deleted.
+static struct {
     int fd; // in the host's table, so it may be anything by now; not positive for none
-    struct file_identity identity; // of the file behind `fd`
-    uint32_t fd_sequence;
-    bool cannot_reopen; // so stay with `fd`, wherever the file goes
+    struct file_identity behind_fd;
     // An inaccessible mapping. It keeps the run's lock even after the host closes `fd`.
     void *pin;
     // The file that was last used, through `fd` or not.
+    struct file_identity identity;
     uint64_t file_id;
     char path[PATH_MAX];
-};
+} root;
+
+// The latest that was seen: a process that was idle may start a new file with an older one.
+static uint64_t control;
 
 struct request {
-    enum dump_role role;
     struct dump_header fresh;
     __typeof__(paths_open) *open;
     void (*use)(struct open_dump *, void *);
     void *argument;
+    bool root_was_deleted;
+    // For run_unseen().
+    void (*work)(struct request *);
+    bool was_private;
     int failure;
 };
 
-static struct kept_file files[DUMP_ROLES];
-static uint64_t control;
-
-static struct request request_for(enum dump_role role)
+static struct dump_header root_header(void)
 {
     const struct run *run = &process.run;
-    uint32_t sequence = role == DUMP_ROTATED ? rotation_sequence_at(clock_now()) : 0;
-    struct dump_header fresh = {
+    return (struct dump_header){
         .version = DUMP_VERSION,
-        .flags = process.config.rotate_ns && !sequence ? DUMP_ROTATION_ROOT : 0,
+        .flags = process.config.rotate_ns ? DUMP_ROTATION_ROOT : 0,
         .run_id = run->id,
         .start_realtime_ns = run->start_realtime_ns,
         .start_monotonic_ns = run->start_monotonic_ns,
-        .end_realtime_ns = sequence ? rotation_end_realtime(sequence) : 0,
         .first_pid = (uint32_t)run->first_pid,
-        .sequence = sequence,
         .control = control,
     };
-    return (struct request){.role = role, .fresh = fresh, .open = paths_open};
 }
 
 // The processes of a run share its troubles. Whoever gets this lock speaks for those alive.
@@ -57,171 +58,187 @@ static bool is_spokesman(const struct open_dump *dump)
     return !dump || sys(fcntl, dump->fd, F_SETLK, &lock) != -EAGAIN;
 }
 
-void dump_file_warn(const struct open_dump *dump, int failure)
+void dump_file_warn(const struct open_dump *dump, int failure, bool is_quiet)
 {
-    (is_spokesman(dump) ? log_warn : log_note)(
+    (!is_quiet && is_spokesman(dump) ? log_warn : log_note)(
         TOPIC_OUTPUT, "cannot write %s: %s; the program runs on, but its profile is incomplete",
         dump_file_path(), claim_failure_text(failure));
 }
 
-static void warn_of_loss(const struct kept_file *file, const char *what)
+static bool still_has_fd(struct stat *ret)
 {
-    log_warn(TOPIC_OUTPUT, "%s was %s while it was being written; it starts again from here",
-             file->path, what);
+    return root.fd > 0 && sys_fstat(root.fd, ret) == 0 && is_same_file(root.behind_fd, ret);
 }
 
-static bool still_has_fd(const struct kept_file *file, struct stat *ret)
-{
-    return file->fd > 0 && sys_fstat(file->fd, ret) == 0 && is_same_file(file->identity, ret);
-}
-
-static void let_go(struct kept_file *file)
+static void let_go(void)
 {
     struct stat status;
-    if (still_has_fd(file, &status))
-        sys(close, file->fd);
-    file->fd = -1;
+    if (still_has_fd(&status))
+        sys(close, root.fd);
+    root.fd = -1;
 }
 
-static void pin(struct kept_file *file, int fd)
+static void pin(int fd)
 {
-    if (file->pin)
-        sys(munmap, file->pin, ARCH_PAGE_SIZE);
+    if (root.pin)
+        sys(munmap, root.pin, ARCH_PAGE_SIZE);
     long address = fd < 0 ? -1 : sys(mmap, 0, ARCH_PAGE_SIZE, PROT_NONE, MAP_PRIVATE, fd, 0);
-    file->pin = address < 0 ? NULL : (void *)address;
+    root.pin = address < 0 ? NULL : (void *)address;
 }
 
-static void serve(struct request *request, struct open_dump *dump)
+static void serve_root(struct request *request, struct open_dump *dump)
 {
-    struct kept_file *file = &files[request->role];
-    file->file_id = dump->header.file_id;
-    if (request->role == DUMP_ROOT)
-        control = dump->header.control;
+    bool was_emptied = root.file_id && is_same_file(root.identity, &dump->status);
+    if (dump->is_new && (was_emptied || request->root_was_deleted))
+        log_warn(TOPIC_RESTART, "%s was %s while it was being written; it starts again from here",
+                 root.path, was_emptied ? "emptied" : "deleted");
+    root.identity = identity_of(&dump->status);
+    root.file_id = dump->header.file_id;
+    control = max_u64(control, dump->header.control);
     if (request->use)
         request->use(dump, request->argument);
 }
 
-static void open_and_serve(void *argument)
+static void open_root(struct request *request)
 {
-    struct request *request = argument;
-    struct kept_file *file = &files[request->role];
     struct open_dump dump;
-    if ((request->failure = request->open(&request->fresh, file->path, &dump)))
+    if ((request->failure = request->open(&request->fresh, root.path, &dump)))
         return;
-    bool is_another = dump.header.file_id != file->file_id;
-    if (is_another && request->role == DUMP_ROOT)
-        pin(file, dump.fd);
+    if (!root.pin || !is_same_file(root.identity, &dump.status))
+        pin(dump.fd);
     if (!descriptors_are_private()) {
-        let_go(file);
-        file->fd = descriptors_copy_high(dump.fd);
-        file->identity = identity_of(&dump.status);
-        file->fd_sequence = dump.header.sequence;
-        file->cannot_reopen = false;
+        let_go();
+        root.fd = descriptors_copy_high(dump.fd);
+        root.behind_fd = identity_of(&dump.status);
     }
-    serve(request, &dump);
+    serve_root(request, &dump);
     sys(close, dump.fd);
-    if (is_another && request->role == DUMP_ROTATED)
-        paths_prune();
 }
 
-static int serve_kept(struct request *request, struct open_dump *dump)
+static void open_rotated(struct request *request)
 {
-    if (dump->status.st_size < DUMP_HEADER_SIZE)
-        warn_of_loss(&files[request->role], "emptied");
-    int failure = claim_refresh(dump, &request->fresh);
+    static uint64_t last_file_id;
+    struct open_dump dump;
+    if ((request->failure = paths_open(&request->fresh, NULL, &dump)))
+        return;
+    // Whoever starts a file deletes the old ones, but cannot delete another user's.
+    bool prunes =
+        dump.is_new || (dump.header.file_id != last_file_id && dump.status.st_uid != sys(geteuid));
+    last_file_id = dump.header.file_id;
+    if (prunes)
+        paths_prune(dump.header.sequence);
+    request->use(&dump, request->argument);
+    sys(close, dump.fd);
+}
+
+// A thread that is started for this is the agent's own, and no timer samples it.
+static void run_and_account(void *argument)
+{
+    struct request *request = argument;
+    request->work(request);
+    if (descriptors_are_private() != request->was_private && !process_is_paused())
+        ledger.overhead_cpu_ns += clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static int run_unseen(void (*work)(struct request *), struct request *request)
+{
+    request->work = work;
+    request->was_private = descriptors_are_private();
+    return descriptors_run_unseen(run_and_account, request) ? request->failure : -EMFILE;
+}
+
+static int use_kept(struct request *request, struct open_dump *kept)
+{
+    int failure = claim_refresh(kept, &request->fresh);
     if (!failure)
-        serve(request, dump);
+        serve_root(request, kept);
     return failure;
 }
 
-static int carry_out(struct request *request)
+static int use_root(struct request *request)
 {
-    struct kept_file *file = &files[request->role];
-    struct open_dump kept = {.fd = file->fd};
-    bool has_fd = still_has_fd(file, &kept.status);
-    bool is_usable = has_fd && file->fd_sequence == request->fresh.sequence;
-    bool is_deleted = is_usable && kept.status.st_nlink == 0;
-    if (is_usable && (file->cannot_reopen || !paths_has_moved(file->path, file->identity))) {
-        if (is_deleted)
-            dump_file_warn(&kept, -ENOENT);
-        int failure = serve_kept(request, &kept);
+    struct open_dump kept = {.fd = root.fd};
+    request->fresh = root_header();
+    if (!still_has_fd(&kept.status))
+        return run_unseen(open_root, request);
+
+    bool has_moved = paths_has_moved(root.path, root.behind_fd);
+    request->root_was_deleted = kept.status.st_nlink == 0;
+    if (!has_moved && !request->root_was_deleted) {
+        int failure = use_kept(request, &kept);
         if (failure != CLAIM_FOREIGN && failure != CLAIM_BUSY)
             return failure;
-        is_usable = false;
     }
-    if (!descriptors_run_unseen(open_and_serve, request))
-        request->failure = -EMFILE;
-    if (request->failure && is_usable && !is_deleted) {
-        file->cannot_reopen = true;
-        return serve_kept(request, &kept);
-    }
-    if (!request->failure && is_deleted)
-        warn_of_loss(file, "deleted");
+    int failure = run_unseen(open_root, request);
+    if (failure && has_moved && !request->root_was_deleted)
+        return use_kept(request, &kept);
     // If the new file was opened on another thread, the old descriptor is still there.
-    struct stat status;
-    if (has_fd && !descriptors_are_private() && still_has_fd(file, &status) &&
-        is_same_file(identity_of(&kept.status), &status))
-        let_go(file);
-    return request->failure;
+    if (!failure && !descriptors_are_private() && !is_same_file(root.identity, &kept.status) &&
+        is_same_file(root.behind_fd, &kept.status))
+        let_go();
+    return failure;
 }
 
 bool dump_file_begin_run(void)
 {
-    struct request request = request_for(DUMP_ROOT);
-    request.open = paths_begin_run;
-    return carry_out(&request) == 0;
+    return use_root(&(struct request){.open = paths_begin_run}) == 0;
+}
+
+static int use_rotated(struct request *request)
+{
+    request->fresh = root_header();
+    request->fresh.flags = 0;
+    rotation_describe_period(&request->fresh);
+    return run_unseen(open_rotated, request);
 }
 
 int dump_file_write(void (*use)(struct open_dump *dump, void *argument), void *argument)
 {
-    int failure = -ENOENT;
+    struct request request = {.open = paths_open, .use = use, .argument = argument};
+    if (!process.config.rotate_ns)
+        return use_root(&request);
+    int refusal = use_rotated(&request);
+    if (!refusal)
+        return 0;
     // What no rotated file can take goes into the root, where it is at least not lost.
-    for (int role = process.config.rotate_ns ? DUMP_ROTATED : DUMP_ROOT; failure && role >= 0;
-         role--) {
-        struct request request = request_for((enum dump_role)role);
-        request.use = use;
-        request.argument = argument;
-        failure = carry_out(&request);
-        if (failure && role == DUMP_ROTATED && failure != -EMFILE)
-            log_warn(TOPIC_OUTPUT, "cannot rotate %s: %s; this process writes to that file itself",
-                     dump_file_path(), claim_failure_text(failure));
-    }
+    struct open_dump kept = {.fd = dump_file_descriptor()};
+    int failure = use_root(&request);
+    if (!failure)
+        (is_spokesman(kept.fd < 0 ? NULL : &kept) ? log_warn : log_note)(
+            TOPIC_OUTPUT, "cannot rotate %s: %s; some samples go into that file itself",
+            dump_file_path(), claim_failure_text(refusal));
     return failure;
 }
 
 uint64_t dump_file_control_word(bool is_recent)
 {
-    if (!is_recent || process.config.rotate_ns) {
-        struct request request = request_for(DUMP_ROOT);
-        carry_out(&request);
-    }
+    if (!is_recent || process.config.rotate_ns)
+        use_root(&(struct request){.open = paths_open});
     return control;
 }
 
 void dump_file_secure(void)
 {
-    struct stat status;
-    if (!descriptors_are_shared() && !still_has_fd(&files[DUMP_ROOT], &status))
+    if (!descriptors_are_shared() && dump_file_descriptor() < 0)
         dump_file_control_word(false);
 }
 
-void dump_file_descriptors(int ret[DUMP_ROLES])
+int dump_file_descriptor(void)
 {
     struct stat status;
-    for (int role = 0; role < DUMP_ROLES; role++)
-        ret[role] = still_has_fd(&files[role], &status) ? files[role].fd : -1;
+    return still_has_fd(&status) ? root.fd : -1;
 }
 
 const char *dump_file_path(void)
 {
-    return files[DUMP_ROOT].path[0] ? files[DUMP_ROOT].path : process.run.path;
+    return root.path[0] ? root.path : process.run.path;
 }
 
 void dump_file_after_fork(void)
 {
-    for (int role = 0; role < DUMP_ROLES && (paths_are_per_process() || !process.config.follow);
-         role++) {
-        let_go(&files[role]);
-        pin(&files[role], -1);
+    if (paths_are_per_process() || !process.config.follow) {
+        let_go();
+        pin(-1);
+        root.file_id = 0;
     }
 }

@@ -5,12 +5,6 @@
 
 #include "output/claim.h"
 
-enum dump_role {
-    DUMP_ROOT,    // the file that SAMPLER_OUTPUT names
-    DUMP_ROTATED, // the one for this period
-    DUMP_ROLES,
-};
-
 // Claims the dump for a run's first process, which may change process.run. Warns on failure.
 bool dump_file_begin_run(void);
 // Runs `use`, perhaps on another thread, with the file that takes the data now.
@@ -20,11 +14,12 @@ int dump_file_write(void (*use)(struct open_dump *dump, void *argument), void *a
 uint64_t dump_file_control_word(bool is_recent);
 // Gets back a descriptor that the host closed, while that can still be done.
 void dump_file_secure(void);
-// The descriptors that are kept, -1 for none.
-void dump_file_descriptors(int ret[DUMP_ROLES]);
+// The descriptor that is kept, or -1.
+int dump_file_descriptor(void);
 const char *dump_file_path(void);
-// Warns of a failure to write, unless another process of the run has. `dump` may be NULL.
-void dump_file_warn(const struct open_dump *dump, int failure);
+// Warns of a failure to write. If it `is_quiet`, or another process of the run has warned, only the
+// dump is told. `dump` may be NULL.
+void dump_file_warn(const struct open_dump *dump, int failure, bool is_quiet);
 void dump_file_after_fork(void);
 
 #endif

@@ -134,7 +134,7 @@ static void write_job(struct open_dump *opened, void *argument)
     dump = opened;
     bool is_same_file = dump->header.file_id == last_file_id;
     if (is_same_file && (uint64_t)dump->status.st_size < last_file_size)
-        log_warn(TOPIC_OUTPUT, "%s was cut short while it was being written; what was cut is lost",
+        log_warn(TOPIC_RESTART, "%s was cut short while it was being written; what was cut is lost",
                  dump_file_path());
     if (!is_same_file || (uint64_t)dump->status.st_size < last_file_size)
         describe_start_over();
@@ -152,21 +152,19 @@ static void write_job(struct open_dump *opened, void *argument)
 
     last_file_id = failure ? 0 : dump->header.file_id;
     last_file_size = (uint64_t)dump->status.st_size;
-    if (failure)
+    if (failure) {
         ledger_return_status(&status.status);
-    if (failure && job->is_quiet)
-        log_note(TOPIC_OUTPUT, "cannot write %s: %s", dump_file_path(),
-                 claim_failure_text(failure));
-    else if (failure)
-        dump_file_warn(dump, failure);
+        dump_file_warn(dump, failure, job->is_quiet);
+    }
 }
 
 static bool run(struct job job)
 {
     failure = 0;
     int open_failure = dump_file_write(write_job, &job);
-    if (open_failure && !(job.is_quiet && open_failure != -EACCES))
-        dump_file_warn(NULL, open_failure);
+    // Being refused is a matter of this process's user, which others may not share.
+    if (open_failure)
+        dump_file_warn(NULL, open_failure, job.is_quiet && open_failure != -EACCES);
     log_print_delayed();
     return !open_failure && !failure;
 }
@@ -181,6 +179,15 @@ bool flush_start(void)
 bool flush_all(void)
 {
     return run((struct job){.takes_all = true});
+}
+
+bool flush_has_samples(void)
+{
+    struct thread *spare = threads_spare(false);
+    FOR_EACH_THREAD (thread)
+        if (!ring_is_empty(&thread->ring))
+            return true;
+    return spare && !ring_is_empty(&spare->ring);
 }
 
 bool flush_thread(struct thread *thread)

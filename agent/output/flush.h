@@ -14,6 +14,9 @@ bool flush_all(void);
 // For a thread that is ending.
 bool flush_thread(struct thread *thread);
 bool flush_end(enum end_kind kind, int exit_status);
+
+// Whether any ring holds something.
+bool flush_has_samples(void);
 void flush_after_fork(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "output/paths.h"
 
+#include "os/clock.h"
 #include "os/log.h"
 #include "os/text.h"
 #include "output/rotation.h"
@@ -13,17 +14,22 @@ static struct file_identity first_directory;
 // Too large for the stack that they would nest on.
 static char root[PATH_MAX], candidate[PATH_MAX], old[PATH_MAX];
 
-static bool expand_root(void)
+static bool expand_root_of(pid_t pid)
 {
     size_t length = 0;
     for (const char *from = process.run.path; *from; length += strlen(root + length)) {
         bool fits = text_skip(&from, "%p")
-                        ? text_format(root + length, PATH_MAX - length, "%d", process.pid)
+                        ? text_format(root + length, PATH_MAX - length, "%d", pid)
                         : text_format(root + length, PATH_MAX - length, "%.*s", 1, from++);
         if (!fits)
             return false;
     }
     return length + 2 * (size_t)SUFFIX_SIZE < PATH_MAX;
+}
+
+static bool expand_root(void)
+{
+    return expand_root_of(process.pid);
 }
 
 static int stat_directory(struct stat *ret)
@@ -77,7 +83,7 @@ static int try_name(const struct dump_header *fresh, const char *suffix, bool di
         text_format(candidate, PATH_MAX, "%s%s", root, suffix);
     text_format(old, PATH_MAX, "%s.old%s", root, suffix);
     int failure = claim_dump(candidate, displaces && !fresh->sequence ? old : NULL, fresh, ret);
-    if (!failure)
+    if (!failure && ret_path)
         text_format(ret_path, PATH_MAX, "%s", candidate);
     return failure;
 }
@@ -106,31 +112,45 @@ int paths_begin_run(const struct dump_header *fresh, char ret_path[PATH_MAX], st
     return 0;
 }
 
+// A program that was started by exec has no other way to learn that its run is paused.
+static uint64_t control_of_first_process(void)
+{
+    struct dump_header first;
+    bool is_known = expand_root_of((pid_t)process.run.first_pid) &&
+                    claim_read_header(root, &first) && first.run_id == process.run.id;
+    return is_known ? first.control : 0;
+}
+
 int paths_open(const struct dump_header *fresh, char ret_path[PATH_MAX], struct open_dump *ret)
 {
     char suffix[SUFFIX_SIZE];
+    struct dump_header header = *fresh;
     // After chroot() the same path is another place, where nothing of ours belongs.
     if (!sees_first_directory())
         return -ENOENT;
-    int failure = try_name(fresh, "", paths_are_per_process(), ret_path, ret);
-    if (failure == -EACCES) {
+    if (paths_are_per_process() && !header.sequence)
+        header.control = max_u64(header.control, control_of_first_process());
+    int failure = try_name(&header, "", paths_are_per_process(), ret_path, ret);
+    bool is_taken = failure == CLAIM_BUSY || failure == CLAIM_FOREIGN;
+    if (failure == -EACCES || (is_taken && header.sequence)) {
         text_format(suffix, sizeof suffix, ".uid-%lu", (unsigned long)sys(geteuid));
         // Its siblings may be making that file too, so only a finished dump is displaced.
-        failure = try_name(fresh, suffix, false, ret_path, ret);
+        failure = try_name(&header, suffix, false, ret_path, ret);
         if (failure == CLAIM_BUSY)
-            failure = try_name(fresh, suffix, true, ret_path, ret);
-    } else if (failure == CLAIM_BUSY || failure == CLAIM_FOREIGN) {
+            failure = try_name(&header, suffix, true, ret_path, ret);
+    } else if (is_taken) {
         int refusal = failure;
-        text_format(suffix, sizeof suffix, ".pid-%lu", (unsigned long)fresh->first_pid);
-        if (!(failure = try_name(fresh, suffix, false, ret_path, ret)))
-            log_warn(TOPIC_OUTPUT, "cannot use %s any more: %s; writing %s", root,
+        text_format(suffix, sizeof suffix, ".pid-%lu", (unsigned long)header.first_pid);
+        failure = try_name(&header, suffix, false, ret_path, ret);
+        if (!failure && ret->is_new)
+            log_warn(TOPIC_RESTART, "cannot use %s any more: %s; writing %s", root,
                      claim_failure_text(refusal), ret_path);
     }
     return failure;
 }
 
-void paths_prune(void)
+void paths_prune(uint32_t newest)
 {
     if (expand_root())
-        rotation_prune(root);
+        rotation_prune(root, newest);
 }

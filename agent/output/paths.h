@@ -18,9 +18,9 @@ bool paths_has_moved(const char *path, struct file_identity identity);
 // Claims the name for a new run, or settles on NAME.pid-N and says so. Warns on failure.
 int paths_begin_run(const struct dump_header *fresh, char ret_path[PATH_MAX],
                     struct open_dump *ret);
-// Opens the run's file that `fresh` describes.
+// Opens the run's file that `fresh` describes. `ret_path` may be NULL for a rotated one.
 int paths_open(const struct dump_header *fresh, char ret_path[PATH_MAX], struct open_dump *ret);
-// Deletes the rotated files beyond the number to keep.
-void paths_prune(void);
+// Deletes the rotated files beyond the number to keep, counting back from `newest`.
+void paths_prune(uint32_t newest);
 
 #endif

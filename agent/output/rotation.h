@@ -3,16 +3,15 @@
 #ifndef OUTPUT_ROTATION_H
 #define OUTPUT_ROTATION_H
 
-#include <stdint.h>
+#include "format/container.h"
 
-// 0 if the run does not rotate.
-uint32_t rotation_sequence_at(uint64_t now);
-uint64_t rotation_end_realtime(uint32_t sequence);
+// Sets the number and the end of the period that is running now.
+void rotation_describe_period(struct dump_header *header);
 
 // These two open descriptors. `root` is an absolute path.
 // The highest number that a file beside `root` has, from any run.
 uint32_t rotation_last_on_disk(const char *root);
-// Deletes this run's files beyond the number to keep.
-void rotation_prune(const char *root);
+// Deletes this run's files beyond the number to keep, counting back from `newest`.
+void rotation_prune(const char *root, uint32_t newest);
 
 #endif

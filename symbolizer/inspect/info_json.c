@@ -15,12 +15,13 @@ static bool is_root_live(const struct dump_file *file)
     if (!number)
         return false;
     char *path = mem_strndup(file->path, (size_t)(number - file->path));
-    struct dump_file root;
+    // The processes that are left may all be of another user, with a sibling of the root.
+    struct dump_set run;
     struct error ignored;
     bool is_live = false;
-    if (dump_file_open(&root, path, &ignored)) {
-        is_live = root.header.run_id == file->header.run_id && dump_file_is_locked(&root);
-        dump_file_close(&root);
+    if (dump_set_open(&run, &path, 1, &ignored)) {
+        is_live = run.files.items[0].header.run_id == file->header.run_id && dump_set_is_live(&run);
+        dump_set_close(&run);
     }
     free(path);
     return is_live;
