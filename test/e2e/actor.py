@@ -1,7 +1,10 @@
 """Scripts a host: test/programs/agent/actor.c explains the words."""
 
 import contextlib
+import os
+import re
 import subprocess
+from pathlib import Path
 
 from harness import TIMEOUT, WORKLOADS, agent_environment, compile_program, run, start
 
@@ -41,3 +44,13 @@ def finish(process):
 def perf_is_allowed(unprivileged=False):
     probe = [compile_program(WORKLOADS / "stolen.c"), "perf", "100"]
     return run(probe, status=None, unprivileged=unprivileged).returncode == 0
+
+
+def footprint(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return {
+        "resident_kb": int(re.search(r"RssAnon:\s*(\d+)", status)[1]),
+        "mappings": len(Path(f"/proc/{pid}/maps").read_text().splitlines()),
+        "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
+        "timers": Path(f"/proc/{pid}/timers").read_text().count("ID:"),
+    }

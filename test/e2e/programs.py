@@ -1,6 +1,7 @@
 """Work for real programs, shared by the tests and the benchmarks, and what their profiles owe."""
 
 import contextlib
+import os
 import random
 import socket
 from pathlib import Path
@@ -80,3 +81,27 @@ def redis_server(env):
         command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
         with server(command, port, env) as process:
             yield process, port
+
+
+NGINX_CONFIGURATION = """
+    daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
+    events {}
+    http {
+        access_log off;
+        client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
+        uwsgi_temp_path tmp; scgi_temp_path tmp;
+        server { listen 127.0.0.1:PORT; root .; gzip on; gzip_types text/plain; }
+    }
+"""
+
+
+@contextlib.contextmanager
+def nginx(env):
+    """Yields the Popen of a new nginx with two workers, and the URL of page.txt, which it gzips."""
+    write_compressible("page.txt", 100_000)
+    os.chmod("page.txt", 0o644)
+    with reserved_port() as port:
+        Path("nginx.conf").write_text(NGINX_CONFIGURATION.replace("PORT", str(port)))
+        command = ["nginx", "-p", os.getcwd(), "-c", "nginx.conf", "-e", "stderr"]
+        with server(command, port, env) as process:
+            yield process, f"http://127.0.0.1:{port}/page.txt"

@@ -1,13 +1,12 @@
 """However the host ends and whatever happens to its dump, the host is unharmed and we say so."""
 
 import os
-import re
 import signal
 from pathlib import Path
 
 import pytest
 
-from actor import MS, SLACK, actor, finish, go_on, paused_actor
+from actor import MS, SLACK, actor, finish, footprint, go_on, paused_actor
 from harness import Dump, agent_environment, profile, run, sampler
 
 UNCLEAN = "did not exit cleanly"
@@ -122,16 +121,6 @@ def test_warning_to_a_closed_pipe_does_not_kill_the_host():
     os.close(reader)
     run(actor("first 20"), env=agent_environment(output="absent/out"), stderr=writer)
     os.close(writer)
-
-
-def footprint(pid):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return {
-        "resident_kb": int(re.search(r"RssAnon:\s*(\d+)", status)[1]),
-        "mappings": len(Path(f"/proc/{pid}/maps").read_text().splitlines()),
-        "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
-        "timers": Path(f"/proc/{pid}/timers").read_text().count("ID:"),
-    }
 
 
 @pytest.mark.parametrize("frequency", [None, 10000])

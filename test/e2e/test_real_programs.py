@@ -24,7 +24,7 @@ from harness import (
     wait_until,
 )
 from hosts import ALL_EVENTS
-from programs import redis_server, reserved_port, server, write_compressible
+from programs import nginx, redis_server, write_compressible
 
 pytestmark = pytest.mark.full
 REAL = PROGRAMS / "real"
@@ -223,32 +223,14 @@ def test_redis_server_under_load(settings):
     assert sensible(Dump()).share("aeMain") > 0.7
 
 
-NGINX_CONFIGURATION = """
-    daemon off; worker_processes 2; pid nginx.pid; error_log stderr;
-    events {}
-    http {
-        access_log off;
-        client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
-        uwsgi_temp_path tmp; scgi_temp_path tmp;
-        server { listen 127.0.0.1:PORT; root .; gzip on; gzip_types text/plain; }
-    }
-"""
-
-
-def test_nginx_with_workers_under_load(settings, workdir):
-    write_compressible("page.txt", 100_000)
-    os.chmod("page.txt", 0o644)
-    with reserved_port() as port:
-        Path("nginx.conf").write_text(NGINX_CONFIGURATION.replace("PORT", str(port)))
-        url = f"http://127.0.0.1:{port}/page.txt"
-        command = ["nginx", "-p", workdir, "-c", "nginx.conf", "-e", "stderr"]
-        with server(command, port, agent_environment(**settings)) as process:
-            load = run(["wrk", "-t1", "-c4", "-d2s", "-H", "Accept-Encoding: gzip", url]).stdout
-            process.send_signal(signal.SIGHUP)
-            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            assert direct.open(url).read() == Path("page.txt").read_bytes()
-            process.send_signal(signal.SIGQUIT)
-            _, stderr = process.communicate(timeout=TIMEOUT)
+def test_nginx_with_workers_under_load(settings):
+    with nginx(agent_environment(**settings)) as (process, url):
+        load = run(["wrk", "-t1", "-c4", "-d2s", "-H", "Accept-Encoding: gzip", url]).stdout
+        process.send_signal(signal.SIGHUP)
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        assert direct.open(url).read() == Path("page.txt").read_bytes()
+        process.send_signal(signal.SIGQUIT)
+        _, stderr = process.communicate(timeout=TIMEOUT)
 
     # Workers that dropped their privileges may not read their own /proc files.
     assert without_warning(stderr, settings and "cannot read where threads are blocked") == ""

@@ -7,9 +7,17 @@
 //   exec COMMAND...       becomes that command
 //   pause                 prints "paused" and waits for a line on stdin
 //   cd DIRECTORY, umask MASK, name NAME, setuid ID, close-fds, forbid-perf
-//   raise SIGNAL, _exit STATUS
+//   raise SIGNAL, _exit STATUS, sleep MS
+//   twin                  forks, and both go on
+//   spin                  prints "paused" too, but computes until stdin has a line or is closed
+//   mark NAME COUNT       records that many marks
+//   chatter THREADS COUNT that many threads at once record COUNT marks each, one a millisecond
+//   stop, start, flush    call sampler_pause, sampler_resume and sampler_flush
+//   blink COUNT           that often: first 1 and second 1 with sampling on, then 1 ms with it off
 #include "burn.h"
 #include "kernel.h"
+#include <poll.h>
+#include <sampler.h>
 #include <sys/stat.h>
 
 #define OWN_FRAME __attribute__((noipa))
@@ -93,6 +101,55 @@ static void wait_for_line(void)
     MUST(read(STDIN_FILENO, &byte, 1) == 1);
 }
 
+OWN_FRAME static void spin(void)
+{
+    char byte;
+    write_text(STDOUT_FILENO, "paused\n");
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0)
+        burn(MS);
+    MUST(read(STDIN_FILENO, &byte, 1) >= 0);
+}
+
+static void mark(void)
+{
+    const char *name = *words++;
+    for (long count = next_number(); count > 0; count--)
+        sampler_mark(name);
+}
+
+static long chatter_count;
+
+static void *in_chatter(void *unused)
+{
+    for (long i = 0; i < chatter_count; i++) {
+        sampler_mark("chatter");
+        usleep(MS);
+    }
+    return NULL;
+}
+
+static void chatter(void)
+{
+    int count = (int)next_number();
+    chatter_count = next_number();
+    run_threads(count, in_chatter);
+}
+
+static void blink(void)
+{
+    long count = next_number();
+    char **rest = words, *one_millisecond[] = {"1", "1"};
+    while (count--) {
+        sampler_resume();
+        words = one_millisecond;
+        first();
+        second();
+        sampler_pause();
+        burn(MS);
+    }
+    words = rest;
+}
+
 static bool take(const char *word)
 {
     if (strcmp(*words, word) != 0)
@@ -137,6 +194,24 @@ int main(int argc, char **argv)
             raise((int)next_number());
         else if (take("_exit"))
             _exit((int)next_number());
+        else if (take("sleep"))
+            usleep(next_number() * MS);
+        else if (take("twin"))
+            must_fork();
+        else if (take("spin"))
+            spin();
+        else if (take("mark"))
+            mark();
+        else if (take("chatter"))
+            chatter();
+        else if (take("stop"))
+            sampler_pause();
+        else if (take("start"))
+            sampler_resume();
+        else if (take("flush"))
+            sampler_flush();
+        else if (take("blink"))
+            blink();
         else
             CHECK(false, "unknown word: %s", *words);
     }
