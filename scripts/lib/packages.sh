@@ -18,7 +18,7 @@ FULL_TEST_PACKAGES=(
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
     python3-selenium
     debuginfod dwz gdb git groff-base libc6-dbg strace tmux valgrind zstd
-    libjemalloc2 'libtcmalloc-minimal4|libtcmalloc-minimal4t64' nginx redis-server redis-tools wrk
+    libjemalloc2 'libtcmalloc-minimal4|libtcmalloc-minimal4t64' logrotate nginx redis-server redis-tools wrk
 )
 LINT_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
