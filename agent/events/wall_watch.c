@@ -12,13 +12,15 @@
 #define SHORTEST_SPAN_NS (50 * MILLISECOND)
 #define LONGEST_SPAN_NS (200 * MILLISECOND)
 // Sleepers are looked at and recorded less often the more threads there are, by so much for each.
-#define POLL_NS_PER_THREAD (250 * MICROSECOND)
+#define POLL_NS_PER_THREAD (500 * MICROSECOND)
 #define RECORD_NS_PER_THREAD (10 * MILLISECOND)
 
 enum {
     MAX_WATCHED = 1 << 16,
     // A sleep's end is noticed about this part of its length late.
     SLEEP_PRECISION = 16,
+    // And as much later again for every so many threads.
+    CROWD = 200,
     // Other threads need the store lock too.
     MAX_WALKS_PER_POLL = 64,
 };
@@ -130,7 +132,8 @@ static void follow(struct watch *watch, uint64_t cpu_ns, uint64_t now)
 // Sleepers fall due on a common grid, so that one wake-up serves them all.
 static uint64_t next_look(uint64_t asleep, uint64_t now)
 {
-    uint64_t wait = min_u64(asleep / SLEEP_PRECISION, watch_count * POLL_NS_PER_THREAD);
+    uint64_t part = asleep / SLEEP_PRECISION * (1 + watch_count / CROWD);
+    uint64_t wait = min_u64(part, watch_count * POLL_NS_PER_THREAD);
     if (wait <= poll_period())
         return 0;
     uint64_t step = 1ULL << (64 - __builtin_clzll(wait));

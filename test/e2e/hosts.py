@@ -26,6 +26,11 @@ MAY_WARN = {
     "seccomp_refuses",
     "chroot_jail",
 }
+# These take something from an event other than cpu.
+MAY_WARN_WITH_EVENTS = {
+    "own_malloc": "its allocations cannot be seen",
+    "unshare_namespaces": "the kernel allows no new thread after unshare(CLONE_NEWPID)",
+}
 # Wall-clock sampling needs a thread of its own.
 NOT_WITH_WALL = {"stays_single_threaded"}
 
@@ -47,7 +52,7 @@ def check_host(name, **settings):
     expected = _unprofiled_result(name)
     result = _run(name, agent_environment(**settings))
     complaints = result.stderr.splitlines()
-    if name in MAY_WARN:
+    if name in MAY_WARN or (name in MAY_WARN_WITH_EVENTS and "events" in settings):
         complaints = [line for line in complaints if not line.startswith("sampler:")]
     seen = (result.returncode, result.stdout, complaints)
     wanted = (expected.returncode, expected.stdout, [])

@@ -33,7 +33,9 @@ def test_each_way_of_waiting_matches_the_truth(flag):
     within_a_tenth(lambda: against_printed(profile([program], events="wall"), "main", "timed"))
 
     dump = Dump()
-    assert dump.info()["broken_samples"] == 0
+    # These calls keep their caller in a register while the child runs, which /proc does not give.
+    spawning = {"vfork", "clone", "clone3"}
+    assert {stack[-1] for stack in dump.folded() if "[broken]" in stack} <= spawning
     for function, state in ("in_sleep", "blocked"), ("in_futex", "blocked"), ("on_cpu", "running"):
         states = report(dump, "--by", "state", "--focus", function)
         assert states["rows"][0]["name"] == state
