@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from actor import footprint
-from harness import Dump, agent_environment, sampler, wait_until
+from harness import ROOT, SAMPLER, Dump, agent_environment, run, sampler, wait_until
 from hosts import ALL_EVENTS
 from programs import nginx, redis_server
+from pyroscope import serving
 
 pytestmark = pytest.mark.full
 
@@ -91,6 +92,19 @@ def test_start_paused_resume_watch_rotate_kill_report(service, hot_function):
     assert Dump().folded().share(hot_function) > 0.2
     alone = [Dump(f"sampler.data.{number:06}").info()["samples"] for number in periods()]
     assert sum(alone) == info["samples"]
+
+
+def test_push_sends_each_sample_of_a_rotating_nginx_once():
+    with nginx_service(agent_environment(rotate="500ms")) as (process, work):
+        work_until(work, lambda: len(periods()) > 2)
+        process.send_signal(signal.SIGQUIT)
+        process.communicate()
+
+    with serving() as server:
+        path = f"{SAMPLER.parent}:{os.environ['PATH']}"
+        for _ in range(2):
+            run([ROOT / "scripts/sampler-push", "--url", server.url], env={"PATH": path})
+    assert sum(server.totals()) == pytest.approx(Dump().info()["sampled_cpu_ns"], rel=0.001)
 
 
 @each_service
