@@ -1,7 +1,5 @@
 #include "control/control.h"
 
-#include "events/wall_thread.h"
-#include "events/wall_watch.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "output/dump_file.h"
@@ -19,6 +17,7 @@ static _Atomic uint64_t next_attention;
 static uint64_t next_poll, next_flush, next_attempt;
 static uint64_t run_word, own_word; // the last requests through the dump and through the API
 static bool dump_says_paused;
+static void (*before_switch)(void);
 
 struct orders {
     bool paused;
@@ -76,9 +75,9 @@ static void switch_sampling(bool paused)
     ledger_book_process_time();
     FOR_EACH_THREAD (thread)
         ledger_settle_thread(thread);
-    wall_watch_before_switch();
+    if (before_switch)
+        before_switch();
     atomic_store(&process.is_paused, paused);
-    wall_thread_wake();
     FOR_EACH_THREAD (thread) {
         // Each stretch of sampling is accounted for like a thread of its own, which may be short.
         thread->timers.has_sampled = false;
@@ -97,6 +96,11 @@ static bool obey(uint64_t now)
         switch_sampling(orders.paused);
     atomic_store(&next_attention, min_u64(min_u64(next_flush, next_poll), orders.next_change));
     return switches;
+}
+
+void control_call_before_switch(void (*listener)(void))
+{
+    before_switch = listener;
 }
 
 void control_start(void)

@@ -11,6 +11,9 @@
 
 // Call before any thread is added.
 void control_start(void);
+// Sets the one function that is called just before each pause or resume. Under the store lock,
+// both.
+void control_call_before_switch(void (*listener)(void));
 // Usually one comparison. Gives way if another thread has the store lock.
 void control_attend(uint64_t now);
 // For a ring that is filling up. Gives way likewise, unless it `may_wait`.

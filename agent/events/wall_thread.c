@@ -27,7 +27,6 @@ enum phase {
 };
 
 static atomic_int phase;
-static atomic_uint wake_count;
 static pthread_t handle;
 static pid_t own_tid;
 
@@ -35,14 +34,6 @@ static void enter_phase(enum phase next)
 {
     atomic_store(&phase, next);
     sys(futex, &phase, FUTEX_WAKE_PRIVATE, INT_MAX);
-}
-
-void wall_thread_wake(void)
-{
-    if (atomic_load(&phase) == STOPPED)
-        return;
-    wake_count++;
-    sys(futex, &wake_count, FUTEX_WAKE_PRIVATE, 1);
 }
 
 static void leave_host_descriptors(void *succeeded)
@@ -83,10 +74,12 @@ static void *run(void *unused)
     enter_phase(RUNNING);
     // setuid() waits for every thread to take this signal.
     signals_change_mask(SIG_UNBLOCK, signal_bit(TICK_SIGNAL));
-    for (unsigned seen = wake_count; has_own_table && phase == RUNNING; seen = wake_count) {
+    for (unsigned seen = wall_watch_wakes; has_own_table && phase == RUNNING;
+         seen = wall_watch_wakes) {
         shelter_run(poll_threads, &round);
         struct timespec until = timespec_of(round.next);
-        sys(futex, &wake_count, FUTEX_WAIT_BITSET_PRIVATE, seen, &until, 0, FUTEX_BITSET_MATCH_ANY);
+        sys(futex, &wall_watch_wakes, FUTEX_WAIT_BITSET_PRIVATE, seen, &until, 0,
+            FUTEX_BITSET_MATCH_ANY);
     }
     return unused;
 }
@@ -145,7 +138,7 @@ bool wall_thread_stop(void)
     int expected = RUNNING, saved_errno = errno, cancel_state;
     if (!process_is_ours() || !atomic_compare_exchange_strong(&phase, &expected, STOPPING))
         return false;
-    wall_thread_wake();
+    wall_watch_wake();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_join(handle, NULL);
     struct timespec moment = timespec_of(20 * MICROSECOND);

@@ -10,8 +10,6 @@ void wall_thread_start(void);
 // Returns once the kernel no longer counts it among the process's threads. False if it was not
 // running.
 bool wall_thread_stop(void);
-// Signal-safe. Makes it look at the threads now: sampling has resumed.
-void wall_thread_wake(void);
 // Signal-safe.
 void wall_thread_after_fork(void);
 

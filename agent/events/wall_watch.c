@@ -1,11 +1,14 @@
 #include "events/wall_watch.h"
 
+#include "control/control.h"
 #include "events/sleeper.h"
 #include "events/task.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "record/record.h"
 #include "store/process.h"
+
+#include <linux/futex.h>
 
 #define SHORTEST_PERIOD_NS MILLISECOND
 #define LONGEST_PERIOD_NS (100 * MILLISECOND)
@@ -39,8 +42,19 @@ static uint64_t poll_period(void)
     return max_u64(process.period_ns, SHORTEST_PERIOD_NS);
 }
 
+atomic_uint wall_watch_wakes;
+
+void wall_watch_wake(void)
+{
+    wall_watch_wakes++;
+    sys(futex, &wall_watch_wakes, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static void before_switch(void);
+
 void wall_watch_add(struct thread *thread)
 {
+    control_call_before_switch(before_switch);
     if (!watches)
         watches = sys_map(MAX_WATCHED * sizeof *watches);
     if (!watches || watch_count == MAX_WATCHED || !threads_spare(true)) {
@@ -186,7 +200,7 @@ uint64_t wall_watch_poll(void)
     return walks == MAX_WALKS_PER_POLL ? soonest : max_u64(next_due, soonest);
 }
 
-void wall_watch_before_switch(void)
+static void before_switch(void)
 {
     for (uint32_t i = 0; i < watch_count; i++) {
         struct thread *thread = watches[i].thread;
@@ -195,6 +209,8 @@ void wall_watch_before_switch(void)
         thread->wall.last_poll = clock_now();
         thread->wall.is_blocked = false;
     }
+    // The poller needs the store lock, so it looks only after the switch.
+    wall_watch_wake();
 }
 
 void wall_watch_after_fork(void)

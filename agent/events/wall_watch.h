@@ -12,8 +12,9 @@ void wall_watch_settle(struct thread *thread);
 void wall_watch_remove(struct thread *thread);
 // Looks at the threads that are due, and returns when to come back. Opens descriptors.
 uint64_t wall_watch_poll(void);
-// Call just before sampling is paused or resumed.
-void wall_watch_before_switch(void);
+// Makes the poller come back now. It waits on this count as a futex. Needs no lock.
+extern atomic_uint wall_watch_wakes;
+void wall_watch_wake(void);
 void wall_watch_after_fork(void);
 
 #endif
