@@ -14,7 +14,7 @@ UNITS = {"cpu": "nanoseconds", "wall": "nanoseconds", "lock": "nanoseconds"}
 UNITS |= {"alloc": "bytes", "live": "bytes"}
 AMOUNTS = {"nanoseconds": r"\d (ms|s)\b", "bytes": r"\d (B|KiB|MiB)\b"}
 BUSIEST = {"cpu": "on_cpu", "wall": "in_sleep", "lock": "in_mutex"}
-BUSIEST |= {"alloc": "in_stdio", "live": "timed"}
+BUSIEST |= {"alloc": "in_stdio", "live": "main"}
 each_event = pytest.mark.parametrize("event", UNITS)
 
 
