@@ -183,7 +183,7 @@ def test_address_sanitizer_build(settings, compiler):
     program = compile_program("agent/actor.c", "-w", "-fsanitize=address", compiler=compiler)
     command = [program, *"first 200 crowd 2 100 fork second 100".split()]
     # clang links its allocator into the program, where the alloc event cannot see it.
-    warning = "the program defines malloc" if compiler == "clang" and settings else None
+    warning = "the program defines its own malloc" if compiler == "clang" and settings else None
     folded = sensible(profile_unchanged(command, settings, {"ASAN_OPTIONS": None}, warning))
     assert folded.weight("burn") == pytest.approx(500 * MS, abs=3 * SLACK)
 
