@@ -33,6 +33,7 @@ size_t arch_context_offset(unsigned dwarf_register);
 uintptr_t arch_context_link_register(const ucontext_t *context);
 // The signal arrived on the way out of a system call.
 bool arch_context_left_system_call(const ucontext_t *context);
+long arch_context_result(const ucontext_t *context);
 // That call looks like one that unblocked signals, so the signal may be long overdue.
 bool arch_context_unblocked_signals(const ucontext_t *context);
 // If the registers are those with which the kernel enters a handler, that handler's context and
@@ -73,6 +74,8 @@ struct relay_target {
 void arch_relay(int signo);
 extern struct relay_target (*arch_relay_hook)(int signo, ucontext_t *frame);
 
+// Makes a context that is about to run arch_relay() enter the target instead.
+void arch_skip_relay(ucontext_t *context, struct relay_target target);
 // Copies a signal frame to just below `top` and returns the distance; 0 if it would pass `floor`.
 intptr_t arch_move_signal_frame(ucontext_t *frame, uintptr_t top, uintptr_t floor);
 

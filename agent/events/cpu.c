@@ -37,7 +37,9 @@ static uint64_t weigh_perf_signal(const struct tick *tick)
     if (is_stale)
         return 0;
     timers->accounted_ns += timers->perf_weight_ns;
-    return timers->perf_weight_ns;
+    uint64_t weight = timers->rested_ns + timers->perf_weight_ns;
+    timers->rested_ns = tick->now < timers->rest_until ? weight : 0;
+    return weight - timers->rested_ns;
 }
 
 // Under perf, a tick samples only if it fell in the kernel, and then stands for all the time that
@@ -133,6 +135,9 @@ static void take_sample(const struct tick *tick, uint64_t weight)
         thread->timers.has_sampled |= !is_overhead;
         record_sample(thread, &sample, false);
     }
+    // Were the next signal always due by the end of a sample, the host would never run again.
+    uint64_t end = clock_now();
+    thread->timers.rest_until = end + min_u64(end - tick->now, process.tick_ns);
 }
 
 // Signals that fall due together, as a host's own CPU timer does with ours, are stacked. Ours then

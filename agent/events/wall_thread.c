@@ -98,7 +98,10 @@ static int create_thread(void)
         STACK_SIZE = 256 * 1024
     };
     // A sanitizer's interceptor would count the thread among the host's, and miss it after fork().
-    __typeof__(&pthread_create) create = libc_function("pthread_create");
+    // Looked up once, at start-up, since libc's symbol later leads to the agent's wrapper.
+    static __typeof__(&pthread_create) create;
+    if (!create)
+        create = libc_function("pthread_create");
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);

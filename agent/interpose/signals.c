@@ -22,25 +22,53 @@ static void restore_guard(int signo)
         perf_timer_guard_sigio();
 }
 
+// What the kernel is not told about a signal's action.
+struct hidden {
+    sighandler_t target;
+    bool masks_tick;
+};
+
+// By signal. A handler's mask can hold the tick if it was filled without sigfillset().
+static atomic_bool masks_tick[LAST_SIGNAL + 1];
+
+// Turns the host's action into the kernel's. Returns what was hidden of the action before.
+static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags, uint64_t *mask)
+{
+    bool is_valid = signo > 0 && signo <= LAST_SIGNAL;
+    struct hidden before = {relay_target(signo), is_valid && masks_tick[signo]};
+    if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN) {
+        masks_tick[signo] = *mask & signal_bit(TICK_SIGNAL);
+        *mask &= ~signal_bit(TICK_SIGNAL);
+        *handler = relay_wrap(signo, *handler, flags);
+    }
+    return before;
+}
+
+static void reveal(struct hidden hidden, sighandler_t *handler, uint64_t *mask)
+{
+    *handler = relay_unwrap(*handler, hidden.target);
+    if (hidden.masks_tick && *handler != SIG_DFL && *handler != SIG_IGN)
+        *mask |= signal_bit(TICK_SIGNAL);
+}
+
 EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction *old)
 {
-    struct sigaction wrapped;
-    sighandler_t target = relay_target(signo);
-    if (action) {
-        wrapped = *action;
-        wrapped.sa_handler = relay_wrap(signo, action->sa_handler, (unsigned)action->sa_flags);
-    }
-    int result = NEXT(sigaction)(signo, action ? &wrapped : NULL, old);
+    struct sigaction wanted = action ? *action : (struct sigaction){0};
+    struct hidden before =
+        hide(signo, &wanted.sa_handler, (unsigned)wanted.sa_flags, wanted.sa_mask.__val);
+    int result = NEXT(sigaction)(signo, action ? &wanted : NULL, old);
     if (result == 0 && old && perf_timer_is_guard(old->sa_handler))
         *old = (struct sigaction){.sa_handler = SIG_DFL};
     else if (result == 0 && old)
-        old->sa_handler = relay_unwrap(old->sa_handler, target);
+        reveal(before, &old->sa_handler, old->sa_mask.__val);
     restore_guard(signo);
     return result;
 }
 
 static sighandler_t finish_simple_change(int signo, sighandler_t old)
 {
+    if (old != SIG_ERR)
+        masks_tick[signo] = false;
     restore_guard(signo);
     return perf_timer_is_guard(old) ? SIG_DFL : relay_unwrap(old, relay_target(signo));
 }
@@ -94,13 +122,11 @@ long raw_sigaltstack(const stack_t *stack, stack_t *old)
 long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_action *old,
                    size_t mask_size)
 {
-    struct kernel_action wanted;
+    struct kernel_action wanted = {0};
     if (!process_is_ours() || (action && !peek((uintptr_t)action, &wanted, sizeof wanted)))
         return sys(rt_sigaction, signo, action, old, mask_size);
     bool is_tick = signo == TICK_SIGNAL;
-    sighandler_t target = relay_target(signo);
-    if (action && !is_tick)
-        wanted.handler = relay_wrap(signo, wanted.handler, wanted.flags);
+    struct hidden before = hide(is_tick ? 0 : signo, &wanted.handler, wanted.flags, &wanted.mask);
     long result = sys(rt_sigaction, signo, action && !is_tick ? &wanted : NULL, old, mask_size);
     if (result < 0)
         return result;
@@ -109,7 +135,7 @@ long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_
     else if (old && perf_timer_is_guard(old->handler))
         *old = (struct kernel_action){.handler = SIG_DFL};
     else if (old)
-        old->handler = relay_unwrap(old->handler, target);
+        reveal(before, &old->handler, &old->mask);
     if (action && is_tick)
         tick_signal_set_host_action(&wanted);
     restore_guard(signo);

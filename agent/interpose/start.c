@@ -2,6 +2,7 @@
 #include "events/alloc.h"
 #include "interpose/allocators.h"
 #include "interpose/locks.h"
+#include "interpose/threads.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 #include "store/process.h"
@@ -10,6 +11,8 @@ __attribute__((constructor)) static void start(void)
 {
     bool is_active = lifecycle_start();
     int saved_errno = errno;
+    if (is_active)
+        threads_redirect();
     if (is_active && process_records(EVENT_ALLOC))
         allocators_redirect();
     if (is_active && process_records(EVENT_LOCK))

@@ -1,4 +1,6 @@
-// Follows the threads that the host creates.
+#include "interpose/threads.h"
+
+#include "interpose/rebind.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 
@@ -30,6 +32,11 @@ static int run_c11_thread(void *argument)
     return thread->start.c11(thread->start_argument);
 }
 
+static __typeof__(pthread_create) *next_create(void)
+{
+    return NEXT(pthread_create);
+}
+
 // If a followed thread cannot be created, perhaps the agent's memory was what was lacking.
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
@@ -41,12 +48,12 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     if (thread) {
         thread->start.posix = routine;
         thread->start_argument = argument;
-        error = NEXT(pthread_create)(handle, attributes, run_pthread, thread);
+        error = next_create()(handle, attributes, run_pthread, thread);
         if (error)
             thread_destroy(thread);
     }
     if (error == EAGAIN)
-        error = NEXT(pthread_create)(handle, attributes, routine, argument);
+        error = next_create()(handle, attributes, routine, argument);
     lifecycle_after_new_thread();
     return error;
 }
@@ -68,4 +75,13 @@ EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
         result = NEXT(thrd_create)(handle, routine, argument);
     lifecycle_after_new_thread();
     return result;
+}
+
+// Not if another library stands in between, which may yet look for libc's function by name.
+void threads_redirect(void)
+{
+    struct definition next = next_definition("pthread_create");
+    void *real = (void *)next_create();
+    if (next.owner == next_definition("gnu_get_libc_version").owner)
+        rebind_library(&next, &(struct rebinding){"pthread_create", (void *)pthread_create, &real});
 }

@@ -18,6 +18,9 @@ void platform_describe_program(void);
 // The calling thread's, if it is the main one.
 struct stack_bounds platform_main_stack(void);
 
+// process.c. Signal-safe. Sets up a fork child now, if that is still to be done.
+void process_catch_up_with_fork(void);
+
 // threads.c.
 // Normal context, at start-up. False if there is no key left to learn of threads' ends with.
 bool threads_init(void);

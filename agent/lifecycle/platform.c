@@ -37,6 +37,16 @@ static bool kernel_is_recent(void)
     return major * 1000 + text_number(&release, 10) >= OLDEST_KERNEL;
 }
 
+// A program that needs no library, as Go without cgo, takes our signal and thread pointer for
+// itself.
+static bool program_uses_libc(void)
+{
+    for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED)
+            return true;
+    return false;
+}
+
 static void find_executable(void)
 {
     // Started through ld.so, which is then what /proc/self/exe names.
@@ -80,6 +90,14 @@ bool platform_init(void)
     }
     clock_use_vdso(facts.vdso_base);
     find_executable();
+    if (!program_uses_libc()) {
+        if ((uint64_t)process.pid == process.run.first_pid)
+            log_warn(
+                TOPIC_SETUP,
+                "%s does not use libc, so it runs without profiling; link Go programs with cgo",
+                executable);
+        return false;
+    }
     if (!modules_init(&facts)) {
         log_warn(TOPIC_SETUP, "out of memory; the program runs without profiling");
         return false;

@@ -169,11 +169,19 @@ static void begin_child(void *unused)
 
 void lifecycle_after_fork(void)
 {
-    if (!is_profiling)
+    pid_t pid = is_profiling ? (pid_t)sys(getpid) : 0;
+    if (!is_profiling || (pid == process.pid && process_is_active()))
         return;
     process_set_active(false);
-    process.pid = (pid_t)sys(getpid);
+    process.pid = pid;
     shelter_run(begin_child, NULL);
+}
+
+// Another library's atfork handler may run before ours.
+void process_catch_up_with_fork(void)
+{
+    if (is_profiling && !process_is_active() && sys(getpid) != process.pid)
+        lifecycle_after_fork();
 }
 
 void lifecycle_resume_own_thread(void)
@@ -206,6 +214,11 @@ static void end_image(void *argument)
 {
     const struct ending *ending = argument;
     struct thread *self = current_thread;
+    if (tick_signal_claim())
+        log_note(TOPIC_THREAD,
+                 "the program took signal %d for itself, or started a thread through another copy "
+                 "of libc; from then on it was not sampled",
+                 TICK_SIGNAL);
     if (self) {
         thread_read_own_name(self);
         // A tick that is pending, because the host blocks it, would outlive an exec and kill.

@@ -20,6 +20,11 @@
 
 #include <pthread.h>
 
+enum {
+    // Each takes two or three of the 65,530 mappings that a process may have by default.
+    MAX_FOLLOWED = 8192
+};
+
 static pthread_key_t end_key;
 
 void threads_enlist(struct thread *thread, uint64_t cpu_ns)
@@ -59,6 +64,7 @@ void threads_begin(struct thread *thread, uint64_t cpu_ns)
 
 void lifecycle_before_new_thread(void)
 {
+    process_catch_up_with_fork();
     if (lifecycle_start())
         lifecycle_before_confinement();
     descriptors_set_shared(true);
@@ -70,14 +76,18 @@ void lifecycle_after_new_thread(void)
         tick_signal_claim();
 }
 
-static struct thread *create_for(uintptr_t routine)
+static struct thread *create_thread(void)
 {
-    struct thread *thread = thread_create();
-    if (thread)
-        thread->routine = frame_make(FRAME_EXACT, modules_find(routine), routine);
-    else
-        log_warn(TOPIC_THREAD, "out of memory; some threads are not sampled");
+    struct thread *thread = threads_count() < MAX_FOLLOWED ? thread_create() : NULL;
+    if (!thread)
+        log_note(TOPIC_THREAD, "out of memory, or more than %d threads; some are not sampled",
+                 MAX_FOLLOWED);
     return thread;
+}
+
+static void set_routine(struct thread *thread, uintptr_t routine)
+{
+    thread->routine = frame_make(FRAME_EXACT, modules_find(routine), routine);
 }
 
 struct creation {
@@ -103,10 +113,11 @@ static void inherit_origin(struct thread *child, const struct thread *parent)
 static void prepare(void *argument)
 {
     struct creation *creation = argument;
-    struct thread *parent = current_thread, *child = create_for(creation->routine);
+    struct thread *parent = current_thread, *child = create_thread();
     creation->thread = child;
     if (!child)
         return;
+    set_routine(child, creation->routine);
     child->creation_count =
         capture_origin(parent, creation->caller, child->creation_stack, THREAD_MAX_CREATION_FRAMES);
     if (parent) {
@@ -148,7 +159,7 @@ void lifecycle_begin_thread(struct thread *thread)
 
 void lifecycle_adopt_thread(uintptr_t routine)
 {
-    struct thread *thread = current_thread || !process_is_active() ? NULL : create_for(routine);
+    struct thread *thread = current_thread || !process_is_active() ? NULL : create_thread();
     pthread_attr_t attributes;
     int saved_errno = errno;
     if (!thread)
@@ -158,6 +169,8 @@ void lifecycle_adopt_thread(uintptr_t routine)
         pthread_attr_destroy(&attributes);
     }
     lifecycle_begin_thread(thread);
+    // Only now is there a work stack to look for the module on.
+    set_routine(thread, routine);
     lifecycle_resume_own_thread();
     errno = saved_errno;
 }

@@ -41,6 +41,12 @@ static struct relay_target route(int signo, ucontext_t *frame)
 {
     sighandler_t handler = targets[signo];
     const struct thread *thread = current_thread;
+    // Signals that are pending together are stacked before any relay has run. The outer moves
+    // first.
+    int outer_signo;
+    const ucontext_t *outer = frame ? arch_context_of_handler(frame, &outer_signo) : NULL;
+    if (outer && arch_context_registers(frame).pc == (uintptr_t)arch_relay)
+        arch_skip_relay(frame, route(outer_signo, (ucontext_t *)outer));
     return (struct relay_target){handler, frame && thread ? move_frame(thread, frame, handler) : 0};
 }
 
@@ -51,8 +57,7 @@ sighandler_t relay_target(int signo)
 
 sighandler_t relay_wrap(int signo, sighandler_t handler, unsigned long flags)
 {
-    if (!is_valid(signo) || !(flags & SA_ONSTACK) || handler == SIG_DFL || handler == SIG_IGN ||
-        handler == arch_relay)
+    if (!(flags & SA_ONSTACK) || handler == arch_relay)
         return handler;
     arch_relay_hook = route;
     targets[signo] = handler;

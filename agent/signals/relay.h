@@ -8,7 +8,7 @@
 
 // Call before a signal's action is changed, and keep the result for relay_unwrap().
 sighandler_t relay_target(int signo);
-// What to give the kernel for this handler.
+// What to give the kernel for this handler, which is a function, of a valid signal.
 sighandler_t relay_wrap(int signo, sighandler_t handler, unsigned long flags);
 // What to tell the host, if the kernel had `installed`.
 sighandler_t relay_unwrap(sighandler_t installed, sighandler_t target);

@@ -7,6 +7,7 @@
 // Two, so that the handler never reads one that is half written.
 static struct kernel_action host_actions[2];
 static atomic_uint current_action;
+static THREAD_LOCAL volatile bool met_interruption;
 
 struct kernel_action tick_signal_host_action(void)
 {
@@ -37,15 +38,25 @@ static void on_signal(int signo, siginfo_t *info, void *context)
 {
     if (!cpu_handle_signal(info, context))
         pass_on(signo, info, context);
+    else if (arch_context_left_system_call(context) && arch_context_result(context) == -EINTR)
+        met_interruption = true;
 }
 
-void tick_signal_claim(void)
+bool tick_signal_met_interruption(void)
+{
+    bool has_met = met_interruption;
+    met_interruption = false;
+    return has_met;
+}
+
+bool tick_signal_claim(void)
 {
     struct kernel_action found = signals_get_action(TICK_SIGNAL);
     if (found.informed_handler == on_signal)
-        return;
+        return false;
     tick_signal_set_host_action(&found);
     signals_install(TICK_SIGNAL, on_signal);
+    return true;
 }
 
 void tick_signal_discard_ticks(void)

@@ -6,10 +6,13 @@
 #include "os/signals.h"
 
 // Installs the handler, or takes the signal back from glibc, which installs its own handler when
-// it creates its first thread.
-void tick_signal_claim(void);
+// it creates its first thread. Returns whether it had to.
+bool tick_signal_claim(void);
 // Drops the calling thread's pending ticks, and nothing else. All signals must be blocked.
 void tick_signal_discard_ticks(void);
+// Whether a tick has landed on a system call of this thread that ended in EINTR, since the last
+// time that this was asked.
+bool tick_signal_met_interruption(void);
 // The action that the host believes in.
 struct kernel_action tick_signal_host_action(void);
 void tick_signal_set_host_action(const struct kernel_action *action);

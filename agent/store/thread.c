@@ -18,6 +18,7 @@ enum {
 THREAD_LOCAL struct thread *current_thread;
 
 static struct thread *_Atomic first;
+static atomic_uint count;
 static struct thread *spare;
 static struct thread *_Atomic pool[POOL_SIZE];
 
@@ -113,6 +114,11 @@ void thread_read_own_name(struct thread *thread)
         thread_set_name(thread, name);
 }
 
+unsigned threads_count(void)
+{
+    return count;
+}
+
 struct thread *threads_first(void)
 {
     return first;
@@ -126,6 +132,7 @@ void threads_add(struct thread *thread)
     if (first)
         first->previous = thread;
     first = thread;
+    count++;
 }
 
 void threads_remove(struct thread *thread)
@@ -136,6 +143,7 @@ void threads_remove(struct thread *thread)
         first = thread->next;
     if (thread->next)
         thread->next->previous = thread->previous;
+    count--;
 }
 
 struct thread *threads_spare(bool create)
@@ -153,6 +161,7 @@ void threads_after_fork(void)
             thread_destroy(thread);
     }
     first = NULL;
+    count = 0;
     if (spare)
         ring_clear(&spare->ring);
 }

@@ -31,6 +31,7 @@ struct thread_timers {
     bool is_denied_perf, may_get_sigio;
     bool has_sampled;
     uint64_t perf_weight_ns, last_perf_signal;
+    uint64_t rest_until, rested_ns; // after a slow sample; the weight of the signals let pass
     uint64_t last_cpu_ns, last_user_ns;
     // How much of the thread's CPU clock has been recorded or written off. Any thread may settle
     // it.
@@ -44,7 +45,7 @@ struct thread_wall {
     bool is_blocked;
     uint64_t last_poll, last_cpu_ns, blocked_since;
     uint64_t known_stacks[THREAD_KNOWN_STACKS]; // digests of stacks that it was seen blocked in
-    struct sample blocked; // its weight is the time not yet recorded
+    struct sample blocked;                      // its weight is the time not yet recorded
     frame_t *frames;
 };
 
@@ -98,6 +99,9 @@ uint32_t thread_max_frames(void);
 void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE]);
 void thread_get_name(struct thread *thread, char ret[THREAD_NAME_SIZE]);
 void thread_read_own_name(struct thread *thread);
+
+// How many are in the list.
+unsigned threads_count(void);
 
 // The rest is under the store lock.
 struct thread *threads_first(void);

@@ -16,6 +16,7 @@ enum {
     MAX_SIGNALS_PER_EVENT = 4096,
     // A thread that blocks the signal may fill no more of the user's queue than this part.
     QUEUE_SHARE = 16,
+    MAX_CHECKED_DESCRIPTORS = 4096,
 };
 
 struct opening {
@@ -130,11 +131,24 @@ void perf_timer_heed_limit(uint64_t limit)
         shelter_run(give_up, (void *)"the limit on pending signals is low");
 }
 
+// The kernel's stand-in for our signal looks just like the SIGIO of a host's own descriptor.
+static bool host_asked_for_sigio(void)
+{
+    uint64_t limit = min_u64(sys_limit(RLIMIT_NOFILE).rlim_cur, MAX_CHECKED_DESCRIPTORS);
+    for (uint64_t fd = 0; fd < limit; fd++) {
+        struct f_owner_ex owner = {0};
+        if (sys(fcntl, fd, F_GETOWN_EX, &owner) == 0 && owner.pid)
+            return true;
+    }
+    return false;
+}
+
 static void on_sigio(int signo, siginfo_t *info, void *context)
 {
     (void)context;
     struct thread *thread = process_is_ours() ? current_thread : NULL;
-    if (!thread || info->si_code != SI_KERNEL || !thread->timers.may_get_sigio) {
+    if (!thread || info->si_code != SI_KERNEL || !thread->timers.may_get_sigio ||
+        host_asked_for_sigio()) {
         signals_take_default(signo);
         return;
     }

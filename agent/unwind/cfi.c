@@ -1,6 +1,8 @@
 #include "unwind/cfi.h"
 
+#include "os/log.h"
 #include "unwind/libunwind.h"
+#include "unwind/modules.h"
 
 // To learn a rule, libunwind steps over made-up registers. Each value names its register in the
 // high bits, and a load from such an address yields the address plus LOADED. So every result
@@ -12,7 +14,23 @@
 // whole word, or libunwind would piece a loaded value together from two.
 #define MIDDLE ((1ULL << 36) + 8)
 
+// unw_dyn_info_t. libunwind 1.6 added a word before the table's base, length and address without
+// changing its soname, so their place is found by trying.
+struct table_description {
+    void *next, *previous;
+    unw_word_t start_ip, end_ip, gp;
+    int32_t format, padding;
+    unw_word_t rest[5];
+};
+
+enum table_fields {
+    FIELDS_UNKNOWN,
+    FIELDS_BEFORE_1_6,
+    FIELDS_SINCE_1_6,
+};
+
 struct query {
+    enum table_fields table_fields;
     const struct module *module;
     bool is_pinned;
     const struct register_file *registers;
@@ -74,12 +92,13 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
         !read_word(query, header, &encodings) || (uint32_t)encodings != USUAL_ENCODINGS ||
         !read_word(query, header + 4, &count))
         return -UNW_EINVAL;
-    unw_dyn_info_t table = {
-        .start_ip = layout->code.start,
-        .end_ip = layout->code.end,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = header, .table_data = header + TABLE_OFFSET, .table_len = count >> 32},
-    };
+    struct table_description table = {.start_ip = layout->code.start,
+                                      .end_ip = layout->code.end,
+                                      .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+    unw_word_t *fields = table.rest + query->table_fields;
+    fields[0] = header;
+    fields[1] = count >> 32;
+    fields[2] = header + TABLE_OFFSET;
     if (libunwind.search_table(space, address, &table, ret, need_unwind_info, query) < 0)
         return -UNW_EINVAL;
     query->function = (struct range){ret->start_ip, ret->end_ip};
@@ -118,7 +137,7 @@ static int step(struct query *query, uintptr_t address, struct register_file *re
     struct register_file before = *registers;
     before.values[ARCH_REGISTER_PC] = address;
     query->registers = &before;
-    int result = libunwind.space ? libunwind.init_remote(&cursor, libunwind.space, query) : -1;
+    int result = query->table_fields ? libunwind.init_remote(&cursor, libunwind.space, query) : -1;
     if (result == 0)
         result = libunwind.step(&cursor);
     registers->known = 0;
@@ -171,15 +190,38 @@ static rule_t derive(struct query *query, uintptr_t address)
                              registers.values[ARCH_REGISTER_FP]);
 }
 
+static enum table_fields find_table_fields(void)
+{
+    static _Atomic enum table_fields found;
+    uintptr_t known = (uintptr_t)cfi_init;
+    unsigned agent = found || !libunwind.space ? 0 : modules_find(known);
+    for (unsigned fields = FIELDS_SINCE_1_6; agent && fields && !found; fields--) {
+        struct query query = {
+            .table_fields = fields, .module = modules_get(agent), .is_pinned = true};
+        if (derive(&query, known) == rule_make(RULE_FROM_SP, ARCH_ENTRY_FRAME_SIZE, 0))
+            found = fields;
+    }
+    if (agent && !found)
+        log_warn(TOPIC_MODULES,
+                 "this libunwind is not understood; stacks follow frame pointers only");
+    return found;
+}
+
+static struct query query_about(const struct module *module, bool is_pinned)
+{
+    return (struct query){
+        .table_fields = find_table_fields(), .module = module, .is_pinned = is_pinned};
+}
+
 rule_t cfi_derive_rule(const struct module *module, uintptr_t address, bool is_pinned)
 {
-    struct query query = {.module = module, .is_pinned = is_pinned};
+    struct query query = query_about(module, is_pinned);
     return derive(&query, address);
 }
 
 struct range cfi_function(const struct module *module, uintptr_t address)
 {
-    struct query query = {.module = module, .is_pinned = module->is_permanent};
+    struct query query = query_about(module, module->is_permanent);
     derive(&query, address);
     return query.function;
 }
@@ -187,7 +229,8 @@ struct range cfi_function(const struct module *module, uintptr_t address)
 bool cfi_step(const struct module *module, uintptr_t address, struct stack_reader *stack,
               struct register_file *registers)
 {
-    struct query query = {.module = module, .is_pinned = module->is_permanent, .stack = stack};
+    struct query query = query_about(module, module->is_permanent);
+    query.stack = stack;
     return step(&query, address, registers, ARCH_CALLEE_SAVED) > 0 &&
            registers->known >> ARCH_REGISTER_PC & 1;
 }

@@ -11,8 +11,7 @@ struct libunwind {
     int (*init_remote)(unw_cursor_t *, unw_addr_space_t, void *);
     int (*step)(unw_cursor_t *);
     int (*get_reg)(unw_cursor_t *, int, unw_word_t *);
-    int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
-                        void *);
+    int (*search_table)(unw_addr_space_t, unw_word_t, void *, unw_proc_info_t *, int, void *);
 };
 
 extern struct libunwind libunwind;

@@ -39,6 +39,11 @@ bool arch_context_left_system_call(const ucontext_t *context)
     return r[REG_RCX] == r[REG_RIP] || r[REG_RCX] == r[REG_RIP] + SYSCALL_SIZE;
 }
 
+long arch_context_result(const ucontext_t *context)
+{
+    return context->uc_mcontext.gregs[REG_RAX];
+}
+
 // The call's number is gone, but the arguments of rt_sigprocmask are distinctive.
 bool arch_context_unblocked_signals(const ucontext_t *context)
 {
@@ -60,6 +65,15 @@ const ucontext_t *arch_context_of_handler(const ucontext_t *context, int *signo)
 uintptr_t arch_context_first_return(const ucontext_t *made)
 {
     return *(const uintptr_t *)made->uc_mcontext.gregs[REG_RSP];
+}
+
+void arch_skip_relay(ucontext_t *context, struct relay_target target)
+{
+    greg_t *r = context->uc_mcontext.gregs;
+    r[REG_RIP] = (greg_t)target.handler;
+    r[REG_RSP] += target.frame_shift;
+    r[REG_RSI] += target.frame_shift;
+    r[REG_RDX] += target.frame_shift;
 }
 
 static size_t fpstate_size(const struct _libc_fpstate *state)

@@ -17,6 +17,7 @@ enum {
     ARCH_CALLEE_SAVED = 1 << 3 | 1 << 6 | 0xf << 12, // rbx, rbp, r12 to r15
 
     ARCH_RED_ZONE = 128,
+    ARCH_ENTRY_FRAME_SIZE = 8,   // at a function's first instruction
     ARCH_FRAME_RECORD_SIZE = 16, // the caller's frame pointer, then the return address
 
     ARCH_CALL_SIZE = 8,

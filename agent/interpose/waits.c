@@ -1,0 +1,54 @@
+// The calls that wait with another signal mask. When a signal ends such a wait, a tick may be due
+// as well and be delivered first. Returning from it restores the old mask, so the call would fail
+// with EINTR while the host's signal stays pending. Then the call is made again, which delivers it.
+#include "interpose/wrapper.h"
+#include "signals/tick_signal.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+
+static bool was_overtaken(const sigset_t *mask)
+{
+    uint64_t pending = 0, blocked;
+    if (!tick_signal_met_interruption() || errno != EINTR || !mask)
+        return false;
+    memcpy(&blocked, mask, sizeof blocked);
+    sys(rt_sigpending, &pending, sizeof pending);
+    return pending & ~blocked;
+}
+
+#define WRAP_WAIT(name, parameters, arguments)                             \
+    EXPORT int name parameters                                             \
+    {                                                                      \
+        int result;                                                        \
+        tick_signal_met_interruption();                                    \
+        while ((result = NEXT(name) arguments) < 0 && was_overtaken(mask)) \
+            continue;                                                      \
+        return result;                                                     \
+    }
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                const sigset_t *mask, size_t size);
+
+// clang-format off
+WRAP_WAIT(ppoll, (struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                  const sigset_t *mask),
+          (fds, count, timeout, mask))
+WRAP_WAIT(__ppoll_chk, (struct pollfd *fds, nfds_t count, const struct timespec *timeout,
+                        const sigset_t *mask, size_t size),
+          (fds, count, timeout, mask, size))
+WRAP_WAIT(pselect, (int count, fd_set *in, fd_set *out, fd_set *urgent,
+                    const struct timespec *timeout, const sigset_t *mask),
+          (count, in, out, urgent, timeout, mask))
+WRAP_WAIT(epoll_pwait, (int fd, struct epoll_event *events, int count, int timeout,
+                        const sigset_t *mask),
+          (fd, events, count, timeout, mask))
+WRAP_WAIT(epoll_pwait2, (int fd, struct epoll_event *events, int count,
+                         const struct timespec *timeout, const sigset_t *mask),
+          (fd, events, count, timeout, mask))
+WRAP_WAIT(sigsuspend, (const sigset_t *mask), (mask))
+// clang-format on
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
