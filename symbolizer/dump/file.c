@@ -295,6 +295,13 @@ void dump_file_rewind(struct dump_file *file)
     file->is_in_damage = false;
 }
 
+bool dump_file_is_spent(const struct dump_file *file)
+{
+    struct stat status;
+    return file->fd >= 0 && fstat(file->fd, &status) == 0 && status.st_nlink == 0 &&
+           (uint64_t)status.st_size == file->offset + file->tail_bytes;
+}
+
 bool dump_file_is_locked(struct dump_file *file)
 {
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};

@@ -50,6 +50,8 @@ bool dump_file_refresh(struct dump_file *file);
 void dump_file_rewind(struct dump_file *file);
 // Gives back the descriptor and the buffer; reading on takes them again. For sets of many files.
 void dump_file_rest(struct dump_file *file);
+// Whether it has been deleted and read to its end, so that only its descriptor keeps it on disk.
+bool dump_file_is_spent(const struct dump_file *file);
 // Whether a process of its run holds the writers' lock.
 bool dump_file_is_locked(struct dump_file *file);
 

@@ -181,6 +181,10 @@ void dump_set_grow(struct dump_set *set)
 void dump_set_refresh(struct dump_set *set)
 {
     set->is_following = true;
+    // Pruned files must give their space back. A run's first file stays open for its lock.
+    for (size_t i = 0; i < set->files.count; i++)
+        if (set->files.items[i].header.sequence && dump_file_is_spent(&set->files.items[i]))
+            dump_file_rest(&set->files.items[i]);
     dump_set_grow(set);
     // A name that is between two files now will be there next time.
     struct error ignored;

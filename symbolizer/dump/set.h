@@ -28,7 +28,8 @@ void dump_set_close(struct dump_set *set);
 bool dump_set_next(struct dump_set *set, struct record *ret);
 // Lets dump_set_next() go on with what was appended to the files.
 void dump_set_grow(struct dump_set *set);
-// The same, and with files that have appeared or were started over.
+// The same, and with files that have appeared or were started over. Rotated files that have been
+// read and deleted are let go.
 void dump_set_refresh(struct dump_set *set);
 // Starts again, to read the same records as before and no more.
 void dump_set_rewind(struct dump_set *set);

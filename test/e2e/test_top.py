@@ -98,6 +98,25 @@ def test_a_finished_run_gives_one_picture_of_its_last_seconds():
     assert cells(sampler("top", "--window", "1m").stdout, "parse")[:2] == ["50.0%", "10.0 s"]
 
 
+def open_files(pid):
+    paths = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            paths.append(os.readlink(link))
+    return " ".join(paths)
+
+
+def test_it_lets_go_of_rotated_files_that_are_deleted():
+    with running_phases(rotate="100ms"):
+        wait_until(lambda: len(list(Path().glob("sampler.data.0*"))) > 1)
+        oldest = min(Path().glob("sampler.data.0*"))
+        with start([SAMPLER, "top", "-i", "50ms", "-c", 2000]) as top:
+            assert any("[running]" in line for line in top.stdout)
+            oldest.unlink()
+            pictures = zip(range(100), (line for line in top.stdout if "[running]" in line))
+            assert any(oldest.name not in open_files(top.pid) for _ in pictures)
+
+
 def test_a_pipe_gets_pictures_until_the_run_ends():
     with running_phases() as host, start([SAMPLER, "top", "-i", "50ms", "-c", 2000]) as top:
         for function in ("morning", "evening"):
