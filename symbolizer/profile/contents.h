@@ -24,7 +24,8 @@ unsigned recording_events(const struct recording *recording);
 struct time_range recording_range(const struct recording *recording, const struct run *run);
 // The first process's first program; a stand-in if there is none.
 const struct image *recording_first_image(const struct recording *recording);
-// The program that the first process came to run.
+// The program that the first process came to run, past wrappers such as env. A shell whose other
+// commands did much of the work is no wrapper, though it execs its last one.
 const char *recording_program(const struct recording *recording);
 
 static inline enum sample_event source_event(enum profile_event event)

@@ -7,8 +7,11 @@
 #define BAD_STACKS 0.02
 #define BAD_MISSING_CPU 0.05
 #define BAD_UNSAMPLED_CPU 0.10
+#define BAD_OVERHEAD 0.10
 #define BAD_RATE 0.8
 #define NOTABLE_ESTIMATE 0.10
+// A run that computes for less of its duration mostly waits.
+#define IDLE_SHARE 0.10
 // Less time than a few ticks says nothing.
 #define LEAST_NOTABLE_NS (25 * NS_PER_MS)
 
@@ -52,7 +55,18 @@ static void diagnose_coverage(const struct diagnosis *d)
                       "%s of the CPU time was in short threads or processes, and is estimated from "
                       "the samples of others like them.",
                       format_percent(run->estimated_cpu_ns, run->sampled_cpu_ns).text);
-    if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, BAD_MISSING_CPU))
+}
+
+static void diagnose_overhead(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, BAD_OVERHEAD))
+        diagnosis_add(d, d->warnings,
+                      "The agent's own work took %s of the CPU time. It is left out, but slowed "
+                      "the program. Lower SAMPLER_FREQUENCY, record fewer events, or raise "
+                      "SAMPLER_ALLOC_INTERVAL.",
+                      format_percent(run->overhead_cpu_ns, run->actual_cpu_ns).text);
+    else if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, BAD_MISSING_CPU))
         diagnosis_add(d, d->notes, "The agent's own work took %s of the CPU time, and is left out.",
                       format_percent(run->overhead_cpu_ns, run->actual_cpu_ns).text);
 }
@@ -138,6 +152,19 @@ static void diagnose_stacks(const struct diagnosis *d)
                       format_percent(health->broken_samples, health->samples).text);
 }
 
+static void diagnose_few_samples(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    uint64_t samples = d->profile->health.samples;
+    if (samples == 0 || samples >= FEW_SAMPLES)
+        return;
+    bool waited = share_of(run->actual_cpu_ns + run->paused_cpu_ns, run->duration_ns) < IDLE_SHARE;
+    diagnosis_add(d, d->notes, "With %" PRIu64 " sample%s, shares are rough. %s", samples,
+                  plural(samples),
+                  waited ? "The program mostly waited; the wall event shows where."
+                         : "Run longer, or raise SAMPLER_FREQUENCY.");
+}
+
 void diagnose_sampling(const struct diagnosis *d)
 {
     const struct profile *profile = d->profile;
@@ -146,14 +173,10 @@ void diagnose_sampling(const struct diagnosis *d)
     diagnose_losses(d);
     if (profile->event == PROFILE_CPU) {
         diagnose_coverage(d);
+        diagnose_overhead(d);
         diagnose_rate(d);
     }
     diagnose_stacks(d);
-    uint64_t samples = profile->health.samples;
-    if (profile->event == PROFILE_CPU && samples && samples < FEW_SAMPLES &&
-        !d->recording->window_ns)
-        diagnosis_add(d, d->notes,
-                      "With %" PRIu64
-                      " sample%s, shares are rough. Run longer, or raise SAMPLER_FREQUENCY.",
-                      samples, plural(samples));
+    if (profile->event == PROFILE_CPU && !d->recording->window_ns)
+        diagnose_few_samples(d);
 }

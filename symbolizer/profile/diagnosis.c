@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+// Estimated time and overhead join the summary from this share on.
+#define SHOWN_SHARE 0.02
+
 void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char *format, ...)
 {
     struct buffer text = {0};
@@ -78,9 +81,12 @@ static void summarize(const struct diagnosis *d)
     summarize_share(d, health->unnamed_samples, health->samples, "unnamed");
     if (run->overwritten_samples)
         summarize_share(d, run->overwritten_samples, taken, "overwritten");
-    if (d->profile->event == PROFILE_CPU &&
-        share_of(run->estimated_cpu_ns, run->sampled_cpu_ns) >= 0.02)
+    if (d->profile->event != PROFILE_CPU)
+        return;
+    if (share_of(run->estimated_cpu_ns, run->sampled_cpu_ns) >= SHOWN_SHARE)
         summarize_share(d, run->estimated_cpu_ns, run->sampled_cpu_ns, "estimated");
+    if (share_of(run->overhead_cpu_ns, run->actual_cpu_ns) >= SHOWN_SHARE)
+        summarize_share(d, run->overhead_cpu_ns, run->actual_cpu_ns, "overhead");
 }
 
 static const char *why_no_samples(const struct diagnosis *d)

@@ -108,7 +108,7 @@ struct profile {
     uint64_t period;            // nominal nanoseconds or bytes per sample; 0 for lock
     uint64_t start_realtime_ns; // the date of time 0; of the earliest run, if there are several
     uint64_t begin_ns, end_ns;  // the time that the files cover, within --from and --to
-    const char *program;        // the name of the first process
+    const char *program;        // what the run is called
     const char *command_line;   // of the first process, quoted as for a shell
 
     ARRAY(struct profile_row) rows;

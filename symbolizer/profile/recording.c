@@ -162,10 +162,29 @@ const struct image *recording_first_image(const struct recording *recording)
                : &none;
 }
 
+// Whether the processes that began while `launcher` ran used a third of the run's CPU time.
+static bool started_much_work(const struct catalog *catalog, const struct image *launcher)
+{
+    const struct image *images = catalog->images.items;
+    uint64_t exec_time = images[launcher->next].record.timestamp, started_ns = 0, total_ns = 0;
+    for (size_t i = 0; i < catalog->images.count; i++) {
+        const struct image *image = &images[i];
+        if (image->run != launcher->run)
+            continue;
+        uint64_t began =
+            images[catalog->processes.items[image->process].first_image].record.timestamp;
+        total_ns += image->status.active_cpu_ns;
+        if (image->process != launcher->process && began >= launcher->record.timestamp &&
+            began < exec_time)
+            started_ns += image->status.active_cpu_ns;
+    }
+    return started_ns > total_ns / 3;
+}
+
 const char *recording_program(const struct recording *recording)
 {
     const struct image *image = recording_first_image(recording);
-    while (image->next != NO_INDEX)
+    while (image->next != NO_INDEX && !started_much_work(&recording->catalog, image))
         image = &recording->catalog.images.items[image->next];
     return image->name;
 }

@@ -151,3 +151,21 @@ def test_output_that_cannot_be_written_is_a_failure():
     finish(*busy_run())
     with open("/dev/full", "w") as full:
         assert "cannot write" in sampler("dump", stdout=full, status=1).stderr
+
+
+@pytest.mark.parametrize("percent, warnings, notes", [(3, 0, 0), (7, 0, 1), (11, 1, 0)])
+def test_the_agents_own_work_is_shown_then_noted_then_warned_of(percent, warnings, notes):
+    run = busy_run(samples=5 * (100 - percent))
+    info = finish(*run, active_cpu_ns=2 * SECOND, overhead_cpu_ns=percent * 20 * MS).info()
+    assert f"{percent}.0% overhead" in info["summary"]
+    assert (len(info["warnings"]), len(info["notes"])) == (warnings, notes)
+    assert all(f"own work took {percent}.0%" in text for text in info["warnings"] + info["notes"])
+    assert all("SAMPLER_FREQUENCY" in text for text in info["warnings"])
+
+
+@pytest.mark.parametrize("last, advice", [(20 * MS, "Run longer"), (SECOND, "wall event")])
+def test_few_samples_of_a_waiting_program_point_to_the_wall_event(last, advice):
+    dump, process, app = begin()
+    process.sample(app.stack("leaf", "main"), time=last)
+    (note,) = finish(dump, process).info()["notes"]
+    assert "With 1 sample," in note and advice in note

@@ -215,3 +215,17 @@ def test_weights_that_would_wrap_a_total_are_damage():
 
     assert stacks(written) == {"leaf": 7}
     assert json.loads(sampler("info", "--json").stdout)["damaged_chunks"] == 1
+
+
+@pytest.mark.parametrize("child_ms, program", [(10, "perl"), (80, "bash")])
+def test_a_run_is_named_past_wrappers_but_not_past_a_shell_that_did_the_work(child_ms, program):
+    dump, wrapper, _ = begin(name="env")
+    wrapper.end("exec")
+    shell = dump.process(name="bash", time=MS)
+    _, child, app = begin(dump, pid=101, name="git", time=2 * MS)
+    child.sample(app.stack("leaf"), child_ms * MS)
+    child.end()
+    shell.end("exec")
+    _, last, app = begin(dump, name="perl", time=100 * MS)
+    last.sample(app.stack("leaf"), 100 * MS)
+    assert finish(dump, last).info()["program"] == program
