@@ -1,4 +1,5 @@
 #include "cli/view_options.h"
+#include "dump/file.h"
 #include "views/listing.h"
 #include "views/lookup.h"
 
@@ -26,10 +27,26 @@ static const struct option_spec specs[] = {
     {0},
 };
 
+static bool is_dump(const char *path)
+{
+    struct dump_file file;
+    struct error ignored;
+    if (!dump_file_open(&file, path, &ignored))
+        return false;
+    dump_file_close(&file);
+    return true;
+}
+
 static int annotate(const struct listing_options *options, const struct selection *selection,
                     const struct command_line *line)
 {
     struct error err;
+    const char *name = line->operands[0];
+    if (line->operand_count == 1 && is_dump(name)) {
+        print_message("%s is a dump; name the function first: sampler annotate FUNC %s", name,
+                      name);
+        return STATUS_USAGE;
+    }
     struct recording_request request = {
         .paths = line->operands + 1, .path_count = line->operand_count - 1, .selection = selection};
     struct profile *profile = profile_load(&request, &err);
@@ -37,7 +54,7 @@ static int annotate(const struct listing_options *options, const struct selectio
         return command_fail(&err);
     struct canvas canvas = canvas_for(stdout);
     uint32_t function;
-    bool shown = lookup_function(profile, &options->view, line->operands[0], &function, &err) &&
+    bool shown = lookup_function(profile, &options->view, name, &function, &err) &&
                  listing_print(profile, options, function, &canvas, &err);
     if (!shown)
         health_warn(&profile->health);

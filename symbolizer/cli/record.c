@@ -117,13 +117,14 @@ static bool holds_other_data(const char *path)
 static bool check_output(const char *path, struct error *err)
 {
     char *directory = path_directory(path);
-    bool is_writable = strstr(directory, "%p") || access(directory, W_OK | X_OK) == 0 ||
-                       (errno == EACCES && access(path, W_OK) == 0) ||
-                       error_set_errno(err, "cannot write %s", path);
+    int refusal = strstr(directory, "%p") || access(directory, W_OK | X_OK) == 0 ? 0 : errno;
     free(directory);
+    if (refusal && (refusal != EACCES || access(path, W_OK) != 0))
+        return error_set(err, "cannot write %s: %s; choose another place with -o", path,
+                         strerror(refusal));
     struct stat status;
-    if (!is_writable || lstat(path, &status) != 0)
-        return is_writable;
+    if (lstat(path, &status) != 0)
+        return true;
     if (!S_ISREG(status.st_mode))
         return error_set(err, "cannot write %s: it is %s", path,
                          S_ISLNK(status.st_mode) ? "a symbolic link" : "not a regular file");

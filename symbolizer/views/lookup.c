@@ -110,7 +110,8 @@ bool lookup_function(const struct profile *profile, const struct view_options *o
             error_set(err, "no %s sample has a function '%s'; did you mean '%s'?", event, typed,
                       nearest);
         else
-            error_set(err, "no %s sample has a function '%s'; 'sampler report -n 0' lists them",
+            error_set(err,
+                      "no %s sample has a function '%s'; 'sampler report --limit 0' lists them",
                       event, typed);
     }
     array_free(&ranking);

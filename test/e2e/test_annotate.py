@@ -127,3 +127,8 @@ def test_a_mistyped_function_gets_the_nearest():
     write_stacks(SHOP_STACKS)
     assert "did you mean 'render'?" in sampler("annotate", "rendr", status=1).stderr
     assert "FUNC" in sampler("annotate", status=2).stderr
+
+
+def test_a_dump_in_the_place_of_the_function_is_explained():
+    write_stacks(SHOP_STACKS, "before.data")
+    assert "annotate FUNC before.data" in sampler("annotate", "before.data", status=2).stderr

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from dumpwriter import DumpWriter
 from harness import AGENT, IS_ROOT, NOBODY, SAMPLER, Dump, compile_program, run
-from harness import sampler, start, wait_until
+from harness import sampler, shared_directory, start, wait_until
 from synthetic import program
 
 WAIT_FOR_SIGNAL = "trap 'exit 9' TERM INT; echo ready; while :; do :; done"
@@ -173,3 +173,12 @@ def test_pause_and_resume_reach_every_file_of_a_live_run():
         sampler("resume", "dump")
         assert not Dump("dump").info()["paused"]
     assert control_word("dump") == control_word("dump.uid-33") != 0
+
+
+def test_a_directory_that_cannot_be_written_is_named_as_the_cause():
+    directory = shared_directory()
+    shutil.copy(AGENT, directory)
+    command = [shutil.copy(SAMPLER, directory), "record", "-o", "closed/out", "true"]
+    (directory / "closed").mkdir(mode=0o555)
+    result = run(command, status=125, unprivileged=True, cwd=directory)
+    assert "cannot write closed/out: Permission denied" in result.stderr
