@@ -63,7 +63,7 @@ const struct setting settings[] = {
     {"SAMPLER_OVERWRITE", "overwrite", 0, NULL, "0",
      "Flight recorder: keep only the newest samples, and write them at exit", SWITCH,
      FIELD(overwrite)},
-    {"SAMPLER_FOLLOW", "follow", 0, NULL, "1", "Profile child processes too", SWITCH,
+    {"SAMPLER_FOLLOW", "follow", 0, NULL, "1", "Profile child processes", SWITCH,
      FIELD(follow)},
     {"SAMPLER_ALLOC_INTERVAL", "alloc-interval", 0, "SIZE", "512K",
      "Mean bytes between allocation samples; 1 records every allocation",

@@ -73,7 +73,10 @@ static void add_cpu_time(struct run_figures *figures, const struct recording *re
     figures->sampled_cpu_ns =
         tally->totals[EVENT_CPU].weight + figures->estimated_cpu_ns + figures->unsampled_cpu_ns;
     figures->overhead_cpu_ns += tally->ignored.weight;
-    figures->effective_hz = rate_of(tally->totals[EVENT_CPU]);
+    // A short thread's sample also stands for the threads that had none.
+    struct event_total stood_for = tally->totals[EVENT_CPU];
+    stood_for.weight += figures->estimated_cpu_ns;
+    figures->effective_hz = rate_of(stood_for);
 }
 
 static void add_damage(struct run_figures *figures, const struct recording *recording)

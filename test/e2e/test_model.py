@@ -94,7 +94,7 @@ def test_first_samples_share_their_routines_uncovered_time_equally():
     assert stacks(written) == {"leaf": 10000, "other_leaf": 10000, "caller": 4000}
     info = written.info()
     assert info["sampled_cpu_ns"] == info["actual_cpu_ns"] == 24 * MS
-    assert (info["estimated_cpu_ns"], info["effective_hz"]) == (16 * MS, 375)
+    assert (info["estimated_cpu_ns"], info["effective_hz"]) == (16 * MS, 125)
 
 
 def test_uncovered_time_falls_back_to_other_samples_and_then_to_unsampled():
