@@ -18,6 +18,7 @@
 #define DELIVERY_NS (40 * MICROSECOND)
 // Under perf, system time this old will not get a tick of its own any more.
 #define OVERDUE_TICKS 12
+#define RATE_SLACK_PERIODS 4
 
 struct tick {
     struct thread *thread;
@@ -78,6 +79,18 @@ static void begin_perf(struct thread *thread, uint64_t cpu_ns)
     perf_timer_start(thread);
 }
 
+// A thread that shares its CPU can meet more ticks than its own time is worth. The slack leaves
+// room for one that works in bursts, and so meets its ticks at random.
+static bool is_within_rate(struct thread_timers *timers, uint64_t cpu_ns)
+{
+    uint64_t slack = RATE_SLACK_PERIODS * process.period_ns;
+    if (timers->rate_used_ns > cpu_ns + slack)
+        return false;
+    timers->rate_used_ns =
+        max_u64(timers->rate_used_ns, excess_u64(cpu_ns, slack)) + process.period_ns;
+    return true;
+}
+
 static uint64_t weigh_tick(const struct tick *tick)
 {
     struct thread *thread = tick->thread;
@@ -85,6 +98,8 @@ static uint64_t weigh_tick(const struct tick *tick)
     if (!posix_timer_is_due(thread))
         return 0;
     uint64_t cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    if (!has_perf && !is_within_rate(&thread->timers, cpu_ns))
+        return 0;
     uint64_t weight =
         has_perf ? weigh_tick_beside_perf(tick, cpu_ns) : ledger_account_until(thread, cpu_ns);
     if (!has_perf && perf_timer_is_wanted() && !thread->timers.is_denied_perf &&

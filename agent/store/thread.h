@@ -33,6 +33,7 @@ struct thread_timers {
     uint64_t perf_weight_ns, last_perf_signal;
     uint64_t rest_until, rested_ns; // after a slow sample; the weight of the signals let pass
     uint64_t last_cpu_ns, last_user_ns;
+    uint64_t rate_used_ns; // the CPU time that the samples so far would take at the rate asked for
     // How much of the thread's CPU clock has been recorded or written off. Any thread may settle
     // it.
     _Atomic uint64_t accounted_ns;
