@@ -18,6 +18,7 @@
 #define DELIVERY_NS (40 * MICROSECOND)
 // Under perf, system time this old will not get a tick of its own any more.
 #define OVERDUE_TICKS 12
+#define COST_CHECK_SAMPLES 16
 #define RATE_SLACK_PERIODS 4
 
 struct tick {
@@ -150,9 +151,16 @@ static void take_sample(const struct tick *tick, uint64_t weight)
         thread->timers.has_sampled |= !is_overhead;
         record_sample(thread, &sample, false);
     }
-    // Were the next signal always due by the end of a sample, the host would never run again.
-    uint64_t end = clock_now();
-    thread->timers.rest_until = end + min_u64(end - tick->now, process.tick_ns);
+}
+
+// Were the next signal always due by the end of a sample, the host would never run again. So it
+// gets at least as long as a sample takes, which is measured now and then.
+static void plan_rest(struct thread_timers *timers, uint64_t began)
+{
+    if (timers->sample_count++ % COST_CHECK_SAMPLES == 0 ||
+        timers->sample_cost_ns > process.period_ns / 4)
+        timers->sample_cost_ns = min_u64(clock_now() - began, process.tick_ns);
+    timers->rest_until = began + 2 * timers->sample_cost_ns;
 }
 
 // Signals that fall due together, as a host's own CPU timer does with ours, are stacked. Ours then
@@ -174,8 +182,10 @@ static void on_tick(void *argument)
     tick->now = clock_now();
     if (!process_is_paused() && (process_records(EVENT_CPU) || process_records(EVENT_WALL))) {
         uint64_t weight = perf_timer_sent(tick->info) ? weigh_perf_signal(tick) : weigh_tick(tick);
-        if (weight)
+        if (weight) {
             take_sample(tick, weight);
+            plan_rest(&tick->thread->timers, tick->now);
+        }
         if (perf_timer_is_spent(tick->info))
             perf_timer_start(tick->thread);
     } else {

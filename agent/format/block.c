@@ -56,6 +56,11 @@ static void put_stack(struct block_encoder *encoder, const struct sample *sample
     frame_t *kept = encoder->stack_end - count;
     uint32_t unshareable = count > encoder->stack_depth ? count - encoder->stack_depth : 0;
     uint32_t fresh = count;
+    // Most of a stack is shared, so compare it four frames to a branch.
+    for (const frame_t *a = kept, *b = sample->stack; fresh >= unshareable + 4; fresh -= 4)
+        if ((a[fresh - 1] ^ b[fresh - 1]) | (a[fresh - 2] ^ b[fresh - 2]) |
+            (a[fresh - 3] ^ b[fresh - 3]) | (a[fresh - 4] ^ b[fresh - 4]))
+            break;
     while (fresh > unshareable && kept[fresh - 1] == sample->stack[fresh - 1])
         fresh--;
     writer_varint(w, fresh);

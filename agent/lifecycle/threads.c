@@ -53,6 +53,7 @@ void threads_begin(struct thread *thread, uint64_t cpu_ns)
     pthread_setspecific(end_key, (void *)1);
     errno = saved_errno;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
+    thread->stack.recent = &thread->recent_rules;
     current_thread = thread;
     altstack_install(thread);
     // On the thread's own stack, which is empty now, so that the work stack stays untouched.
@@ -144,7 +145,8 @@ static struct stack_bounds bounds_of_own_stack(size_t size)
     uintptr_t top = (uintptr_t)pthread_self(), here = (uintptr_t)__builtin_frame_address(0);
     if (top - here >= size)
         return (struct stack_bounds){0};
-    return (struct stack_bounds){{top + ARCH_PAGE_SIZE - size, top}, page_floor(here)};
+    return (struct stack_bounds){.range = {top + ARCH_PAGE_SIZE - size, top},
+                                 .proven_floor = page_floor(here)};
 }
 
 void lifecycle_begin_thread(struct thread *thread)

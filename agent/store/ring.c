@@ -108,7 +108,7 @@ static bool make_room(struct ring *ring, uint64_t number, struct tally *overwrit
 bool ring_push(struct ring *ring, const struct sample *sample, struct tally *overwritten)
 {
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    if (head && append(ring, block_at(ring, head), sample))
+    if (head && append(ring, ring->filling, sample))
         return true;
     if (!make_room(ring, head + 1, overwritten))
         return false;
@@ -119,6 +119,7 @@ bool ring_push(struct ring *ring, const struct sample *sample, struct tally *ove
         atomic_store(&block->state, 0);
         block_encoder_reset(&ring->encoder);
     } while (!append(ring, block, sample));
+    ring->filling = block;
     atomic_store(&ring->head, head + 1);
     return true;
 }

@@ -20,6 +20,7 @@ struct ring {
     bool overwrites;       // when full, drop the oldest block instead of refusing
     _Atomic uint64_t head; // the number of the block being filled
     _Atomic uint64_t tail; // the oldest block not yet taken; head + 1 if there is none
+    struct block *filling; // block `head`, which saves the producer a division
     struct block_encoder encoder;
 };
 

@@ -31,6 +31,7 @@ struct thread_timers {
     bool is_denied_perf, may_get_sigio;
     bool has_sampled;
     uint64_t perf_weight_ns, last_perf_signal;
+    uint64_t sample_count, sample_cost_ns;
     uint64_t rest_until, rested_ns; // after a slow sample; the weight of the signals let pass
     uint64_t last_cpu_ns, last_user_ns;
     uint64_t rate_used_ns; // the CPU time that the samples so far would take at the rate asked for
@@ -86,6 +87,7 @@ struct thread {
     // Not cleared, so that they take no memory until they are used.
     frame_t creation_stack[THREAD_MAX_CREATION_FRAMES];
     struct scope externals[MAX_EXTERNAL_SCOPES], asyncs[MAX_ASYNC_SCOPES];
+    _Alignas(64) struct recent_rules recent_rules;
 };
 
 // NULL in a thread that the agent does not follow.

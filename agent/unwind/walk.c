@@ -42,38 +42,72 @@ void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
     stack_reader_move(&walk->stack, at.sp);
 }
 
-// The hot loop: ordinary frames with cached rules, on the thread's own stack. Leaves the first
-// frame that is anything else to step_slowly().
-static __attribute__((noinline)) void run_through_cached(struct walk *walk, uintptr_t stop_sp)
+// A walk's progress over the thread's own stack, small enough to live in registers.
+struct run {
+    struct registers at;
+    frame_t *out, *end;
+    uintptr_t ceiling;
+};
+
+// The hot loop: frames that were there the last time too.
+static inline void pass_recent(struct run *run, struct recent_rules *recent)
 {
-    uintptr_t pc = walk->at.pc, sp = walk->at.sp, fp = walk->at.fp;
-    uintptr_t ceiling = min_u64(walk->stack.direct.end, stop_sp);
-    frame_t *out = walk->frames + walk->count, *end = walk->frames + walk->limit;
-    rule_t rule;
-    if (sp < walk->stack.direct.start + WORD)
-        return;
-    while (out < end && rule_cache_find(pc, false, &rule)) {
+    uintptr_t pc = run->at.pc, sp = run->at.sp, saved_fp = 0;
+    frame_t *out = run->out;
+    for (; out < run->end; out++) {
+        struct rule_entry *entry = recent_rule_at(recent, sp);
+        rule_t rule = atomic_load_explicit(&entry->rule, memory_order_relaxed);
         uintptr_t cfa = sp + rule_offset(rule), fp_distance = (uintptr_t)rule_fp_slot(rule) * WORD;
-        if (__builtin_expect(!(rule & RULE_PLAIN), 0)) {
-            if (rule & (RULE_UNUSUAL_KINDS | RULE_UNLOADABLE) &&
-                (rule & (RULE_UNUSUAL_KINDS | RULE_MODULE_MASK)) != walk->checked_module)
-                break;
-            if (rule_kind(rule) == RULE_FROM_FP)
-                cfa = fp + rule_offset(rule);
-            if (cfa <= sp || cfa - fp_distance < walk->stack.direct.start)
-                break;
-        }
-        if (cfa > ceiling)
+        if (__builtin_expect(
+                (atomic_load_explicit(&entry->check, memory_order_relaxed) ^ rule) != pc, 0) ||
+            __builtin_expect(!(rule & RULE_PLAIN), 0) || __builtin_expect(cfa > run->ceiling, 0))
             break;
-        *out++ = pc | (rule & RULE_MODULE_MASK);
-        if (fp_distance)
-            fp = load_word(cfa - fp_distance);
+        *out = pc | (rule & RULE_MODULE_MASK);
+        saved_fp = fp_distance ? cfa - fp_distance : saved_fp;
         pc = load_word(cfa - WORD);
         sp = cfa;
     }
-    walk->was_guided = walk->was_guided || sp != walk->at.sp;
-    walk->at = (struct registers){pc, sp, fp};
-    walk->count = (uint32_t)(out - walk->frames);
+    run->at = (struct registers){pc, sp, saved_fp ? load_word(saved_fp) : run->at.fp};
+    run->out = out;
+}
+
+static inline bool pass_cached(struct run *run, const struct walk *walk)
+{
+    struct registers *at = &run->at;
+    rule_t rule;
+    if (run->out >= run->end || !rule_cache_find(at->pc, false, &rule) ||
+        (rule & (RULE_UNUSUAL_KINDS | RULE_UNLOADABLE) &&
+         (rule & (RULE_UNUSUAL_KINDS | RULE_MODULE_MASK)) != walk->checked_module))
+        return false;
+    uintptr_t cfa = (rule_kind(rule) == RULE_FROM_FP ? at->fp : at->sp) + rule_offset(rule);
+    uintptr_t saved_fp = cfa - (uintptr_t)rule_fp_slot(rule) * WORD;
+    if (cfa <= at->sp || cfa > run->ceiling || saved_fp < walk->stack.direct.start)
+        return false;
+    if (rule & RULE_PLAIN) {
+        struct rule_entry *entry = recent_rule_at(walk->stack.bounds->recent, at->sp);
+        atomic_store_explicit(&entry->rule, rule, memory_order_relaxed);
+        atomic_store_explicit(&entry->check, at->pc ^ rule, memory_order_relaxed);
+    }
+    *run->out++ = at->pc | (rule & RULE_MODULE_MASK);
+    *at = (struct registers){load_word(cfa - WORD), cfa,
+                             saved_fp == cfa ? at->fp : load_word(saved_fp)};
+    return true;
+}
+
+// Passes ordinary frames with cached rules, on the thread's own stack. Leaves the first frame that
+// is anything else to step_slowly().
+static __attribute__((noinline)) void run_through_cached(struct walk *walk, uintptr_t stop_sp)
+{
+    struct run run = {walk->at, walk->frames + walk->count, walk->frames + walk->limit,
+                      min_u64(walk->stack.direct.end, stop_sp)};
+    if (run.at.sp < walk->stack.direct.start + WORD || run.at.sp >= run.ceiling)
+        return;
+    do
+        pass_recent(&run, walk->stack.bounds->recent);
+    while (pass_cached(&run, walk));
+    walk->was_guided = walk->was_guided || run.at.sp != walk->at.sp;
+    walk->at = run.at;
+    walk->count = (uint32_t)(run.out - walk->frames);
 }
 
 static bool leave_frame(struct walk *walk, uintptr_t cfa, unsigned fp_slot)

@@ -23,6 +23,7 @@ enum {
 static frame_t frames[LIMIT];
 static struct walk walk;
 static struct stack_bounds bounds;
+static struct recent_rules recent;
 static volatile int sink;
 
 static void set_up(void)
@@ -35,7 +36,7 @@ static void set_up(void)
     ck_assert(modules_init(&facts));
     ck_assert_int_eq(cfi_init(), 0);
     uintptr_t top = getauxval(AT_RANDOM);
-    bounds = (struct stack_bounds){{top - (4 << 20), top}, top};
+    bounds = (struct stack_bounds){{top - (4 << 20), top}, top, &recent};
 }
 
 static enum walk_status walk_from(struct registers at, enum walk_origin origin, uint32_t limit)
