@@ -10,19 +10,25 @@ LIBUNWIND_DIRECTORY ?= $(shell $(PKG_CONFIG) --variable=libdir libunwind-generic
 AGENT_INCLUDES := -Iagent/include $(shell $(PKG_CONFIG) --cflags libunwind-generic 2>/dev/null) \
                   $(if $(LIBUNWIND_DIRECTORY),-DLIBUNWIND_DIRECTORY='"$(LIBUNWIND_DIRECTORY)"')
 
+# The handler runs with cold caches and predictors, so every call that is inlined counts. The objects
+# keep their machine code too, for the tests.
+WHOLE_PROGRAM := -flto=auto -ffat-lto-objects -mstringop-strategy=unrolled_loop
+WHOLE_PROGRAM := $(shell $(CC) -Werror $(WHOLE_PROGRAM) -S -x c -o /dev/null /dev/null 2>/dev/null \
+                   && echo $(WHOLE_PROGRAM) || echo -fno-lto)
+
 # These follow CFLAGS, since the agent is not correct without them: exceptions and cancellation
-# unwind through its wrappers, fortified calls would leave its own string functions for libc's, and
-# link-time optimization would turn those functions into calls to themselves.
+# unwind through its wrappers, and fortified calls would leave its own string functions for libc's.
 AGENT_FLAGS := -fPIC -fvisibility=hidden -fno-strict-aliasing -fasynchronous-unwind-tables \
-               -fno-semantic-interposition -fno-plt -fno-lto -U_FORTIFY_SOURCE
-$(BUILD)/obj/pic/agent/os/strings.o: AGENT_FLAGS += -fno-builtin
+               -fno-semantic-interposition -fno-plt -U_FORTIFY_SOURCE $(WHOLE_PROGRAM)
+# Or the compiler would turn these functions into calls to themselves.
+$(BUILD)/obj/pic/agent/os/strings.o: AGENT_FLAGS += -fno-builtin -fno-lto
 
 all: $(BUILD)/libsampler.so
 
 # Binding everything at load keeps the loader out of the handler.
 $(BUILD)/libsampler.so: $(AGENT_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,libsampler.so -Wl,-z,now,-z,nodelete \
-	    -Wl,-Bsymbolic-functions,--hash-style=gnu -o $@ $^
+	$(CC) $(CFLAGS) $(LDFLAGS) $(WHOLE_PROGRAM) -shared -Wl,-soname,libsampler.so \
+	    -Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--hash-style=gnu -o $@ $^
 
 $(BUILD)/obj/pic/%.o: %.c
 	@mkdir -p $(@D)

@@ -41,6 +41,6 @@ $(SYMBOLIZER_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_MAIN) $(BUILD)/test/sym
 
 $(AGENT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(UNIT_MAIN) $(BUILD)/test/agent.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(AGENT_LIBS) $(CHECK_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fno-lto -o $@ $^ $(AGENT_LIBS) $(CHECK_LIBS)
 
 include $(wildcard test/fuzz/build.mk)

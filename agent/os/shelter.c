@@ -10,6 +10,13 @@ void shelter_set_stack(void *top)
     work_stack_top = top;
 }
 
+// Inlined into its caller, the work would put its large frame on the host's stack.
+static inline void call_opaquely(void (*work)(void *), void *argument)
+{
+    __asm__("" : "+r"(work));
+    work(argument);
+}
+
 void shelter_run_blocked(void (*work)(void *), void *argument)
 {
     bool was_sheltered = is_sheltered;
@@ -17,14 +24,14 @@ void shelter_run_blocked(void (*work)(void *), void *argument)
     if (work_stack_top && !was_sheltered)
         arch_call_on_stack(work, argument, work_stack_top);
     else
-        work(argument);
+        call_opaquely(work, argument);
     is_sheltered = was_sheltered;
 }
 
 void shelter_run(void (*work)(void *), void *argument)
 {
     if (is_sheltered) {
-        work(argument);
+        call_opaquely(work, argument);
         return;
     }
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);

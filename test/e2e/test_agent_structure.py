@@ -17,7 +17,9 @@ def agent_files(pattern):
 
 
 def symbols(objects, option):
-    return set(run(["nm", option, "--format=just-symbols", *objects]).stdout.split())
+    """Those of the machine code, not of the compiler's intermediate form beside it."""
+    command = ["nm", "--target=elf64-little", option, "--format=just-symbols", *objects]
+    return set(run(command).stdout.split())
 
 
 def test_code_that_can_run_in_the_handler_calls_nothing_outside_itself():
