@@ -46,13 +46,18 @@ def slowdown_rows(figure, unit, readings, at_most):
 @benchmark
 def pause():
     stolen = compile_program(WORKLOADS / "stolen.c")
-    # gperftools reaches 4000 Hz only on its wall-clock timer.
-    pauses = compare(
-        lambda command: printed_number(command) / 1000,
-        rounds=7,
-        ours=with_agent([stolen], frequency=4000),
-        floor=[stolen, "perf", 4000],
-        gperftools=with_gperftools([stolen], hertz=4000, real_time=True),
+
+    def microseconds(command):
+        return printed_number(command) / 1000
+
+    # The floor itself moves by half from one run to the next, so this takes many rounds.
+    ours, floor = with_agent([stolen], frequency=4000), [stolen, "perf", 4000]
+    pauses = compare(microseconds, rounds=31, ours=ours, floor=floor)
+    # gperftools passes the tick only on its wall-clock timer, and cannot keep up with 4000 Hz.
+    pauses |= compare(
+        microseconds,
+        rounds=5,
+        gperftools=with_gperftools([stolen], hertz=2000, real_time=True),
         perf=with_perf([stolen], hertz=4000),
     )
     figure = "Pause per sample, 64 frames"

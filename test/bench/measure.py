@@ -72,7 +72,9 @@ def alternate(rounds=5, warm_up=True, **contenders):
 
 def resources(command, **options):
     """Runs `command` with its output discarded, and returns its Usage. Options are start()'s."""
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as errors, tempfile.NamedTemporaryFile() as peak:
+        # A child's peak memory starts from its parent's, so the parent must be a small one.
+        command = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
         began = time.perf_counter()
         with start(command, **{"stdout": subprocess.DEVNULL, "stderr": errors, **options}) as child:
             _, status, usage = os.wait4(child.pid, 0)
@@ -80,7 +82,7 @@ def resources(command, **options):
             child.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         assert status == 0, f"{child.args} ended with {child.returncode}: {errors.read()[-2000:]}"
-    return Usage(elapsed, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        return Usage(elapsed, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
 
 
 def wall_seconds(command, **options):
