@@ -24,7 +24,7 @@ static bool is_same(struct stack_node a, struct stack_node b)
 // The node's slot, or the free one where it belongs.
 static uint32_t *probe(const struct stack_tree *tree, struct stack_node node)
 {
-    for (size_t i = hash_pair((uint64_t)node.caller << 32 | node.frame, 0);; i++) {
+    for (size_t i = hash_pair(node.caller, node.frame);; i++) {
         uint32_t *slot = &tree->slots[i & (tree->slot_count - 1)];
         if (*slot == 0 || is_same(tree->nodes.items[*slot], node))
             return slot;
