@@ -67,6 +67,7 @@ static void reallocation(void)
     failing();
     free(sink);
     freed_by_realloc();
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): glibc frees, which is under test.
     sink = realloc(sink, 0);
 }
 

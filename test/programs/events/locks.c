@@ -97,13 +97,14 @@ KEEP static void for_writing(void *unused)
         pthread_t holder = start_thread(hold, argument); \
         pthread_barrier_wait(&held);                     \
         TIMED(wait, argument);                           \
-        if (hold == hold_until_given_up)                 \
+        if ((hold) == hold_until_given_up)               \
             pthread_barrier_wait(&given_up);             \
         join_thread(holder);                             \
     } while (0)
 
 static void kinds(void)
 {
+    // NOLINTNEXTLINE(misc-non-copyable-objects,cert-fio38-c): only its size is taken.
     pthread_mutex_t *on_heap = calloc(1, sizeof *on_heap);
     make(&checking_mutex, pthread_mutexattr_settype, PTHREAD_MUTEX_ERRORCHECK);
     make(&recursive_mutex, pthread_mutexattr_settype, PTHREAD_MUTEX_RECURSIVE);
