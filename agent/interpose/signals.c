@@ -39,6 +39,9 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
     if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN) {
         masks_tick[signo] = *mask & signal_bit(TICK_SIGNAL);
         *mask &= ~signal_bit(TICK_SIGNAL);
+        // On a stack that the host installed behind libc's back, a tick would land on top of it.
+        if (flags & SA_ONSTACK && current_thread && altstack_is_cramped(current_thread))
+            *mask |= signal_bit(TICK_SIGNAL);
         *handler = relay_wrap(signo, *handler, flags);
     }
     return before;
@@ -47,8 +50,10 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
 static void reveal(struct hidden hidden, sighandler_t *handler, uint64_t *mask)
 {
     *handler = relay_unwrap(*handler, hidden.target);
-    if (hidden.masks_tick && *handler != SIG_DFL && *handler != SIG_IGN)
-        *mask |= signal_bit(TICK_SIGNAL);
+    if (*handler == SIG_DFL || *handler == SIG_IGN)
+        return;
+    *mask &= ~signal_bit(TICK_SIGNAL);
+    *mask |= hidden.masks_tick ? signal_bit(TICK_SIGNAL) : 0;
 }
 
 EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction *old)

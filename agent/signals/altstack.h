@@ -10,6 +10,8 @@
 void altstack_install(struct thread *thread);
 // False if the thread is running on the agent's stack, which then must stay.
 bool altstack_uninstall(struct thread *thread);
+// The kernel has a stack of the host's that may have no room for a second signal frame.
+bool altstack_is_cramped(const struct thread *thread);
 // sigaltstack() as the host should see it. Returns 0 or a negative errno.
 long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old);
 

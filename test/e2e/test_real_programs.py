@@ -173,7 +173,10 @@ def go_program():
 
 
 def test_go_with_cgo(settings, go_program):
-    folded = sensible(profile_unchanged([go_program], settings), broken=0.1)
+    # Go's blocked threads have neither unwind tables nor a known frame pointer, and how many wall
+    # samples they give depends on the machine's load. So the limit is on CPU time.
+    folded = sensible(profile_unchanged([go_program], settings), broken=1)
+    assert folded.share("[broken]") <= 0.1
     assert folded.share("main.work", "main.hotGo") > 0.1
     assert folded.share("hot_c") > 0.1
 

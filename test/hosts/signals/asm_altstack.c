@@ -10,6 +10,7 @@ static volatile sig_atomic_t ran_there;
 static void note_stack(int signo)
 {
     ran_there = is_on_stack(&own, __builtin_frame_address(0));
+    burn(10 * MS);
 }
 
 int main(void)
