@@ -40,7 +40,7 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
         masks_tick[signo] = *mask & signal_bit(TICK_SIGNAL);
         *mask &= ~signal_bit(TICK_SIGNAL);
         // On a stack that the host installed behind libc's back, a tick would land on top of it.
-        if (flags & SA_ONSTACK && current_thread && altstack_is_cramped(current_thread))
+        if (flags & SA_ONSTACK && current_thread && altstack_is_cramped(altstack_of_kernel()))
             *mask |= signal_bit(TICK_SIGNAL);
         *handler = relay_wrap(signo, *handler, flags);
     }

@@ -12,13 +12,13 @@ void signals_install(int signo, void (*handler)(int, siginfo_t *, void *))
         .restorer = arch_signal_return,
         .mask = ALL_SIGNALS,
     };
-    sys(rt_sigaction, signo, &action, 0, sizeof action.mask);
+    signals_set_action(signo, &action);
 }
 
 void signals_take_default(int signo)
 {
     struct kernel_action action = {.handler = SIG_DFL};
-    sys(rt_sigaction, signo, &action, 0, sizeof action.mask);
+    signals_set_action(signo, &action);
     sys(tgkill, sys(getpid), sys(gettid), signo);
 }
 

@@ -35,11 +35,17 @@ static inline uint64_t signals_change_mask(int how, uint64_t mask)
     return before;
 }
 
+// Returns the action before.
+static inline struct kernel_action signals_set_action(int signo, const struct kernel_action *action)
+{
+    struct kernel_action before = {0};
+    sys(rt_sigaction, signo, action, &before, sizeof before.mask);
+    return before;
+}
+
 static inline struct kernel_action signals_get_action(int signo)
 {
-    struct kernel_action action = {0};
-    sys(rt_sigaction, signo, 0, &action, sizeof action.mask);
-    return action;
+    return signals_set_action(signo, NULL);
 }
 
 // The handler runs on the alternate stack with every signal blocked.

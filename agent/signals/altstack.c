@@ -3,7 +3,6 @@
 #include "os/signals.h"
 
 #define SS_AUTODISARM_FLAG (1U << 31)
-#define ROOMY_SIZE (32 * 1024UL)
 
 // The kernel takes such a stack away and back around each handler, which cannot be imitated.
 static bool must_stay_installed(const stack_t *stack)
@@ -19,19 +18,16 @@ void altstack_install(struct thread *thread)
         sys(sigaltstack, host, 0);
 }
 
-// A host that makes its own system calls may have replaced it.
-static bool is_installed(const struct thread *thread)
+stack_t altstack_of_kernel(void)
 {
     stack_t now = {0};
     sys(sigaltstack, 0, &now);
-    return now.ss_sp == thread->signal_stack.ss_sp;
+    return now;
 }
 
-bool altstack_is_cramped(const struct thread *thread)
+static bool is_installed(const struct thread *thread)
 {
-    stack_t now = {0};
-    sys(sigaltstack, 0, &now);
-    return now.ss_size && now.ss_sp != thread->signal_stack.ss_sp && now.ss_size < ROOMY_SIZE;
+    return altstack_of_kernel().ss_sp == thread->signal_stack.ss_sp;
 }
 
 bool altstack_uninstall(struct thread *thread)

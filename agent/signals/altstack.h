@@ -10,14 +10,20 @@
 void altstack_install(struct thread *thread);
 // False if the thread is running on the agent's stack, which then must stay.
 bool altstack_uninstall(struct thread *thread);
-// The kernel has a stack of the host's that may have no room for a second signal frame.
-bool altstack_is_cramped(const struct thread *thread);
+// The agent's, unless the host has replaced it by a system call of its own.
+stack_t altstack_of_kernel(void);
 // sigaltstack() as the host should see it. Returns 0 or a negative errno.
 long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old);
 
 static inline bool altstack_holds(const stack_t *stack, uintptr_t sp)
 {
     return sp - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
+}
+
+// It may have no room for a tick on top of a handler. The agent's own always has.
+static inline bool altstack_is_cramped(stack_t stack)
+{
+    return stack.ss_size && stack.ss_size < 32 * 1024UL;
 }
 
 #endif

@@ -37,10 +37,30 @@ static intptr_t move_frame(const struct thread *thread, ucontext_t *frame, sigha
     return arch_move_signal_frame(frame, top, floor);
 }
 
+// For a handler on a small stack that the host installed behind libc's back. From the next time
+// on, the kernel does the blocking, which leaves a tick no moment to get in before it.
+static void shut_out_ticks(int signo)
+{
+    uint64_t tick = signal_bit(TICK_SIGNAL);
+    if (signals_change_mask(SIG_BLOCK, tick) & tick)
+        return;
+    struct kernel_action action = signals_get_action(signo), replaced;
+    if (action.handler != arch_relay)
+        return;
+    action.mask |= tick;
+    replaced = signals_set_action(signo, &action);
+    // Another thread has changed it meanwhile.
+    if (replaced.handler != arch_relay || replaced.flags != action.flags ||
+        (replaced.mask | tick) != action.mask)
+        signals_set_action(signo, &replaced);
+}
+
 static struct relay_target route(int signo, ucontext_t *frame)
 {
     sighandler_t handler = targets[signo];
     const struct thread *thread = current_thread;
+    if (frame && thread && altstack_is_cramped(frame->uc_stack))
+        shut_out_ticks(signo);
     // Signals that are pending together are stacked before any relay has run. The outer moves
     // first.
     int outer_signo;
