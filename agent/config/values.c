@@ -26,6 +26,15 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
+size_t value_trim(const char **text)
+{
+    *text = skip_spaces(*text);
+    size_t length = strlen(*text);
+    while (length && is_space((*text)[length - 1]))
+        length--;
+    return length;
+}
+
 bool value_is_blank(const char *text)
 {
     return *skip_spaces(text) == '\0';
@@ -46,10 +55,7 @@ static const struct keyword *find_keyword(const char *word, size_t length,
 
 bool parse_keyword(const char *text, const struct keyword *keywords, uint64_t *ret)
 {
-    text = skip_spaces(text);
-    size_t length = strlen(text);
-    while (length && is_space(text[length - 1]))
-        length--;
+    size_t length = value_trim(&text);
     const struct keyword *found = find_keyword(text, length, keywords);
     if (found)
         *ret = found->value;

@@ -12,6 +12,8 @@ struct keyword {
     uint64_t value;
 };
 
+// Moves *text past its leading spaces, and returns its length without the trailing ones.
+size_t value_trim(const char **text);
 bool value_is_blank(const char *text);
 // `keywords` is in lower case and ends with a NULL text.
 bool parse_keyword(const char *text, const struct keyword *keywords, uint64_t *ret);

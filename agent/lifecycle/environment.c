@@ -1,7 +1,7 @@
-// Reads the settings and the run from the environment, and publishes the run there. It goes to
-// `environ` itself, because shells replace getenv() and setenv() with their own.
+// Reads the settings and the run from the environment, and publishes the run there.
 #include "lifecycle/internal.h"
 
+#include "config/values.h"
 #include "format/checksum.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -20,21 +20,11 @@ enum {
 // A descendant that sets another SAMPLER_OUTPUT means to start a run of its own.
 static uint64_t output_checksum;
 
-static const char *value_of(const char *variable)
-{
-    for (char **entry = environ; *entry; entry++) {
-        const char *text = *entry;
-        if (text_skip(&text, variable) && text_skip(&text, "="))
-            return text;
-    }
-    return NULL;
-}
-
 static void apply_settings(struct config *config, bool warns)
 {
     config_init(config);
     for (const struct setting *setting = settings; setting->variable; setting++) {
-        const char *text = value_of(setting->variable);
+        const char *text = variable_value(setting->variable);
         if (text && !setting_apply(setting, text, config) && warns)
             log_warn(TOPIC_SETUP, "%s=%.*s is not understood: expected %s; using the default",
                      setting->variable, QUOTED_LENGTH, text, setting->accepted);
@@ -69,7 +59,7 @@ static bool join_run(struct run *run)
                                 &run->start_monotonic_ns,
                                 &run->start_realtime_ns,
                                 &run->first_sequence};
-    const char *text = value_of(RUN_VARIABLE);
+    const char *text = variable_value(RUN_VARIABLE);
     for (size_t i = 0; text && i < sizeof fields / sizeof *fields; i++) {
         *fields[i] = text_number(&text, 16);
         if (!text_skip(&text, ":"))
@@ -79,18 +69,9 @@ static bool join_run(struct run *run)
            text_format(run->path, sizeof run->path, "%s", text);
 }
 
-static bool is_blank(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 static bool plan_run(struct run *run, const char *output)
 {
-    while (is_blank(*output))
-        output++;
-    size_t length = strlen(output);
-    while (is_blank(output[length - 1]))
-        length--;
+    size_t length = value_trim(&output);
     run->id = random_seed();
     run->first_pid = (uint64_t)process.pid;
     run->start_monotonic_ns = clock_now();
@@ -136,18 +117,5 @@ void environment_publish_run(void)
     text_format(variable, sizeof variable, RUN_VARIABLE "=%lx:%lx:%lx:%lx:%lx:%lx:%s", run->id,
                 output_checksum, run->first_pid, run->start_monotonic_ns, run->start_realtime_ns,
                 run->first_sequence, run->path);
-    size_t count = 0;
-    for (; environ[count]; count++) {
-        const char *text = environ[count];
-        if (text_skip(&text, RUN_VARIABLE "=")) {
-            environ[count] = variable;
-            return;
-        }
-    }
-    char **longer = sys_map((count + 2) * sizeof *longer);
-    if (!longer)
-        return;
-    memcpy(longer, environ, count * sizeof *longer);
-    longer[count] = variable;
-    environ = longer;
+    variable_put(RUN_VARIABLE, variable);
 }

@@ -4,6 +4,12 @@
 
 #include "store/thread.h"
 
+// variables.c. Normal context, at start-up.
+// NULL if it is not set.
+const char *variable_value(const char *name);
+// `entry` is "NAME=value", and must last.
+void variable_put(const char *name, char *entry);
+
 // environment.c. Normal context, at start-up.
 // Fills process.config, and process.run as far as it can be known. False if the agent should idle.
 bool environment_read(bool *is_first_process);
@@ -13,6 +19,8 @@ void environment_publish_run(void);
 // platform.c. Normal context, at start-up.
 // Checks glibc and the kernel, and readies the unwinder. Warns and returns false if it cannot work.
 bool platform_init(void);
+// argv, as the kernel left it on the main stack.
+char **platform_arguments(void);
 // Fills the parts of process.record that an exec sets.
 void platform_describe_program(void);
 // The calling thread's, if it is the main one.

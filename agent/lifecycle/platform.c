@@ -113,12 +113,16 @@ bool platform_init(void)
     return true;
 }
 
+char **platform_arguments(void)
+{
+    return (char **)__libc_stack_end + 1;
+}
+
 void platform_describe_program(void)
 {
     static uint8_t command_line[MAX_COMMAND_LINE];
     struct writer w = {.data = command_line, .size = sizeof command_line};
-    char *const *arguments = (char *const *)__libc_stack_end + 1;
-    for (; *arguments && w.offset < w.size; arguments++) {
+    for (char **arguments = platform_arguments(); *arguments && w.offset < w.size; arguments++) {
         size_t length = min_u64(strlen(*arguments), w.size - w.offset - 1);
         writer_append(&w, (struct bytes){(const uint8_t *)*arguments, length});
         writer_byte(&w, 0);

@@ -175,7 +175,9 @@ def go_program():
 def test_go_with_cgo(settings, go_program):
     # Go's blocked threads have neither unwind tables nor a known frame pointer, and how many wall
     # samples they give depends on the machine's load. So the limit is on CPU time.
-    folded = sensible(profile_unchanged([go_program], settings), broken=1)
+    dump = profile_unchanged([go_program], settings)
+    folded = sensible(dump, broken=1)
+    assert dump.info()["processes"] == 2, "its child did not join the run"
     assert folded.share("[broken]") <= 0.1
     assert folded.share("main.work", "main.hotGo") > 0.1
     assert folded.share("hot_c") > 0.1
