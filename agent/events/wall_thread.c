@@ -104,7 +104,7 @@ static int create_thread(void)
         create = libc_function("pthread_create");
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    RECENT(pthread_attr_setstacksize)(&attributes, STACK_SIZE);
     // The thread inherits the mask. This one is still open to a setuid() in another thread.
     uint64_t mask = signals_change_mask(SIG_BLOCK, ~signal_bit(TICK_SIGNAL));
     int error = create(&handle, &attributes, run, NULL);
@@ -143,7 +143,7 @@ bool wall_thread_stop(void)
         return false;
     wall_watch_wake();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_join(handle, NULL);
+    RECENT(pthread_join)(handle, NULL);
     struct timespec moment = timespec_of(20 * MICROSECOND);
     while (sys(tgkill, process.pid, own_tid, 0) == 0)
         sys(nanosleep, &moment);

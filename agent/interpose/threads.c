@@ -12,7 +12,7 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
     pthread_attr_t defaults;
     size_t size = 0;
     pthread_attr_init(&defaults);
-    pthread_attr_getstacksize(attributes ? attributes : &defaults, &size);
+    RECENT(pthread_attr_getstacksize)(attributes ? attributes : &defaults, &size);
     pthread_attr_destroy(&defaults);
     return size;
 }

@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
+#include "os/next.h"
 #include "os/shelter.h"
 #include "output/dump_file.h"
 #include "output/flush.h"
@@ -97,7 +98,8 @@ static void start_agent(void)
 {
     struct start start = {0};
     process.pid = (pid_t)sys(getpid);
-    descriptors_set_shared(!__libc_single_threaded);
+    const char *is_single_threaded = RECENT(__libc_single_threaded);
+    descriptors_set_shared(!is_single_threaded || !*is_single_threaded);
     if (environment_read(&start.is_first_process) && platform_init() && threads_init()) {
         adopt_settings();
         platform_describe_program();

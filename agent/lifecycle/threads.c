@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
+#include "os/next.h"
 #include "os/shelter.h"
 #include "output/flush.h"
 #include "record/capture.h"
@@ -50,7 +51,7 @@ static void enlist_caller(void *cpu_ns)
 void threads_begin(struct thread *thread, uint64_t cpu_ns)
 {
     int saved_errno = errno;
-    pthread_setspecific(end_key, (void *)1);
+    RECENT(pthread_setspecific)(end_key, (void *)1);
     errno = saved_errno;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     thread->stack.recent = &thread->recent_rules;
@@ -166,8 +167,8 @@ void lifecycle_adopt_thread(uintptr_t routine)
     int saved_errno = errno;
     if (!thread)
         return;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstacksize(&attributes, &thread->stack_size);
+    if (RECENT(pthread_getattr_np)(pthread_self(), &attributes) == 0) {
+        RECENT(pthread_attr_getstacksize)(&attributes, &thread->stack_size);
         pthread_attr_destroy(&attributes);
     }
     lifecycle_begin_thread(thread);
@@ -227,12 +228,12 @@ void lifecycle_exit_thread(int exit_status)
 static void on_key_destruction(void *round)
 {
     if ((uintptr_t)round < PTHREAD_DESTRUCTOR_ITERATIONS)
-        pthread_setspecific(end_key, (void *)((uintptr_t)round + 1));
+        RECENT(pthread_setspecific)(end_key, (void *)((uintptr_t)round + 1));
     else
         end_thread();
 }
 
 bool threads_init(void)
 {
-    return pthread_key_create(&end_key, on_key_destruction) == 0;
+    return RECENT(pthread_key_create)(&end_key, on_key_destruction) == 0;
 }

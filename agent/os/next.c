@@ -35,9 +35,10 @@ struct definition next_definition(const char *name)
     return found.address ? found : search(_r_debug.r_map, agent, name);
 }
 
-void *next_resolve(void *_Atomic *cache, const char *name)
+void *definition_cache(void *_Atomic *cache, struct definition (*find)(const char *),
+                       const char *name)
 {
-    void *address = next_definition(name).address;
+    void *address = find(name).address;
     atomic_store(cache, address);
     return address;
 }

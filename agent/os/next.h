@@ -16,15 +16,22 @@ struct definition {
 struct definition next_definition(const char *name);
 // The definition that the host's calls reach, which may be the agent's.
 struct definition first_definition(const char *name);
-void *next_resolve(void *_Atomic *cache, const char *name);
+void *definition_cache(void *_Atomic *cache, struct definition (*find)(const char *),
+                       const char *name);
+
+#define CACHED_DEFINITION(find, function)                                          \
+    __extension__({                                                                \
+        static void *_Atomic cache_;                                               \
+        void *found_ = atomic_load_explicit(&cache_, memory_order_relaxed);        \
+        (__typeof__(&(function)))(__builtin_expect(!found_, 0)                     \
+                                      ? definition_cache(&cache_, find, #function) \
+                                      : found_);                                   \
+    })
 
 // NEXT(execve)(path, argv, envp)
-#define NEXT(function)                                                                            \
-    __extension__({                                                                               \
-        static void *_Atomic cache_;                                                              \
-        void *found_ = atomic_load_explicit(&cache_, memory_order_relaxed);                       \
-        (__typeof__(&(function)))(__builtin_expect(!found_, 0) ? next_resolve(&cache_, #function) \
-                                                               : found_);                         \
-    })
+#define NEXT(function) CACHED_DEFINITION(next_definition, function)
+// For a symbol that glibc added or moved after 2.17. If the agent linked to it, an older loader
+// would refuse to start the host. NULL there.
+#define RECENT(symbol) CACHED_DEFINITION(first_definition, symbol)
 
 #endif

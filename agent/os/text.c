@@ -1,6 +1,7 @@
 #include "os/text.h"
 
 #include "format/bytes.h"
+#include "os/next.h"
 
 static void put_number(struct writer *w, uint64_t number, unsigned base, unsigned width)
 {
@@ -81,6 +82,6 @@ bool text_skip(const char **text, const char *prefix)
 
 const char *text_of_error(long error)
 {
-    const char *description = strerrordesc_np((int)-error);
+    const char *description = RECENT(strerrordesc_np) ? RECENT(strerrordesc_np)((int)-error) : NULL;
     return description ? description : "Unknown error";
 }

@@ -8,8 +8,8 @@ from harness import BUILD, ROOT, run
 LAYERS = """format config arch os unwind store output timer control record events signals lifecycle
     api interpose""".split()
 NORMAL_CONTEXT = {"config", "lifecycle", "interpose", "api/table", "events/wall_thread"}
-# Data and a table look-up. The string functions are the agent's own.
-ALLOWED = {"_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "_r_debug", "strerrordesc_np", "__stack_chk_fail"}
+# Data, and the way out of a smashed stack. The string functions are the agent's own.
+ALLOWED = {"_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "_r_debug", "__stack_chk_fail"}
 
 
 def agent_files(pattern):

@@ -41,5 +41,12 @@ def test_agent_links_only_libc_and_binds_at_load():
     assert "BIND_NOW" in dynamic and "TEXTREL" not in dynamic
 
 
+def test_loader_of_glibc_2_17_accepts_the_agent():
+    """A loader that lacks a version would end the host before the agent could step aside."""
+    needed = re.findall(r"Name: (GLIBC_\S+)", run(["readelf", "--version-info", AGENT]).stdout)
+    assert "GLIBC_2.2.5" in needed
+    assert [name for name in needed if not re.match(r"GLIBC_2\.(\d|1[0-7])\b", name)] == []
+
+
 def test_agent_does_not_make_the_stack_executable():
     assert re.search(r"GNU_STACK.* RW  ", run(["readelf", "-lW", AGENT]).stdout)

@@ -43,6 +43,15 @@ def test_clean_exit_is_not_called_unclean():
     assert UNCLEAN not in sampler("info").stdout
 
 
+def test_old_kernel_gets_one_warning_and_no_dump():
+    preload = f"LD_PRELOAD={agent_environment()['LD_PRELOAD']}"
+    script = "echo ran; /bin/echo child"
+    result = run(["setarch", "--uname-2.6", "env", preload, "sh", "-c", script])
+    (warning,) = result.stderr.splitlines()
+    assert "needs glibc 2.35 and Linux 5.10" in warning and "Linux 2.6" in warning
+    assert result.stdout == "ran\nchild\n" and os.listdir() == []
+
+
 def test_missing_directory_gets_one_warning():
     result = profile(actor("first 50 fork exec SELF first 150"), output="absent/out").result
     (warning,) = result.stderr.splitlines()
