@@ -27,11 +27,6 @@ int main(void)
         threads[i] = start_thread_on(stacks + i * STACK_SIZE, STACK_SIZE, work);
     for (int i = 0; i < THREADS; i++)
         join_thread(threads[i]);
-    pid_t child = must_fork();
-    if (child == 0) {
-        work(NULL);
-        exit(0);
-    }
-    expect_exit(child, 0);
+    run_in_child(work);
     burn(250 * MS);
 }

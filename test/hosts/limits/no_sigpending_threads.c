@@ -13,12 +13,7 @@ int main(void)
 {
     set_limit(RLIMIT_SIGPENDING, 0);
     run_threads(3, work);
-    pid_t child = must_fork();
-    if (child == 0) {
-        work(NULL);
-        exit(0);
-    }
-    expect_exit(child, 0);
+    run_in_child(work);
     burn(250 * MS);
     puts("everything ran");
 }

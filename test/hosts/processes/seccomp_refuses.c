@@ -18,12 +18,7 @@ int main(void)
     for (int i = 0; i < COUNT(refused); i++)
         forbid_syscall(refused[i], EPERM);
     run_threads(2, work);
-    pid_t child = must_fork();
-    if (child == 0) {
-        work(NULL);
-        exit(0);
-    }
-    expect_exit(child, 0);
+    run_in_child(work);
     burn(250 * MS);
     puts("finished under the filter");
 }
