@@ -4,6 +4,7 @@ from harness import compile_program
 from measure import Row, benchmark, wall_seconds
 from profilers import compare, printed_number, with_agent, with_heaptrack
 from programs import python_script
+from slices import cpu_seconds, in_slices
 
 
 def tight_loop(loop, figure, event):
@@ -32,16 +33,14 @@ def lock_loop():
 
 @benchmark
 def allocating_program():
-    def seconds(command):
-        return wall_seconds(command, env={"PYTHONMALLOC": "malloc"})
-
+    env = {"PYTHONMALLOC": "malloc"}
     command = ["/usr/bin/python3", "-c", python_script(120)]
-    times = compare(
-        seconds, 11, cpu=with_agent(command), alloc=with_agent(command, events="cpu,alloc")
-    )
+    cpu, alloc = with_agent(command), with_agent(command, events="cpu,alloc")
     figure = "python3 on malloc, with `alloc`"
+    times = in_slices(cpu_seconds, 21, env, cpu=cpu, alloc=alloc)
     yield Row(figure, "s", times["alloc"], "`cpu` alone", times["cpu"], at_most=1.03)
-    yield Row(figure, "s", times["alloc"], "heaptrack", seconds(with_heaptrack(command)))
+    heaptrack = wall_seconds(with_heaptrack(command), env=env)
+    yield Row(figure, "s", times["alloc"], "heaptrack", heaptrack)
 
 
 @benchmark

@@ -1,11 +1,12 @@
 """What the agent costs its host, beside gperftools and perf."""
 
+import contextlib
 import os
 import statistics
 from functools import partial
 
 from harness import WORKLOADS, Dump, agent_environment, compile_program, run
-from measure import Row, alternate, benchmark, cpu_seconds, wall_seconds
+from measure import Row, alternate, benchmark
 from profilers import (
     assignments,
     bare,
@@ -17,6 +18,9 @@ from profilers import (
     with_perf,
 )
 from programs import python_script, redis_server, sqlite_script, write_compressible
+from slices import cpu_seconds, first_number, in_slices
+
+ROUNDS = 21
 
 
 def real_programs():
@@ -24,7 +28,7 @@ def real_programs():
     return {
         "sqlite3": ["sqlite3", ":memory:", sqlite_script(400_000)],
         "python3": ["/usr/bin/python3", "-c", python_script(150)],
-        "xz -T2": ["xz", "-T2", "--block-size=512KiB", "--keep", "--force", "input"],
+        "xz -T2": ["xz", "-T2", "--block-size=512KiB", "--stdout", os.path.abspath("input")],
     }
 
 
@@ -33,7 +37,6 @@ def under_each(command):
         "bare": bare(command),
         "ours": with_agent(command),
         "gperftools": with_gperftools(command),
-        "perf": with_perf(command),
     }
 
 
@@ -46,22 +49,20 @@ def slowdown_rows(figure, unit, readings, at_most):
 @benchmark
 def pause():
     stolen = compile_program(WORKLOADS / "stolen.c")
-
-    def microseconds(command):
-        return printed_number(command) / 1000
-
-    # The floor itself moves by half from one run to the next, so this takes many rounds.
     ours, floor = with_agent([stolen], frequency=4000), [stolen, "perf", 4000]
-    pauses = compare(microseconds, rounds=31, ours=ours, floor=floor)
+    figure = "Pause per sample, 64 frames"
+    pauses = in_slices(lambda run: first_number(run) / 1000, 31, ours=ours, floor=floor)
+    yield Row(figure, "µs", pauses["ours"], "an empty handler", pauses["floor"], at_most=1.15)
+
     # gperftools passes the tick only on its wall-clock timer, and cannot keep up with 4000 Hz.
-    pauses |= compare(
-        microseconds,
-        rounds=5,
+    # perf ends when its child is stopped, so it cannot run in slices.
+    pauses = compare(
+        lambda command: printed_number(command) / 1000,
+        rounds=7,
+        ours=ours,
         gperftools=with_gperftools([stolen], hertz=2000, real_time=True),
         perf=with_perf([stolen], hertz=4000),
     )
-    figure = "Pause per sample, 64 frames"
-    yield Row(figure, "µs", pauses["ours"], "an empty handler", pauses["floor"], at_most=1.15)
     for peer in "gperftools", "perf":
         yield Row(figure, "µs", pauses["ours"], peer, pauses[peer])
 
@@ -70,40 +71,36 @@ def pause():
 def noise():
     """A slowdown nearer to 1 than this ratio cannot be told from none."""
     command = bare(real_programs()["sqlite3"])
-    times = compare(wall_seconds, rounds=11, first=command, second=command)
+    times = in_slices(cpu_seconds, ROUNDS, first=command, second=command)
     yield Row("Noise: sqlite3 with no agent", "s", times["first"], "the same", times["second"])
 
 
 @benchmark
 def slowdown():
     for name, command in real_programs().items():
-        commands = under_each(command)
-        # perf's own start and end take longer than the whole program.
-        del commands["perf"]
-        times = compare(wall_seconds, rounds=11, **commands)
+        times = in_slices(cpu_seconds, ROUNDS, **under_each(command))
         yield from slowdown_rows(f"{name} at the defaults", "s", times, at_most=1.01)
 
 
 @benchmark
 def ping_pong():
-    times = compare(printed_number, 7, **under_each([compile_program("bench/ping_pong.c")]))
+    command = [compile_program("bench/ping_pong.c")]
+    times = in_slices(first_number, ROUNDS, **under_each(command))
     yield from slowdown_rows("Pipe round trip", "µs", times, at_most=1.03)
+    times = compare(printed_number, 7, ours=with_agent(command), perf=with_perf(command))
+    yield Row("Pipe round trip", "µs", times["ours"], "perf", times["perf"])
 
 
 @benchmark
 def redis():
-    def request_microseconds(env):
-        with redis_server(env) as (_, port):
-            client = f"redis-benchmark -h 127.0.0.1 -p {port} -c 1 -n 15000 -t get --csv"
-            return 1e6 / float(run(client.split()).stdout.splitlines()[-1].split('"')[3])
+    def request_microseconds(port):
+        client = f"redis-benchmark -h 127.0.0.1 -p {port} -c 1 -n 3000 -t get --csv"
+        return 1e6 / float(run(client.split()).stdout.splitlines()[-1].split('"')[3])
 
-    times = compare(
-        request_microseconds,
-        9,
-        bare={},
-        ours=agent_environment(),
-        gperftools=gperftools_variables(),
-    )
+    variables = {"bare": {}, "ours": agent_environment(), "gperftools": gperftools_variables()}
+    with contextlib.ExitStack() as stack:
+        ports = {name: stack.enter_context(redis_server(env))[1] for name, env in variables.items()}
+        times = compare(request_microseconds, 75, **ports)
     yield from slowdown_rows("redis-server request, one client", "µs", times, at_most=1.03)
 
 
@@ -156,5 +153,5 @@ def dump_size():
 @benchmark
 def paused():
     command = real_programs()["sqlite3"]
-    times = compare(cpu_seconds, 11, bare=bare(command), ours=with_agent(command, paused=1))
-    yield from slowdown_rows("CPU time of sqlite3, paused", "s", times, at_most=1.003)
+    times = in_slices(cpu_seconds, ROUNDS, bare=bare(command), ours=with_agent(command, paused=1))
+    yield from slowdown_rows("sqlite3, paused", "s", times, at_most=1.003)

@@ -1,4 +1,4 @@
-// Two threads on one CPU pass a byte back and forth. Prints the microseconds of a round trip.
+// Two threads on one CPU pass a byte back and forth. Prints the CPU microseconds of a round trip.
 #include "bench.h"
 #include <sched.h>
 
@@ -22,9 +22,9 @@ int main(void)
     CPU_SET(sched_getcpu(), &one);
     MUST(sched_setaffinity(0, sizeof one, &one) == 0 && pipe(there) == 0 && pipe(back) == 0);
     start_thread(echo, NULL);
-    const double start = now_ns();
+    const double start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     for (int i = 0; i < ROUND_TRIPS; i++)
         MUST(write(there[1], &byte, 1) == 1 && read(back[0], &byte, 1) == 1);
-    printf("%f\n", (now_ns() - start) / 1e3 / ROUND_TRIPS);
+    printf("%f\n", (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start) / 1e3 / ROUND_TRIPS);
     return 0;
 }
