@@ -19,19 +19,22 @@ void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char
     buffer_free(&text);
 }
 
+// Control words order by time, so the latest is the largest. 0 if there was no request.
+static uint64_t latest_control_word(const struct recording *recording)
+{
+    uint64_t latest = 0;
+    for (size_t i = 0; i < recording->files.files.count; i++)
+        if (recording->files.files.items[i].header.control > latest)
+            latest = recording->files.files.items[i].header.control;
+    return latest;
+}
+
 static bool is_paused(const struct recording *recording)
 {
     const struct catalog *catalog = &recording->catalog;
     // An idle process does not report that it was paused or resumed, so the request comes first.
-    uint64_t latest = 0;
-    bool paused = false;
-    for (size_t i = 0; i < recording->files.files.count; i++) {
-        uint64_t control = recording->files.files.items[i].header.control;
-        if (control >> 1 > latest) {
-            latest = control >> 1;
-            paused = control & 1;
-        }
-    }
+    uint64_t control = latest_control_word(recording), latest = control >> 1;
+    bool paused = control & 1;
     for (size_t i = 0; i < catalog->images.count; i++) {
         const struct image *image = &catalog->images.items[i];
         bool has_status = image->status.timestamp != 0;
@@ -43,6 +46,21 @@ static bool is_paused(const struct recording *recording)
         }
     }
     return recording->is_live && paused;
+}
+
+// Whether a flight recorder has written nothing since `sampler pause` asked for its rings.
+static bool has_unanswered_pause(const struct recording *recording)
+{
+    uint64_t control = latest_control_word(recording);
+    if (!recording->is_live || !(control & 1))
+        return false;
+    for (size_t i = 0; i < recording->catalog.images.count; i++) {
+        const struct image *image = &recording->catalog.images.items[i];
+        if (image->end == IMAGE_UNFINISHED && image->record.flags & PROCESS_OVERWRITES &&
+            image->record.timestamp < control >> 1 && image->status.timestamp < control >> 1)
+            return true;
+    }
+    return false;
 }
 
 static void summarize_rate(const struct diagnosis *d)
@@ -89,15 +107,27 @@ static void summarize(const struct diagnosis *d)
         summarize_share(d, run->overhead_cpu_ns, run->actual_cpu_ns, "overhead");
 }
 
+static bool has_killed_process(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->catalog.processes.count; i++)
+        if (process_outcome(recording, i) == OUTCOME_KILLED)
+            return true;
+    return false;
+}
+
 static const char *why_no_samples(const struct diagnosis *d)
 {
+    bool overwrites = recording_first_image(d->recording)->record.flags & PROCESS_OVERWRITES;
+    if (has_unanswered_pause(d->recording))
+        return "none has been written yet";
     if (d->profile->health.is_paused || (d->run->paused_cpu_ns && d->run->samples == 0))
         return "sampling was paused; 'sampler resume' starts it in a running program";
-    if (d->recording->is_live &&
-        recording_first_image(d->recording)->record.flags & PROCESS_OVERWRITES)
-        return "a flight recorder writes only at exit and on sampler_flush()";
     if (d->recording->is_live)
-        return "none has been written yet";
+        return overwrites ? "a flight recorder writes only at exit, after 'sampler pause' and on "
+                            "sampler_flush()"
+                          : "none has been written yet";
+    if (overwrites && has_killed_process(d->recording))
+        return "none was written before the end";
     switch (d->profile->event) {
     case PROFILE_CPU:
         return "the program used too little CPU time. Give it more work, raise SAMPLER_FREQUENCY, "
@@ -145,6 +175,10 @@ void diagnose(struct profile *profile, const struct recording *recording)
                           &health->summary, &health->warnings, &health->notes};
     summarize(&d);
     diagnose_dump(&d);
+    if (has_unanswered_pause(recording))
+        diagnosis_add(&d, d.notes,
+                      "A process has written nothing since 'sampler pause'. If it was sampling, "
+                      "its flight recorder is written when it next computes: look again then.");
     diagnose_selection(&d);
     diagnose_sampling(&d);
     diagnose_modules(&d);

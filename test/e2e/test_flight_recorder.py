@@ -81,3 +81,27 @@ def test_pause_command_writes_the_rings_but_the_programs_own_pause_does_not():
         assert marks(Dump()) == {"a": 10}
         finish(process)
     assert marks(Dump()) == {"a": 10}
+
+
+def test_report_says_how_to_get_the_rings_and_that_an_idle_process_has_not_written_them():
+    def remarks():
+        info = Dump().info()
+        return " ".join(info["warnings"] + info["notes"])
+
+    with paused_actor("first 150 pause first 300 pause first 300 pause", **SMALL) as process:
+        assert "writes only at exit, after 'sampler pause'" in remarks()
+        sampler("pause")
+        assert "written when it next computes" in remarks() and "resume" not in remarks()
+        go_on(process)
+        assert Dump().info()["samples"] > 0 and "next computes" not in remarks()
+        sampler("resume")
+        go_on(process)
+        sampler("pause")
+        assert "written when it next computes" in remarks()
+        finish(process)
+    assert "next computes" not in remarks()
+
+
+def test_samples_lost_to_a_kill_are_not_blamed_on_too_little_work():
+    warnings = profile(actor("first 100 raise 9"), status=-9, **SMALL).info()["warnings"]
+    assert warnings[-1] == "There are no cpu samples: none was written before the end."
