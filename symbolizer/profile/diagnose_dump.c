@@ -101,7 +101,8 @@ static void diagnose_endings(const struct diagnosis *d)
     bool overwrites = recording_first_image(d->recording)->record.flags & PROCESS_OVERWRITES;
     if (names)
         diagnosis_add(d, d->warnings,
-                      "%s did not exit cleanly (killed, crashed, or the dump ends early), so %s.",
+                      "%s did not exit cleanly (killed or crashed), or still ran when this dump "
+                      "was copied or cut, so %s.",
                       names,
                       overwrites ? "what the flight recorder held is missing"
                                  : "samples since the last flush are missing");

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from actor import finish, paused_actor
 from dumpwriter import CALLBACK, DumpWriter, chunk, string, varint
 from harness import IS_ROOT, Dump, compile_program, profile, run, sampler
 from symbolizing import SOURCES, known_program, symbols_of, warnings_of
@@ -193,3 +194,11 @@ def test_malformed_packed_record_is_ignored():
         file.write(chunk(0, varint(64) + string(body)))
     assert leaves_of(dump) == {"leaf"}
     assert "1 record could not be read" in warnings_of(dump)
+
+
+def test_copy_of_a_live_run_does_not_claim_a_crash():
+    with paused_actor("first 300 pause") as process:
+        sampler("pack", "-o", "copy.data")
+        finish(process)
+    (warning,) = Dump("copy.data").info()["warnings"]
+    assert "or still ran when this dump was copied" in warning
