@@ -36,7 +36,7 @@ static void pass_on_warnings(const struct diagnosis *d, const struct module_list
                       count - MAX_MODULE_WARNINGS);
 }
 
-// Nobody can rebuild the vDSO, and JIT code has warnings of its own.
+// Nobody can rebuild the vDSO, and JIT code has remarks of its own.
 static bool could_have_debug_info(const struct profile_module *module)
 {
     return (module->status == MODULE_STATUS_SYMBOLS || module->status == MODULE_STATUS_STRIPPED) &&
@@ -66,6 +66,27 @@ static void name_those_without_debug_info(const struct diagnosis *d,
     buffer_free(&names);
 }
 
+// A perf map that was refused has its own warning.
+static void explain_unnamed_jit_code(const struct diagnosis *d)
+{
+    const struct profile *profile = d->profile;
+    uint64_t weight = 0;
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct profile_row *row = &profile->rows.items[i];
+        const struct profile_function *leaf =
+            &profile->functions.items[profile_leaf(profile, row->stack)->function];
+        const struct profile_module *module = &profile->modules.items[leaf->module];
+        if (module->is_jit && !leaf->is_named && !module->source->warning_count)
+            weight += row->amount.weight;
+    }
+    if (share_of(weight, profile->total.weight) >= NOTABLE_SHARE)
+        diagnosis_add(d, d->notes,
+                      "No names for JIT code (%s). Have the runtime list it in /tmp/perf-PID.map: "
+                      "node --perf-basic-prof, or java -XX:+UnlockDiagnosticVMOptions "
+                      "-XX:+DumpPerfMapAtExit.",
+                      format_percent(weight, profile->total.weight).text);
+}
+
 void diagnose_modules(const struct diagnosis *d)
 {
     struct module_list modules = {0};
@@ -74,5 +95,6 @@ void diagnose_modules(const struct diagnosis *d)
     array_sort(&modules, compare_by_weight);
     pass_on_warnings(d, &modules);
     name_those_without_debug_info(d, &modules);
+    explain_unnamed_jit_code(d);
     array_free(&modules);
 }

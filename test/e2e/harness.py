@@ -146,8 +146,8 @@ class Dump:
         self.path = Path(path).absolute()
         self.result = result
 
-    def info(self):
-        return json.loads(sampler("info", "--json", self.path).stdout)
+    def info(self, *options):
+        return json.loads(sampler("info", "--json", *options, self.path).stdout)
 
     def samples(self):
         return [json.loads(line) for line in sampler("dump", self.path).stdout.splitlines()]

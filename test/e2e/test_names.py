@@ -159,6 +159,17 @@ def test_perf_map_lines_as_runtimes_write_them():
     assert dump.folded() == folded
 
 
+def test_jit_code_without_names_gets_a_note_with_its_share():
+    def notes(*arguments):
+        return [note for note in dump.info(*arguments)["notes"] if "perf-PID.map" in note]
+
+    dump = jit_dump("1000 10 listed\n", [0x1000, 0x1001, 0x1002, 0x2000])
+    assert "No names for JIT code (100.0%)" in notes()[0]
+    assert "No names for JIT code (25.0%)" in notes("--sysroot", "root")[0]
+    MAP.write_text("1000 2000 listed\n")
+    assert notes("--sysroot", "root") == []
+
+
 def make_link(path):
     path.rename("elsewhere")
     path.symlink_to(Path("elsewhere").absolute())
@@ -178,6 +189,7 @@ def test_perf_map_of_another_process_is_refused(uid, change, cause):
     change(MAP)
     assert dump.folded("--sysroot", "root").share("[jit]") == 1
     assert cause in warnings_of(dump, "--sysroot", "root")
+    assert "JIT" not in " ".join(dump.info("--sysroot", "root")["notes"])
 
 
 def profile_runtime(command):
