@@ -63,7 +63,13 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-// Settles the format. Returns what is wrong with the options, or NULL.
+static bool output_ends_with(const struct export_options *options, const char *ending)
+{
+    return options->output && text_ends_with(options->output, ending);
+}
+
+// Settles the format, and the event if the ending implies one. Returns what is wrong with the
+// options, or NULL.
 static const char *complete_options(struct export_options *options)
 {
     bool to_stdout = !options->output || strcmp(options->output, "-") == 0;
@@ -73,6 +79,9 @@ static const char *complete_options(struct export_options *options)
     if (!format)
         return "which format? Give --format folded, html, svg, pprof, speedscope, cpuprofile or "
                "callgrind";
+    if (format->write == cpuprofile_write && output_ends_with(options, ".heapprofile") &&
+        options->selection.event == PROFILE_DEFAULT)
+        options->selection.event = PROFILE_ALLOC;
     if (options->request.groups && !format->takes_groups)
         return "--by is for the formats folded and svg";
     if (options->split && (format->write != pprof_write || to_stdout))
@@ -123,6 +132,16 @@ static bool write_parts(const struct export_options *options, struct error *err)
     return written;
 }
 
+// DevTools has one format for time and another for bytes.
+static void check_devtools_ending(const struct export_options *options, enum profile_event event)
+{
+    const char *endings[] = {".cpuprofile", ".heapprofile"};
+    bool is_bytes = profile_event_is_bytes(event);
+    if (options->format->write == cpuprofile_write && output_ends_with(options, endings[!is_bytes]))
+        print_warning("%s holds the %s event, so its name should end in %s", options->output,
+                      profile_event_name(event), endings[is_bytes]);
+}
+
 // The selected event comes first.
 static bool export_recording(struct export_options *options, struct recording *recording,
                              struct error *err)
@@ -131,6 +150,7 @@ static bool export_recording(struct export_options *options, struct recording *r
     if (!profiles[0])
         return false;
     health_warn(&profiles[0]->health);
+    check_devtools_ending(options, profiles[0]->event);
     size_t count = 1;
     bool wants_all =
         options->format->takes_every_event && options->selection.event == PROFILE_DEFAULT;

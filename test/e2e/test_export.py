@@ -205,6 +205,23 @@ def test_the_format_follows_from_the_ending():
     assert Path("out.svg").read_bytes() == export("svg")
 
 
+def test_a_heapprofile_holds_allocations_unless_told_otherwise():
+    shop()
+    assert sampler("export", "-o", "out.heapprofile").stderr == ""
+    assert Path("out.heapprofile").read_bytes() == export("cpuprofile", "--event=alloc")
+    assert sampler("export", "-o", "out.heapprofile", "--event=live").stderr == ""
+    assert Path("out.heapprofile").read_bytes() == export("cpuprofile", "--event=live")
+
+
+@pytest.mark.parametrize(
+    "event, given, right",
+    [("cpu", "heapprofile", "cpuprofile"), ("live", "cpuprofile", "heapprofile")],
+)
+def test_the_other_devtools_ending_gets_a_warning(event, given, right):
+    shop()
+    assert f"should end in .{right}" in sampler("export", "-o", f"a.{given}", "-e", event).stderr
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
