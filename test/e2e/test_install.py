@@ -120,6 +120,9 @@ def complete(prefix, *words):
         (["sampler", "report", "--event", "l"], ["live", "lock"]),
         (["sampler", "report", ""], []),
         (["sampler-push", "--ten"], ["--tenant"]),
+        (["sampler-push", "--event", "l"], ["live", "lock"]),
+        (["sampler-push", "--name", ""], []),
+        (["sampler-push", "--label", ""], []),
     ],
     ids=" ".join,
 )
