@@ -60,6 +60,16 @@ def test_table_counts_recursion_once_and_sorts(page):
     assert list(page.functions()) == sorted(functions, reverse=True)
 
 
+def test_hottest_line_of_a_function_that_only_calls_is_its_call(driver):
+    dump = DumpWriter()
+    process = dump.process()
+    app = process.module(compile_program("export/shop.c"))
+    process.sample(app.stack("render", "in_checksum"))
+    page = open_report(driver, dump.write().path)
+    lines = dict(zip(page.functions(), page.texts("#functions .source")))
+    assert lines == {"render": "shop.c:101", "checksum": "shop.c:6", "parse": "shop.c:100"}
+
+
 def test_hover_gives_weights_and_source(page):
     tooltip = page.hover_box(0.2, 3)
     assert tooltip["name"] == "render"

@@ -139,21 +139,27 @@ export class Slice {
         return weight;
     }
 
-    /** Self and total weight by function, and the frame in which each spends most by itself. */
+    /**
+     * Self and total weight by function, and the frame in which each spends most by itself or, if
+     * it only calls others, that of its heaviest call.
+     */
     byFunction() {
         const { data, columns, func, outermost } = this.profile;
         const self = new Float64Array(data.functions.length);
         const total = new Float64Array(data.functions.length);
         const frameSelf = new Float64Array(data.frames.length);
+        const frameTotal = new Float64Array(data.frames.length);
         const hottestFrame = new Int32Array(data.functions.length).fill(-1);
         for (let node = 1; node < func.length; node++) {
+            self[func[node]] += this.self[node];
             frameSelf[columns.frame[node]] += this.self[node];
-            if (outermost[node]) total[func[node]] += this.total[node];
+            if (!outermost[node]) continue;
+            total[func[node]] += this.total[node];
+            frameTotal[columns.frame[node]] += this.total[node];
         }
         data.frames.forEach(([owner], frame) => {
-            self[owner] += frameSelf[frame];
-            if (frameSelf[frame] > (frameSelf[hottestFrame[owner]] ?? 0))
-                hottestFrame[owner] = frame;
+            const weights = self[owner] ? frameSelf : frameTotal;
+            if (weights[frame] > (weights[hottestFrame[owner]] ?? 0)) hottestFrame[owner] = frame;
         });
         return { self, total, hottestFrame };
     }

@@ -27,16 +27,13 @@ export function functionRows(slice) {
     const { profile } = slice;
     const { self, total, hottestFrame } = slice.byFunction();
     return profile.data.functions
-        .map(([name, , file, line], func) => ({
+        .map(([name], func) => ({
             func,
             name,
             self: self[func],
             total: total[func],
             module: profile.moduleOf(func),
-            source:
-                hottestFrame[func] < 0
-                    ? profile.location(file, line)
-                    : profile.frameLocation(hottestFrame[func]),
+            source: total[func] ? profile.frameLocation(hottestFrame[func]) : "",
         }))
         .filter((row) => row.total > 0);
 }
