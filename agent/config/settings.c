@@ -61,7 +61,7 @@ const struct setting settings[] = {
      "How often rings are written; exit: only at exit and when one fills",
      "a time, such as 100ms or 1.5s, or exit", parse_flush, 0, FLUSH_AT_EXIT, FIELD(flush_ns)},
     {"SAMPLER_OVERWRITE", "overwrite", 0, NULL, "0",
-     "Flight recorder: keep only the newest samples, and write them at exit", SWITCH,
+     "Flight recorder: keep only the newest samples; write them at pause or exit", SWITCH,
      FIELD(overwrite)},
     {"SAMPLER_FOLLOW", "follow", 0, NULL, "1", "Profile child processes", SWITCH, FIELD(follow)},
     {"SAMPLER_ALLOC_INTERVAL", "alloc-interval", 0, "SIZE", "512K",

@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
-    check g++ python3-pytest python3-pytest-xdist
+    binutils-gold:ld.gold check g++ python3-pytest python3-pytest-xdist
     curl sqlite3 xz-utils
 )
 FULL_TEST_PACKAGES=(

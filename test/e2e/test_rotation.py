@@ -1,6 +1,7 @@
 """A rotating run spreads over numbered files, and logrotate may do the same from outside."""
 
 import os
+import re
 import shutil
 import time
 from collections import Counter
@@ -11,6 +12,8 @@ import pytest
 from actor import MS, SLACK, actor, finish, footprint, go_on, paused_actor
 from harness import IS_ROOT, NOBODY, Dump, agent_environment, profile, run, sampler, wait_until
 
+# The system's code has all its names only where its debug package is installed.
+KNOWN_FRAME = r"[\w@]+|\[unsampled\]|(libc\.so\.6|ld-linux[-\w]+\.so\.2|\S*vdso\S*)\+0x\w+"
 needs_root = pytest.mark.skipif(not IS_ROOT, reason="only root can be two users")
 HEADER_SIZE = 80
 # Makes a file in a period of its own, given a period of 100 ms.
@@ -35,7 +38,9 @@ def assert_files_add_up(root="sampler.data"):
     for part in parts:
         info = part.info()
         assert (info["damaged_chunks"], info["unclean_processes"]) == (0, 0)
-        assert info["program"] == "actor" and info["unnamed_samples"] == 0
+        assert info["program"] == "actor"
+        frames = {frame for stack in part.folded() for frame in stack} if info["samples"] else ()
+        assert [frame for frame in frames if not re.fullmatch(KNOWN_FRAME, frame)] == []
 
 
 @pytest.mark.parametrize("settings", [{}, {"flush": "exit"}, {"flush": "1ms"}], ids=str)
