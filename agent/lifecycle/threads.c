@@ -22,7 +22,9 @@
 
 enum {
     // Each takes two or three of the 65,530 mappings that a process may have by default.
-    MAX_FOLLOWED = 8192
+    MAX_FOLLOWED = 8192,
+    // glibc allocates room for the value of any key beyond this one.
+    LAST_INLINE_KEY = 31,
 };
 
 static pthread_key_t end_key;
@@ -232,7 +234,15 @@ static void on_key_destruction(void *round)
         end_thread();
 }
 
+// The low keys stay the host's: one that it uses without having created it is 0.
 bool threads_init(void)
 {
-    return pthread_key_create(&end_key, on_key_destruction) == 0;
+    pthread_key_t keys[LAST_INLINE_KEY + 1];
+    size_t count = 0;
+    while (end_key < LAST_INLINE_KEY && count <= LAST_INLINE_KEY &&
+           pthread_key_create(&keys[count], on_key_destruction) == 0)
+        end_key = keys[count++];
+    for (size_t i = 0; i + 1 < count; i++)
+        pthread_key_delete(keys[i]);
+    return count > 0;
 }
