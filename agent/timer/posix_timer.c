@@ -45,6 +45,11 @@ void posix_timer_start(struct thread *thread)
                              .sigev_value.sival_ptr = (void *)&cookie};
     event._sigev_un._tid = thread->tid;
     long error = sys(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timers.posix_id);
+    // A host's null timer_t names timer 0, and hosts do delete a timer that they never made.
+    if (!error && thread->timers.posix_id == 0) {
+        posix_timer_stop(thread);
+        error = sys(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timers.posix_id);
+    }
     if (error) {
         thread->timers.posix_id = -1;
         log_warn(TOPIC_THREAD, "cannot create a timer: %s; some threads are not sampled%s",
