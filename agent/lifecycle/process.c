@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
+#include "os/next.h"
 #include "os/shelter.h"
 #include "output/dump_file.h"
 #include "output/flush.h"
@@ -126,13 +127,20 @@ static void start_agent(void)
               dump_file_path());
 }
 
+// Two copies would each pass the other's signals on, for ever.
+static bool is_first_copy(void)
+{
+    const struct link_map *first = first_definition("sampler_get_api").owner;
+    return !first || first->l_ld == _DYNAMIC;
+}
+
 bool lifecycle_start(void)
 {
     static atomic_bool was_tried;
     // Before libc has set `environ`, it is too early.
     if (!atomic_load(&was_tried) && environ && !atomic_exchange(&was_tried, true)) {
         int saved_errno = errno;
-        if (!getauxval(AT_SECURE))
+        if (!getauxval(AT_SECURE) && is_first_copy())
             start_agent();
         errno = saved_errno;
     }
