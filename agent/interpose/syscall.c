@@ -1,5 +1,6 @@
 // Gives the calls that a host makes through syscall() the same care as their libc wrappers get.
 #include "interpose/signals.h"
+#include "interpose/waits.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 #include "os/peek.h"
@@ -34,6 +35,13 @@ static unsigned long clone3_flags(long address)
                                                                           : CLONE_VM;
 }
 
+// pselect6 takes the address of its mask in a struct.
+static uintptr_t pselect_mask(long address)
+{
+    uintptr_t mask;
+    return peek((uintptr_t)address, &mask, sizeof mask) ? mask : 0;
+}
+
 static long alone(long number, const long *arguments)
 {
     bool had_own_thread = lifecycle_pause_own_thread();
@@ -59,6 +67,15 @@ EXPORT long syscall(long number, ...)
         return libc_result(raw_sigprocmask((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]));
     case SYS_sigaltstack:
         return libc_result(raw_sigaltstack((void *)a[0], (void *)a[1]));
+    case SYS_rt_sigsuspend:
+        return raw_wait(number, a, (uintptr_t)a[0]);
+    case SYS_ppoll:
+        return raw_wait(number, a, (uintptr_t)a[3]);
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return raw_wait(number, a, (uintptr_t)a[4]);
+    case SYS_pselect6:
+        return raw_wait(number, a, pselect_mask(a[5]));
 #ifdef SYS_fork
     case SYS_fork:
         return fork_with(0, number, a);

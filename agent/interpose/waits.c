@@ -1,37 +1,50 @@
 // The calls that wait with another signal mask. When a signal ends such a wait, a tick may be due
 // as well and be delivered first. Returning from it restores the old mask, so the call would fail
 // with EINTR while the host's signal stays pending. Then the call is made again, which delivers it.
+#include "interpose/waits.h"
+
 #include "interpose/wrapper.h"
+#include "os/peek.h"
 #include "signals/tick_signal.h"
 
 #include <poll.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <unistd.h>
 
-static bool was_overtaken(const sigset_t *mask)
+static bool was_overtaken(uintptr_t mask)
 {
     uint64_t pending = 0, blocked;
-    if (!tick_signal_met_interruption() || errno != EINTR || !mask)
+    if (!tick_signal_met_interruption() || errno != EINTR || !peek(mask, &blocked, sizeof blocked))
         return false;
-    memcpy(&blocked, mask, sizeof blocked);
     sys(rt_sigpending, &pending, sizeof pending);
     return pending & ~blocked;
 }
 
-#define WRAP_WAIT(name, parameters, arguments)                             \
-    EXPORT int name parameters                                             \
-    {                                                                      \
-        int result;                                                        \
-        tick_signal_met_interruption();                                    \
-        while ((result = NEXT(name) arguments) < 0 && was_overtaken(mask)) \
-            continue;                                                      \
-        return result;                                                     \
+long raw_wait(long number, const long *a, uintptr_t mask)
+{
+    long result;
+    tick_signal_met_interruption();
+    do
+        result = NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    while (result < 0 && was_overtaken(mask));
+    return result;
+}
+
+#define WRAP_WAIT(name, parameters, arguments)                                        \
+    EXPORT int name parameters                                                        \
+    {                                                                                 \
+        int result;                                                                   \
+        tick_signal_met_interruption();                                               \
+        while ((result = NEXT(name) arguments) < 0 && was_overtaken((uintptr_t)mask)) \
+            continue;                                                                 \
+        return result;                                                                \
     }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 int __ppoll_chk(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
                 const sigset_t *mask, size_t size);
+int __xpg_sigpause(int signo);
 
 // clang-format off
 WRAP_WAIT(ppoll, (struct pollfd *fds, nfds_t count, const struct timespec *timeout,
@@ -51,4 +64,13 @@ WRAP_WAIT(epoll_pwait2, (int fd, struct epoll_event *events, int count,
           (fd, events, count, timeout, mask))
 WRAP_WAIT(sigsuspend, (const sigset_t *mask), (mask))
 // clang-format on
+
+// What sigpause() stands for. libc's own reaches sigsuspend() past the wrapper.
+EXPORT int __xpg_sigpause(int signo)
+{
+    sigset_t mask;
+    if (sigprocmask(SIG_BLOCK, NULL, &mask) < 0 || sigdelset(&mask, signo) < 0)
+        return -1;
+    return sigsuspend(&mask);
+}
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -15,7 +15,7 @@ WRAPPERS = {
         prlimit64 setrlimit setrlimit64""",
     "signals": """sigaction sigaltstack signal sigset bsd_signal sysv_signal __sysv_signal
         __longjmp_chk syscall""",
-    "waits": "sigsuspend ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2",
+    "waits": "sigsuspend __xpg_sigpause ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2",
     "loader": "dlclose",
 }
 
