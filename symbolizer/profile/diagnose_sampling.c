@@ -158,7 +158,9 @@ static void diagnose_few_samples(const struct diagnosis *d)
     uint64_t samples = d->profile->health.samples;
     if (samples == 0 || samples >= FEW_SAMPLES)
         return;
-    bool waited = share_of(run->actual_cpu_ns + run->paused_cpu_ns, run->duration_ns) < IDLE_SHARE;
+    // A process that was killed took its last CPU time with it.
+    bool waited = !has_killed_process(d->recording) &&
+                  share_of(run->actual_cpu_ns + run->paused_cpu_ns, run->duration_ns) < IDLE_SHARE;
     diagnosis_add(d, d->notes, "With %" PRIu64 " sample%s, shares are rough. %s", samples,
                   plural(samples),
                   waited ? "The program mostly waited; the wall event shows where."

@@ -107,7 +107,7 @@ static void summarize(const struct diagnosis *d)
         summarize_share(d, run->overhead_cpu_ns, run->actual_cpu_ns, "overhead");
 }
 
-static bool has_killed_process(const struct recording *recording)
+bool has_killed_process(const struct recording *recording)
 {
     for (size_t i = 0; i < recording->catalog.processes.count; i++)
         if (process_outcome(recording, i) == OUTCOME_KILLED)

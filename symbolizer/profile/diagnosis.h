@@ -17,6 +17,7 @@ struct diagnosis {
 
 void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char *format, ...)
     PRINTF_LIKE(3);
+bool has_killed_process(const struct recording *recording);
 // The state of the files, and how the processes ended.
 void diagnose_dump(const struct diagnosis *d);
 // What the samples miss.

@@ -169,3 +169,11 @@ def test_few_samples_of_a_waiting_program_point_to_the_wall_event(last, advice):
     process.sample(app.stack("leaf", "main"), time=last)
     (note,) = finish(dump, process).info()["notes"]
     assert "With 1 sample," in note and advice in note
+
+
+def test_time_that_a_killed_process_took_with_it_is_not_called_waiting():
+    dump, process, app = begin()
+    dump.process(pid=200).flush()
+    process.sample(app.stack("leaf", "main"), time=SECOND)
+    (note,) = finish(dump, process).info()["notes"]
+    assert "With 1 sample," in note and "waited" not in note
