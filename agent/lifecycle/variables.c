@@ -2,7 +2,6 @@
 // getenv() and setenv() with their own.
 #include "lifecycle/internal.h"
 
-#include "os/clock.h"
 #include "os/text.h"
 
 #include <unistd.h>
@@ -29,6 +28,16 @@ static size_t length_of(char *const *list)
     while (list[length])
         length++;
     return length;
+}
+
+// Never last: a host that sets its title takes the last string for the end of its room.
+static void place(char *const *list, char **slot, char *entry)
+{
+    if (slot > list && !slot[1]) {
+        slot[0] = slot[-1];
+        slot--;
+    }
+    *slot = entry;
 }
 
 // Runtimes such as Go's take their environment from behind argv, where the auxiliary vector follows
@@ -61,10 +70,7 @@ static void add(char *entry)
         return;
     memcpy(longer, old, count * sizeof *longer);
     memcpy(longer + count + 2, vector, vector_size);
-    // Not last: a host that sets its title takes the last string for the end of its room.
-    size_t place = excess_u64(count, 1);
-    longer[count] = longer[place];
-    longer[place] = entry;
+    place(longer, longer + count, entry);
     environ = longer;
     if (is_initial)
         add_to_initial_stack(old + count, entry);
@@ -74,7 +80,7 @@ void variable_put(const char *name, char *entry)
 {
     char **present = find_entry(name);
     if (present)
-        *present = entry;
+        place(environ, present, entry);
     else
         add(entry);
 }
