@@ -31,12 +31,18 @@ struct hidden {
 // By signal. A handler's mask can hold the tick if it was filled without sigfillset().
 static atomic_bool masks_tick[LAST_SIGNAL + 1];
 
+// A vfork child has actions and an alternate stack of its own, but its parent's memory.
+static bool is_vfork_child(void)
+{
+    return process_is_active() && !process_is_ours();
+}
+
 // Turns the host's action into the kernel's. Returns what was hidden of the action before.
 static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags, uint64_t *mask)
 {
     bool is_valid = signo > 0 && signo <= LAST_SIGNAL;
     struct hidden before = {relay_target(signo), is_valid && masks_tick[signo]};
-    if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN) {
+    if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN && !is_vfork_child()) {
         masks_tick[signo] = *mask & signal_bit(TICK_SIGNAL);
         *mask &= ~signal_bit(TICK_SIGNAL);
         // On a stack that the host installed behind libc's back, a tick would land on top of it.
@@ -56,18 +62,24 @@ static void reveal(struct hidden hidden, sighandler_t *handler, uint64_t *mask)
     *mask |= hidden.masks_tick ? signal_bit(TICK_SIGNAL) : 0;
 }
 
-EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction *old)
+static int change_action(__typeof__(sigaction) *change, int signo, const struct sigaction *action,
+                         struct sigaction *old)
 {
     struct sigaction wanted = action ? *action : (struct sigaction){0};
     struct hidden before =
         hide(signo, &wanted.sa_handler, (unsigned)wanted.sa_flags, wanted.sa_mask.__val);
-    int result = NEXT(sigaction)(signo, action ? &wanted : NULL, old);
+    int result = change(signo, action ? &wanted : NULL, old);
     if (result == 0 && old && perf_timer_is_guard(old->sa_handler))
         *old = (struct sigaction){.sa_handler = SIG_DFL};
     else if (result == 0 && old)
         reveal(before, &old->sa_handler, old->sa_mask.__val);
     restore_guard(signo);
     return result;
+}
+
+EXPORT int sigaction(int signo, const struct sigaction *action, struct sigaction *old)
+{
+    return change_action(NEXT(sigaction), signo, action, old);
 }
 
 static sighandler_t finish_simple_change(int signo, sighandler_t old)
@@ -90,10 +102,9 @@ WRAP_SIMPLE_CHANGE(sysv_signal)
 WRAP_SIMPLE_CHANGE(__sysv_signal)
 WRAP_SIMPLE_CHANGE(sigset)
 
-// A vfork child has the thread's variables, but an alternate stack of its own to change.
 static struct thread *thread_with_hidden_stack(void)
 {
-    return current_thread && (process_is_ours() || !process_is_active()) ? current_thread : NULL;
+    return is_vfork_child() ? NULL : current_thread;
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
@@ -105,6 +116,14 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 _Noreturn void __longjmp_chk(sigjmp_buf target, int value);
+
+int __sigaction(int signo, const struct sigaction *action, struct sigaction *old);
+
+// Runtimes call it by this name to get past other wrappers, but their handlers need the relay too.
+EXPORT int __sigaction(int signo, const struct sigaction *action, struct sigaction *old)
+{
+    return change_action(NEXT(__sigaction), signo, action, old);
+}
 
 // A fortified longjmp() to a lower address aborts unless the kernel says that it leaves the
 // alternate stack, and the kernel does not know the host's.

@@ -14,7 +14,7 @@ WRAPPERS = {
     "privileges and limits": """chroot setns unshare seteuid setresuid setreuid setuid prlimit
         prlimit64 setrlimit setrlimit64""",
     "signals": """sigaction sigaltstack signal sigset bsd_signal sysv_signal __sysv_signal
-        __longjmp_chk syscall""",
+        __sigaction __longjmp_chk syscall""",
     "waits": "sigsuspend __xpg_sigpause ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2",
     "loader": "dlclose",
 }
