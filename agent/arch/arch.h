@@ -36,6 +36,12 @@ bool arch_context_left_system_call(const ucontext_t *context);
 long arch_context_result(const ucontext_t *context);
 // That call looks like one that unblocked signals, so the signal may be long overdue.
 bool arch_context_unblocked_signals(const ucontext_t *context);
+// The number of the system call that the kernel has set up to be made again, or -1.
+long arch_context_restarted_call(const ucontext_t *context);
+// One of its first two arguments.
+long arch_context_argument(const ucontext_t *context, unsigned index);
+// Makes that call return `result` instead.
+void arch_context_end_call(ucontext_t *context, long result);
 // If the registers are those with which the kernel enters a handler, that handler's context and
 // signal. Else NULL.
 const ucontext_t *arch_context_of_handler(const ucontext_t *context, int *signo);

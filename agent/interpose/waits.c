@@ -5,7 +5,8 @@
 
 #include "interpose/wrapper.h"
 #include "os/peek.h"
-#include "signals/tick_signal.h"
+#include "os/signals.h"
+#include "signals/overtaking.h"
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -14,17 +15,16 @@
 
 static bool was_overtaken(uintptr_t mask)
 {
-    uint64_t pending = 0, blocked;
-    if (!tick_signal_met_interruption() || errno != EINTR || !peek(mask, &blocked, sizeof blocked))
+    uint64_t blocked;
+    if (!overtaking_met_interruption() || errno != EINTR || !peek(mask, &blocked, sizeof blocked))
         return false;
-    sys(rt_sigpending, &pending, sizeof pending);
-    return pending & ~blocked;
+    return signals_pending() & ~blocked;
 }
 
 long raw_wait(long number, const long *a, uintptr_t mask)
 {
     long result;
-    tick_signal_met_interruption();
+    overtaking_met_interruption();
     do
         result = NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
     while (result < 0 && was_overtaken(mask));
@@ -35,7 +35,7 @@ long raw_wait(long number, const long *a, uintptr_t mask)
     EXPORT int name parameters                                                        \
     {                                                                                 \
         int result;                                                                   \
-        tick_signal_met_interruption();                                               \
+        overtaking_met_interruption();                                                \
         while ((result = NEXT(name) arguments) < 0 && was_overtaken((uintptr_t)mask)) \
             continue;                                                                 \
         return result;                                                                \

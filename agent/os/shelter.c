@@ -36,5 +36,6 @@ void shelter_run(void (*work)(void *), void *argument)
     }
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     shelter_run_blocked(work, argument);
+    signals_give_way(mask);
     signals_change_mask(SIG_SETMASK, mask);
 }

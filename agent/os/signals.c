@@ -1,8 +1,12 @@
 #include "os/signals.h"
 
-#include <time.h>
+#include "os/clock.h"
+
+#include <stdatomic.h>
 
 #define KERNEL_SA_RESTORER 0x04000000UL
+#define LONGEST_COURTESY_NS (2 * MILLISECOND)
+#define COURTESY_BREAK_NS (200 * MILLISECOND)
 
 void signals_install(int signo, void (*handler)(int, siginfo_t *, void *))
 {
@@ -29,10 +33,30 @@ bool signals_take_pending(int signo, siginfo_t *ret)
     return sys(rt_sigtimedwait, &set, ret, &no_wait, sizeof set) == signo;
 }
 
+// A signal that nobody comes for was sent to this very thread, and is not held back again for a
+// while.
+void signals_give_way(uint64_t mask)
+{
+    static _Atomic uint64_t break_ends[LAST_SIGNAL];
+    uint64_t due = signals_pending() & ~mask & ~CPU_TIME_SIGNALS;
+    if (!due || sys(gettid) == sys(getpid))
+        return;
+    const struct timespec moment = timespec_of(20 * MICROSECOND);
+    for (uint64_t began = clock_now(); due; due &= signals_pending()) {
+        _Atomic uint64_t *break_end = &break_ends[__builtin_ctzll(due)];
+        uint64_t now = clock_now();
+        if (now > began + LONGEST_COURTESY_NS)
+            *break_end = now + COURTESY_BREAK_NS;
+        if (now < *break_end)
+            due &= due - 1;
+        else
+            sys(nanosleep, &moment);
+    }
+}
+
 long signals_quiet_write(int fd, const void *data, size_t size)
 {
-    uint64_t hosts_own = 0;
-    sys(rt_sigpending, &hosts_own, sizeof hosts_own);
+    uint64_t hosts_own = signals_pending();
     long result = sys(write, fd, data, size);
     int raised = result == -EPIPE ? SIGPIPE : SIGXFSZ;
     if ((result == -EPIPE || result == -EFBIG) && !(hosts_own & signal_bit(raised)))

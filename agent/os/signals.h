@@ -11,6 +11,8 @@ enum {
 };
 
 #define ALL_SIGNALS (~0ULL)
+// These fall due with the tick, and are meant for the thread that is running.
+#define CPU_TIME_SIGNALS (signal_bit(SIGPROF) | signal_bit(SIGVTALRM) | signal_bit(TICK_SIGNAL))
 
 struct kernel_action {
     union {
@@ -25,6 +27,20 @@ struct kernel_action {
 static inline uint64_t signal_bit(int signo)
 {
     return 1ULL << (signo - 1);
+}
+
+// The mask that a handler will return to.
+static inline uint64_t signals_mask_of(const ucontext_t *context)
+{
+    return context->uc_sigmask.__val[0];
+}
+
+// Those that are blocked now, and wait for this thread or for the process.
+static inline uint64_t signals_pending(void)
+{
+    uint64_t pending = 0;
+    sys(rt_sigpending, &pending, sizeof pending);
+    return pending;
 }
 
 // Returns the mask before.
@@ -54,6 +70,10 @@ void signals_install(int signo, void (*handler)(int, siginfo_t *, void *));
 void signals_take_default(int signo);
 // Takes one pending instance of a blocked signal, if there is any. `ret` may be NULL.
 bool signals_take_pending(int signo, siginfo_t *ret);
+// For a signal to the process the kernel wakes the main thread, yet any thread that unblocks it
+// meanwhile takes it, and leaves the main thread asleep. Called just before the mask goes back to
+// `mask`, this stands back for that, but for 2 ms at most, whatever the host does.
+void signals_give_way(uint64_t mask);
 // A write() that raises neither SIGPIPE nor SIGXFSZ. All signals must be blocked.
 long signals_quiet_write(int fd, const void *data, size_t size);
 

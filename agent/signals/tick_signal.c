@@ -1,13 +1,14 @@
 #include "signals/tick_signal.h"
 
 #include "events/cpu.h"
+#include "signals/overtaking.h"
+#include "store/process.h"
 #include "timer/perf_timer.h"
 #include "timer/posix_timer.h"
 
 // Two, so that the handler never reads one that is half written.
 static struct kernel_action host_actions[2];
 static atomic_uint current_action;
-static THREAD_LOCAL volatile bool met_interruption;
 
 struct kernel_action tick_signal_host_action(void)
 {
@@ -24,29 +25,26 @@ void tick_signal_set_host_action(const struct kernel_action *action)
 static __attribute__((noinline)) void pass_on(int signo, siginfo_t *info, ucontext_t *context)
 {
     struct kernel_action action = tick_signal_host_action();
-    uint64_t interrupted_mask;
     if (action.handler == SIG_DFL) {
         signals_take_default(signo);
     } else if (action.handler != SIG_IGN) {
-        memcpy(&interrupted_mask, &context->uc_sigmask, sizeof interrupted_mask);
-        signals_change_mask(SIG_SETMASK, interrupted_mask | action.mask | signal_bit(signo));
+        signals_change_mask(SIG_SETMASK,
+                            signals_mask_of(context) | action.mask | signal_bit(signo));
         action.informed_handler(signo, info, context);
     }
 }
 
 static void on_signal(int signo, siginfo_t *info, void *context)
 {
-    if (!cpu_handle_signal(info, context))
+    if (!cpu_handle_signal(info, context)) {
         pass_on(signo, info, context);
-    else if (arch_context_left_system_call(context) && arch_context_result(context) == -EINTR)
-        met_interruption = true;
-}
-
-bool tick_signal_met_interruption(void)
-{
-    bool has_met = met_interruption;
-    met_interruption = false;
-    return has_met;
+        return;
+    }
+    if (current_thread && current_thread->tid != process.pid)
+        signals_give_way(signals_mask_of(context));
+    // perf's signals come only from user mode.
+    if (posix_timer_sent(info))
+        overtaking_mend(context);
 }
 
 bool tick_signal_claim(void)

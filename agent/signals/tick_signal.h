@@ -10,9 +10,6 @@
 bool tick_signal_claim(void);
 // Drops the calling thread's pending ticks, and nothing else. All signals must be blocked.
 void tick_signal_discard_ticks(void);
-// Whether a tick has landed on a system call of this thread that ended in EINTR, since the last
-// time that this was asked.
-bool tick_signal_met_interruption(void);
 // The action that the host believes in.
 struct kernel_action tick_signal_host_action(void);
 void tick_signal_set_host_action(const struct kernel_action *action);

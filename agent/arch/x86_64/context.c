@@ -44,6 +44,24 @@ long arch_context_result(const ucontext_t *context)
     return context->uc_mcontext.gregs[REG_RAX];
 }
 
+// The syscall instruction also copies the flags to r11.
+long arch_context_restarted_call(const ucontext_t *context)
+{
+    const greg_t *r = context->uc_mcontext.gregs;
+    return r[REG_RCX] == r[REG_RIP] + SYSCALL_SIZE && r[REG_R11] == r[REG_EFL] ? r[REG_RAX] : -1;
+}
+
+long arch_context_argument(const ucontext_t *context, unsigned index)
+{
+    return context->uc_mcontext.gregs[index == 0 ? REG_RDI : REG_RSI];
+}
+
+void arch_context_end_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.gregs[REG_RIP] += SYSCALL_SIZE;
+    context->uc_mcontext.gregs[REG_RAX] = result;
+}
+
 // The call's number is gone, but the arguments of rt_sigprocmask are distinctive.
 bool arch_context_unblocked_signals(const ucontext_t *context)
 {
