@@ -56,7 +56,7 @@ void threads_begin(struct thread *thread, uint64_t cpu_ns)
     RECENT(pthread_setspecific)(end_key, (void *)1);
     errno = saved_errno;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
-    thread->stack.recent = &thread->recent_rules;
+    thread->stack.trail = &thread->trail;
     current_thread = thread;
     altstack_install(thread);
     // On the thread's own stack, which is empty now, so that the work stack stays untouched.

@@ -5,29 +5,13 @@
 
 #include "os/peek.h"
 #include "unwind/module.h"
-#include "unwind/rule.h"
-
-enum {
-    RECENT_RULES = 512
-};
-
-// One stack's plain rules, by where their frames last lay. Most frames outlast a sample, and
-// finding a rule this way need not wait for the return address to be loaded. An entry's check is
-// its address xor its rule, so one that a signal tore matches nothing.
-struct recent_rules {
-    struct rule_entry by_sp[RECENT_RULES];
-};
-
-static inline struct rule_entry *recent_rule_at(struct recent_rules *recent, uintptr_t sp)
-{
-    return &recent->by_sp[sp / sizeof(struct rule_entry) % RECENT_RULES];
-}
+#include "unwind/trail.h"
 
 // What is known of a thread's own stack. All zero if nothing is.
 struct stack_bounds {
     struct range range;
-    uintptr_t proven_floor;      // readable from here up; below may lie a guard page
-    struct recent_rules *recent; // needed if the range is not empty
+    uintptr_t proven_floor; // readable from here up; below may lie a guard page
+    struct trail *trail;    // needed if the range is not empty
 };
 
 struct stack_reader {

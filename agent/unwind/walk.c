@@ -49,29 +49,35 @@ struct run {
     uintptr_t ceiling;
 };
 
-// The hot loop: frames that were there the last time too.
-static inline void pass_recent(struct run *run, struct recent_rules *recent)
+// The hot loop: frames that were there the last time too. Returns whether there were any.
+static inline bool follow_trail(struct run *run, struct trail *trail)
 {
-    uintptr_t pc = run->at.pc, sp = run->at.sp, saved_fp = 0;
-    frame_t *out = run->out;
-    for (; out < run->end; out++) {
-        struct rule_entry *entry = recent_rule_at(recent, sp);
-        rule_t rule = atomic_load_explicit(&entry->rule, memory_order_relaxed);
-        uintptr_t cfa = sp + rule_offset(rule), fp_distance = (uintptr_t)rule_fp_slot(rule) * WORD;
-        if (__builtin_expect(
-                (atomic_load_explicit(&entry->check, memory_order_relaxed) ^ rule) != pc, 0) ||
-            __builtin_expect(!(rule & RULE_PLAIN), 0) || __builtin_expect(cfa > run->ceiling, 0))
+    uintptr_t pc = run->at.pc, sp = run->at.sp;
+    size_t first = *trail_place(trail, sp), count = 0;
+    size_t most = min_u64(trail->used - first, (size_t)(run->end - run->out));
+    const frame_t *frames = trail->frames + first;
+    const uint32_t *sizes = trail->sizes + first;
+    for (; count < most; count++) {
+        uintptr_t cfa = sp + sizes[count];
+        if (__builtin_expect(frame_address(frames[count]) != pc || cfa > run->ceiling, false))
             break;
-        *out = pc | (rule & RULE_MODULE_MASK);
-        saved_fp = fp_distance ? cfa - fp_distance : saved_fp;
+        run->out[count] = frames[count];
         pc = load_word(cfa - WORD);
         sp = cfa;
     }
-    run->at = (struct registers){pc, sp, saved_fp ? load_word(saved_fp) : run->at.fp};
-    run->out = out;
+    run->at.pc = pc;
+    run->at.sp = sp;
+    run->out += count;
+    // The outermost frame that saved the frame pointer has the one that counts.
+    size_t saver = count;
+    while (saver && !trail->fp_slots[first + saver - 1])
+        sp -= sizes[--saver];
+    if (saver)
+        run->at.fp = load_word(sp - (uintptr_t)trail->fp_slots[first + saver - 1] * WORD);
+    return count;
 }
 
-static inline bool pass_cached(struct run *run, const struct walk *walk)
+static inline bool pass_cached(struct run *run, const struct walk *walk, struct trail *trail)
 {
     struct registers *at = &run->at;
     rule_t rule;
@@ -83,12 +89,9 @@ static inline bool pass_cached(struct run *run, const struct walk *walk)
     uintptr_t saved_fp = cfa - (uintptr_t)rule_fp_slot(rule) * WORD;
     if (cfa <= at->sp || cfa > run->ceiling || saved_fp < walk->stack.direct.start)
         return false;
-    if (rule & RULE_PLAIN) {
-        struct rule_entry *entry = recent_rule_at(walk->stack.bounds->recent, at->sp);
-        atomic_store_explicit(&entry->rule, rule, memory_order_relaxed);
-        atomic_store_explicit(&entry->check, at->pc ^ rule, memory_order_relaxed);
-    }
-    *run->out++ = at->pc | (rule & RULE_MODULE_MASK);
+    frame_t frame = *run->out++ = at->pc | (rule & RULE_MODULE_MASK);
+    if (rule & RULE_PLAIN && trail)
+        trail_add(trail, at->sp, frame, rule);
     *at = (struct registers){load_word(cfa - WORD), cfa,
                              saved_fp == cfa ? at->fp : load_word(saved_fp)};
     return true;
@@ -100,11 +103,14 @@ static __attribute__((noinline)) void run_through_cached(struct walk *walk, uint
 {
     struct run run = {walk->at, walk->frames + walk->count, walk->frames + walk->limit,
                       min_u64(walk->stack.direct.end, stop_sp)};
-    if (run.at.sp < walk->stack.direct.start + WORD || run.at.sp >= run.ceiling)
+    if (run.at.sp < walk->stack.direct.start + WORD || run.at.sp >= run.ceiling ||
+        run.out >= run.end)
         return;
-    do
-        pass_recent(&run, walk->stack.bounds->recent);
-    while (pass_cached(&run, walk));
+    struct trail *trail = trail_take(walk->stack.bounds->trail) ? walk->stack.bounds->trail : NULL;
+    while ((trail && follow_trail(&run, trail)) || pass_cached(&run, walk, trail))
+        continue;
+    if (trail)
+        trail_release(trail);
     walk->was_guided = walk->was_guided || run.at.sp != walk->at.sp;
     walk->at = run.at;
     walk->count = (uint32_t)(run.out - walk->frames);

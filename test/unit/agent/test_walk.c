@@ -23,7 +23,7 @@ enum {
 static frame_t frames[LIMIT];
 static struct walk walk;
 static struct stack_bounds bounds;
-static struct recent_rules recent;
+static struct trail trail;
 static volatile int sink;
 
 static void set_up(void)
@@ -36,7 +36,7 @@ static void set_up(void)
     ck_assert(modules_init(&facts));
     ck_assert_int_eq(cfi_init(), 0);
     uintptr_t top = getauxval(AT_RANDOM);
-    bounds = (struct stack_bounds){{top - (4 << 20), top}, top, &recent};
+    bounds = (struct stack_bounds){{top - (4 << 20), top}, top, &trail};
 }
 
 static enum walk_status walk_from(struct registers at, enum walk_origin origin, uint32_t limit)
@@ -112,6 +112,65 @@ TEST_LOOP(agrees_with_backtrace, 4)
                                             through_signal, through_alternate_stack};
     set_up();
     descend(20, bottoms[_i]);
+}
+
+static void wander(int depth);
+
+static KEEP void through_large_frame(int depth)
+{
+    volatile char large[700];
+    large[0] = 1;
+    wander(depth);
+    sink += large[0];
+}
+
+static KEEP void through_frame_pointer(int depth)
+{
+    volatile char *sized = __builtin_alloca((size_t)depth % 3 * 16 + 8);
+    sized[0] = 1;
+    wander(depth);
+    sink += sized[0];
+}
+
+// So many values outlive the call that one of them takes the frame pointer's register.
+static KEEP void through_saved_registers(int depth)
+{
+    int a = sink, b = sink, c = sink, d = sink, e = sink, f = sink;
+    wander(depth);
+    sink = a, sink = b, sink = c, sink = d, sink = e, sink = f;
+}
+
+static uint64_t wandering;
+
+// Branches now and then, so that each stack shares some of its frames with the one before.
+static KEEP void wander(int depth)
+{
+    static void (*const ways[])(int) = {wander, through_large_frame, through_frame_pointer,
+                                        through_saved_registers};
+    if (depth == 0)
+        compare_with_backtrace();
+    for (int left = depth ? 1 + (depth % 4 == 0) : 0; left; left--)
+        ways[random_next(&wandering) % 4](depth - 1);
+    sink++;
+}
+
+TEST_LOOP(changing_stacks_agree_with_backtrace, 4)
+{
+    set_up();
+    wandering = (uint64_t)_i;
+    wander(36);
+    ck_assert_uint_eq(trail.used, TRAIL_LENGTH);
+}
+
+TEST(a_walk_that_interrupts_another_leaves_the_trail_alone)
+{
+    set_up();
+    descend(20, compare_with_backtrace);
+    ck_assert(trail_take(&trail));
+    uint16_t next = trail.next;
+    wander(12);
+    ck_assert_uint_eq(trail.next, next);
+    ck_assert(!trail_take(&trail));
 }
 
 TEST(a_stack_that_just_fits_is_not_truncated)
