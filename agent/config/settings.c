@@ -4,7 +4,6 @@
 #include "format/sample.h"
 
 #include <string.h>
-#include <strings.h>
 
 #define MILLISECOND 1000000ULL
 #define LONGEST_TIME (MILLISECOND * 1000 * 86400 * 3650)
@@ -113,7 +112,8 @@ bool setting_apply(const struct setting *setting, const char *text, struct confi
 static bool is_shortened_or_extended(const char *name, size_t length, const char *variable)
 {
     size_t common = length < strlen(variable) ? length : strlen(variable);
-    return common >= strlen(SETTINGS_PREFIX) + 3 && strncasecmp(name, variable, common) == 0;
+    return common >= strlen(SETTINGS_PREFIX) + 3 &&
+           edit_distance(name, common, variable, common) == 0;
 }
 
 const struct setting *setting_nearest(const char *name, size_t length)

@@ -64,15 +64,16 @@ bool parse_keyword(const char *text, const struct keyword *keywords, uint64_t *r
 
 bool parse_keyword_list(const char *text, const struct keyword *keywords, uint64_t *ret)
 {
-    static const char separators[] = ", \t\r\n";
     uint64_t all = 0;
-    while (*(text += strspn(text, separators))) {
-        size_t length = strcspn(text, separators);
+    while (*text) {
+        size_t length = 0;
+        while (text[length] && text[length] != ',' && !is_space(text[length]))
+            length++;
         const struct keyword *found = find_keyword(text, length, keywords);
-        if (!found)
+        if (length && !found)
             return false;
-        all |= found->value;
-        text += length;
+        all |= length ? found->value : 0;
+        text += length ? length : 1;
     }
     if (all)
         *ret = all;

@@ -71,6 +71,12 @@ static void *own_calloc(size_t count, size_t size)
     return sys_map(count * size);
 }
 
+// The large tables that it clears as it starts are fresh from the kernel, and stay untouched.
+static void *own_memset(void *to, int byte, size_t size)
+{
+    return !libunwind.space && byte == 0 && size > ARCH_PAGE_SIZE ? to : memset(to, byte, size);
+}
+
 // All else that it imports serves its own name lookup and local unwinding, and simply fails.
 static uintptr_t import(const char *name)
 {
@@ -80,8 +86,8 @@ static uintptr_t import(const char *name)
     } stand_ins[] = {
         {"memcpy", memcpy},
         {"__memcpy_chk", memcpy},
-        {"memset", memset},
-        {"__memset_chk", memset},
+        {"memset", own_memset},
+        {"__memset_chk", own_memset},
         {"malloc", own_malloc},
         {"calloc", own_calloc},
         {"mmap", own_mmap},
