@@ -108,7 +108,7 @@ bool platform_init(void)
     if (error)
         ((uint64_t)process.pid == process.run.first_pid ? log_warn : log_note)(
             TOPIC_SETUP,
-            "cannot load libunwind (%s), so stacks follow frame pointers only; install libunwind8",
+            "cannot load libunwind (%s), so many stacks will be broken; install libunwind8",
             text_of_error(error));
     return true;
 }

@@ -14,15 +14,13 @@ static bool is_readable(uintptr_t page)
     return sys(rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
-// Second best: another thread could unmap the page between the test and the read.
-__attribute__((no_sanitize("address"))) static bool test_and_copy(uintptr_t address, uint8_t *ret,
-                                                                  size_t size)
+__attribute__((no_sanitize("address"))) bool peek_lasting(uintptr_t address, void *ret, size_t size)
 {
     for (uintptr_t page = page_floor(address); page < address + size; page += ARCH_PAGE_SIZE)
         if (!is_readable(page))
             return false;
     for (size_t i = 0; i < size; i++)
-        ret[i] = ((const volatile uint8_t *)address)[i];
+        ((uint8_t *)ret)[i] = ((const volatile uint8_t *)address)[i];
     return true;
 }
 
@@ -38,7 +36,8 @@ bool peek(uintptr_t address, void *ret, size_t size)
             return copied == (long)size;
         atomic_store(&copying_is_refused, true);
     }
-    return test_and_copy(address, ret, size);
+    // Second best: another thread could unmap the page between the test and the read.
+    return peek_lasting(address, ret, size);
 }
 
 bool peek_word(struct peek_window *window, uintptr_t address, uintptr_t *ret)

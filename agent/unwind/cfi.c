@@ -46,7 +46,7 @@ static uintptr_t made_up(unsigned dwarf_register)
 
 static bool read_word(struct query *query, uintptr_t address, uintptr_t *ret)
 {
-    if (query->is_pinned && module_can_read(query->module, address, sizeof *ret)) {
+    if (query->is_pinned && module_readable_size(query->module, address) >= sizeof *ret) {
         *ret = load_word(address);
         return true;
     }
@@ -80,16 +80,14 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *ret,
                           int need_unwind_info, void *argument)
 {
-    // Version 1, a 4-byte count and a table of 4-byte offsets: what every linker writes.
     enum {
-        USUAL_ENCODINGS = 0x3b031b01,
-        TABLE_OFFSET = 12,
+        TABLE_OFFSET = 12
     };
     struct query *query = argument;
     const struct module_layout *layout = &query->module->layout;
     uintptr_t header = layout->eh_frame_header, encodings, count;
     if (!header || !range_holds(layout->code, address, 1) ||
-        !read_word(query, header, &encodings) || (uint32_t)encodings != USUAL_ENCODINGS ||
+        !read_word(query, header, &encodings) || (uint32_t)encodings != EH_FRAME_USUAL_ENCODINGS ||
         !read_word(query, header + 4, &count))
         return -UNW_EINVAL;
     struct table_description table = {.start_ip = layout->code.start,
@@ -150,28 +148,23 @@ static int step(struct query *query, uintptr_t address, struct register_file *re
     return result;
 }
 
-static bool is_offset(uint64_t distance)
-{
-    return distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
-}
-
 static rule_t rule_from_results(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
     uint64_t from_sp = sp - made_up(ARCH_REGISTER_SP), from_fp = sp - made_up(ARCH_REGISTER_FP);
     uint64_t context = from_sp - LOADED - arch_context_offset(ARCH_REGISTER_SP);
-    if (is_offset(context) &&
+    if (rule_is_offset(context) &&
         pc - sp == arch_context_offset(ARCH_REGISTER_PC) - arch_context_offset(ARCH_REGISTER_SP))
         return rule_make(RULE_SIGNAL, (uint32_t)context, 0);
 
     bool fp_in_place = fp == made_up(ARCH_REGISTER_FP);
     uint64_t fp_distance = fp_in_place ? 0 : sp + LOADED - fp;
     uint64_t fp_slot = fp_distance / sizeof(uintptr_t);
-    if (pc != sp - sizeof(uintptr_t) + LOADED || !is_offset(fp_distance) ||
+    if (pc != sp - sizeof(uintptr_t) + LOADED || !rule_is_offset(fp_distance) ||
         fp_slot > RULE_MAX_FP_SLOT || (!fp_in_place && !fp_slot))
         return rule_make(RULE_COMPLEX, 0, 0);
-    if (is_offset(from_sp))
+    if (rule_is_offset(from_sp))
         return rule_make(RULE_FROM_SP, (uint32_t)from_sp, (unsigned)fp_slot);
-    if (is_offset(from_fp))
+    if (rule_is_offset(from_fp))
         return rule_make(RULE_FROM_FP, (uint32_t)from_fp, (unsigned)fp_slot);
     return rule_make(RULE_COMPLEX, 0, 0);
 }
@@ -202,8 +195,7 @@ static enum table_fields find_table_fields(void)
             found = fields;
     }
     if (agent && !found)
-        log_warn(TOPIC_MODULES,
-                 "this libunwind is not understood; stacks follow frame pointers only");
+        log_warn(TOPIC_MODULES, "this libunwind is not understood; many stacks will be broken");
     return found;
 }
 

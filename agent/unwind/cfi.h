@@ -12,7 +12,7 @@ struct register_file {
     uint32_t known;                        // a bit for each
 };
 
-// Returns 0 or a negative errno. Without it, no address has unwind information.
+// Returns 0 or a negative errno. Without it, it finds no unwind information.
 int cfi_init(void);
 // `is_pinned`: the module cannot be unloaded meanwhile, so its tables are read directly.
 rule_t cfi_derive_rule(const struct module *module, uintptr_t address, bool is_pinned);

@@ -3,6 +3,7 @@
 #include "os/shelter.h"
 #include "unwind/cfi.h"
 #include "unwind/modules.h"
+#include "unwind/plain_rows.h"
 
 struct miss {
     uintptr_t pc;
@@ -18,11 +19,16 @@ void lookup_set_coroutine_root(uintptr_t address)
     coroutine_root = address;
 }
 
-bool lookup_call(uintptr_t address, uintptr_t *target)
+static bool follows_call(uintptr_t address, __typeof__(peek) *read, uintptr_t *target)
 {
     uint8_t code[ARCH_CALL_SIZE];
-    return peek(address - sizeof code, code, sizeof code) &&
+    return read(address - sizeof code, code, sizeof code) &&
            arch_follows_call(code, address, target);
+}
+
+bool lookup_call(uintptr_t address, uintptr_t *target)
+{
+    return follows_call(address, peek, target);
 }
 
 static rule_t derive(const struct module *module, const struct miss *miss)
@@ -32,11 +38,14 @@ static rule_t derive(const struct module *module, const struct miss *miss)
         return rule_make(RULE_ROOT, 1, 0);
     if (!miss->exact && !range_holds(module->layout.code, address, 1))
         return rule_make(RULE_INVALID, 0, 0);
-    rule_t rule = cfi_derive_rule(module, address, module->is_permanent || miss->is_running);
+    bool is_pinned = module->is_permanent || miss->is_running;
+    rule_t rule;
+    if (!is_pinned || !plain_rows_find(module, address, &rule))
+        rule = cfi_derive_rule(module, address, is_pinned);
     // Wrong unwind information and stray frame pointers lead to words that merely point at code.
     bool is_plausible = miss->exact || rule_kind(rule) == RULE_SIGNAL ||
                         rule_kind(rule) == RULE_ROOT || module->layout.is_go ||
-                        lookup_call(miss->pc, &target);
+                        follows_call(miss->pc, is_pinned ? peek_lasting : peek, &target);
     return is_plausible ? rule : rule_make(RULE_INVALID, 0, 0);
 }
 

@@ -125,10 +125,10 @@ void module_locate_file(struct module *module, char path[PATH_MAX])
     }
 }
 
-bool module_can_read(const struct module *module, uintptr_t address, size_t size)
+size_t module_readable_size(const struct module *module, uintptr_t address)
 {
     for (size_t i = 0; i < MODULE_MAX_SEGMENTS; i++)
-        if (range_holds(module->layout.readable[i], address, size))
-            return true;
-    return false;
+        if (range_holds(module->layout.readable[i], address, 1))
+            return module->layout.readable[i].end - address;
+    return 0;
 }

@@ -12,6 +12,9 @@
 enum {
     MODULE_MAX_SEGMENTS = 6,
     MODULE_MAX_BUILD_ID = 32,
+    // The first word of .eh_frame_hdr as every linker writes it: version 1, a 4-byte count and a
+    // table of 4-byte offsets.
+    EH_FRAME_USUAL_ENCODINGS = 0x3b031b01,
 };
 
 struct range {
@@ -52,6 +55,7 @@ bool module_read_layout(uintptr_t bias, uintptr_t segments, size_t count,
                         struct module_layout *ret);
 // Makes `path`, the loader's name for the module, absolute, and fills in the file's size and time.
 void module_locate_file(struct module *module, char path[PATH_MAX]);
-bool module_can_read(const struct module *module, uintptr_t address, size_t size);
+// How many bytes from `address` on can be read directly while the module stays loaded.
+size_t module_readable_size(const struct module *module, uintptr_t address);
 
 #endif

@@ -40,6 +40,11 @@ static inline rule_t rule_make(enum rule_kind kind, uint32_t offset, unsigned fp
     return (uint64_t)kind << RULE_KIND_SHIFT | (uint64_t)fp_slot << 32 | offset;
 }
 
+static inline bool rule_is_offset(uint64_t distance)
+{
+    return distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
+}
+
 static inline enum rule_kind rule_kind(rule_t rule)
 {
     return (enum rule_kind)(rule >> RULE_KIND_SHIFT & 7);

@@ -7,6 +7,7 @@
 #include "unwind/modules.h"
 #include "unwind/private_library.h"
 #include "unwind/walk.h"
+#include "unwinder.h"
 
 #include <execinfo.h>
 #include <link.h>
@@ -28,13 +29,7 @@ static volatile int sink;
 
 static void set_up(void)
 {
-    struct loader_facts facts = {.find_object = _dl_find_object,
-                                 .loader_base = _r_debug.r_ldbase,
-                                 .main_segments = getauxval(AT_PHDR),
-                                 .main_segment_count = getauxval(AT_PHNUM),
-                                 .main_path = ""};
-    ck_assert(modules_init(&facts));
-    ck_assert_int_eq(cfi_init(), 0);
+    unwinder_set_up();
     uintptr_t top = getauxval(AT_RANDOM);
     bounds = (struct stack_bounds){{top - (4 << 20), top}, top, &trail};
 }

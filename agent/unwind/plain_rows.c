@@ -1,0 +1,186 @@
+#include "unwind/plain_rows.h"
+
+#include "arch/arch.h"
+
+#include <dwarf.h>
+
+enum {
+    WORD = sizeof(uintptr_t),
+    MAX_REMEMBERED = 4,
+    OPERAND_MASK = 0x3f,
+    // -WORD as a signed varint.
+    DATA_ALIGNMENT = 0x80 - WORD,
+    ADDRESS_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4,
+};
+
+// Slots count words below the CFA; 0 for a register that is still in place.
+struct row {
+    uint64_t base, offset, fp_slot, pc_slot;
+};
+
+struct program {
+    uint64_t distance; // from the row's start to the address that is wanted
+    bool has_arrived;
+    struct row row, initial, remembered[MAX_REMEMBERED];
+    unsigned remembered_count;
+};
+
+static struct cursor cursor_at(const struct module *module, uintptr_t address)
+{
+    size_t size = module_readable_size(module, address);
+    return (struct cursor){(const uint8_t *)address, size, 0, size == 0};
+}
+
+static int32_t next_offset(struct cursor *c)
+{
+    int32_t value = 0;
+    struct bytes taken = cursor_take(c, sizeof value);
+    if (taken.size)
+        memcpy(&value, taken.data, sizeof value);
+    return value;
+}
+
+static uintptr_t place_of(const struct cursor *c)
+{
+    return (uintptr_t)c->data + c->offset;
+}
+
+// A CIE or an FDE, after its length.
+static struct cursor entry_at(const struct module *module, uintptr_t address)
+{
+    struct cursor c = cursor_at(module, address);
+    return cursor_over(cursor_take(&c, (uint32_t)next_offset(&c)));
+}
+
+// The FDE of the last function that starts at or before `address`; 0 for none.
+static uintptr_t search_table(const struct module *module, uintptr_t address)
+{
+    struct pair {
+        int32_t start, entry;
+    };
+    uintptr_t header = module->layout.eh_frame_header;
+    struct cursor c = cursor_at(module, header);
+    int32_t encodings = next_offset(&c);
+    next_offset(&c);
+    size_t count = (uint32_t)next_offset(&c);
+    const struct pair *first = (const void *)cursor_take(&c, count * sizeof *first).data;
+    if (c.failed || encodings != EH_FRAME_USUAL_ENCODINGS || count == 0 || header % sizeof(int32_t))
+        return 0;
+    for (size_t half; (half = count / 2); count -= half)
+        first += first[half].start <= (intptr_t)(address - header) ? half : 0;
+    return header + (uintptr_t)(intptr_t)first->entry;
+}
+
+static void advance(struct program *program, uint64_t step)
+{
+    program->has_arrived = step > program->distance;
+    program->distance -= step;
+}
+
+static bool set_slot(struct row *row, unsigned dwarf_register, uint64_t slot)
+{
+    if (dwarf_register == ARCH_REGISTER_FP)
+        row->fp_slot = slot;
+    if (dwarf_register == ARCH_REGISTER_PC)
+        row->pc_slot = slot;
+    return dwarf_register != ARCH_REGISTER_SP && dwarf_register < ARCH_REGISTER_COUNT;
+}
+
+static bool execute(struct program *program, struct cursor *c)
+{
+    struct row *row = &program->row;
+    unsigned code = c->data[c->offset++], operand = code & OPERAND_MASK;
+    uint64_t slot;
+    switch (code > OPERAND_MASK ? code - operand : code) {
+    case DW_CFA_nop:
+        return true;
+    case DW_CFA_advance_loc:
+        advance(program, operand);
+        return true;
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        advance(program, cursor_fixed(c, 1U << (code - DW_CFA_advance_loc1)));
+        return true;
+    case DW_CFA_offset:
+        slot = cursor_varint(c);
+        return slot && set_slot(row, operand, slot);
+    case DW_CFA_restore:
+        slot = operand == ARCH_REGISTER_FP ? program->initial.fp_slot : program->initial.pc_slot;
+        return set_slot(row, operand, slot);
+    case DW_CFA_def_cfa:
+        row->base = cursor_varint(c);
+        row->offset = cursor_varint(c);
+        return true;
+    case DW_CFA_def_cfa_register:
+        row->base = cursor_varint(c);
+        return true;
+    case DW_CFA_def_cfa_offset:
+        row->offset = cursor_varint(c);
+        return true;
+    case DW_CFA_remember_state:
+        if (program->remembered_count == MAX_REMEMBERED)
+            return false;
+        program->remembered[program->remembered_count++] = *row;
+        return true;
+    case DW_CFA_restore_state:
+        if (program->remembered_count == 0)
+            return false;
+        *row = program->remembered[--program->remembered_count];
+        return true;
+    case DW_CFA_GNU_args_size:
+        cursor_varint(c);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool run(struct program *program, struct cursor c)
+{
+    while (!program->has_arrived && cursor_has_more(&c))
+        if (!execute(program, &c))
+            return false;
+    return !c.failed;
+}
+
+// Moves on to a CIE's instructions, if all before them is as compilers write it.
+static bool skip_usual_header(struct cursor *cie)
+{
+    if (next_offset(cie) != 0 || cursor_fixed(cie, 1) != 1 || cursor_fixed(cie, 1) != 'z')
+        return false;
+    // C++ adds a personality routine and its data.
+    uint64_t letter = cursor_fixed(cie, 1);
+    while (letter == 'P' || letter == 'L')
+        letter = cursor_fixed(cie, 1);
+    if (letter != 'R' || cursor_fixed(cie, 1) != '\0' || cursor_varint(cie) != 1 ||
+        cursor_varint(cie) != DATA_ALIGNMENT || cursor_varint(cie) != ARCH_REGISTER_PC)
+        return false;
+    struct bytes augmentation = cursor_bytes(cie);
+    return augmentation.size && augmentation.data[augmentation.size - 1] == ADDRESS_ENCODING;
+}
+
+static bool rule_of_row(const struct row *row, rule_t *ret)
+{
+    enum rule_kind kind = row->base == ARCH_REGISTER_FP ? RULE_FROM_FP : RULE_FROM_SP;
+    *ret = rule_make(kind, (uint32_t)row->offset, (unsigned)row->fp_slot);
+    return (row->base == ARCH_REGISTER_FP || row->base == ARCH_REGISTER_SP) &&
+           rule_is_offset(row->offset) && row->pc_slot == 1 && row->fp_slot <= RULE_MAX_FP_SLOT;
+}
+
+bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret)
+{
+    struct cursor fde = entry_at(module, search_table(module, address));
+    uintptr_t place = place_of(&fde);
+    struct cursor cie = entry_at(module, place - (uint32_t)next_offset(&fde));
+    place = place_of(&fde);
+    uintptr_t start = place + (uintptr_t)(intptr_t)next_offset(&fde);
+    uint32_t size = (uint32_t)next_offset(&fde);
+    cursor_bytes(&fde);
+
+    struct program program = {.distance = address - start};
+    if (program.distance >= size || !skip_usual_header(&cie) || !run(&program, cie))
+        return false;
+    program.initial = program.row;
+    return run(&program, fde) && rule_of_row(&program.row, ret);
+}

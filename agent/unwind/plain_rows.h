@@ -1,0 +1,14 @@
+// Reads the commonest kind of row straight from a module's unwind table: a frame at a fixed
+// distance from sp or fp. Most samples interrupt an address that is new, and with cold caches
+// libunwind takes longer over it than all the rest of the sample. Anything else is left to
+// libunwind, and a test holds this to its answers. Signal-safe.
+#ifndef UNWIND_PLAIN_ROWS_H
+#define UNWIND_PLAIN_ROWS_H
+
+#include "unwind/module.h"
+#include "unwind/rule.h"
+
+// The module must not be unloaded meanwhile. False if the row is of another kind, or missing.
+bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret);
+
+#endif
