@@ -87,13 +87,11 @@ static int write_header(struct open_dump *dump, struct dump_header header, uint6
 int claim_refresh(struct open_dump *dump, const struct dump_header *fresh)
 {
     dump->is_new = false;
-    int error = sys_fstat(dump->fd, &dump->status);
-    if (error)
-        return error;
     enum dump_header_status status = read_header(dump->fd, &dump->header);
     if (status == DUMP_HEADER_CUT) {
         uint64_t file_id = random_seed();
-        if ((error = write_header(dump, *fresh, file_id)))
+        int error = write_header(dump, *fresh, file_id);
+        if (error)
             return error;
         status = read_header(dump->fd, &dump->header);
         dump->is_new = dump->header.file_id == file_id;

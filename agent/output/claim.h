@@ -23,7 +23,7 @@ struct open_dump {
 // `old_path`, unless that is NULL. The descriptor is locked for the run. Returns 0 or a failure.
 int claim_dump(const char *path, const char *old_path, const struct dump_header *fresh,
                struct open_dump *ret);
-// Reads the status and header of dump->fd anew. Gives a file that was emptied the `fresh` header.
+// Reads the header anew, given a recent status. Gives a file that was emptied the `fresh` header.
 int claim_refresh(struct open_dump *dump, const struct dump_header *fresh);
 // False unless `path` is a regular file that starts with a whole header.
 bool claim_read_header(const char *path, struct dump_header *ret);
