@@ -122,6 +122,9 @@ int __sigaction(int signo, const struct sigaction *action, struct sigaction *old
 // Runtimes call it by this name to get past other wrappers, but their handlers need the relay too.
 EXPORT int __sigaction(int signo, const struct sigaction *action, struct sigaction *old)
 {
+    // A library's own sigaction(), behind ours, is passing the call on.
+    if (action && action->sa_handler == arch_relay)
+        return NEXT(__sigaction)(signo, action, old);
     return change_action(NEXT(__sigaction), signo, action, old);
 }
 

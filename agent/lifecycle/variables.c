@@ -6,9 +6,9 @@
 
 #include <unistd.h>
 
-static char **find_entry(const char *name)
+static char **find_entry(char **from, const char *name)
 {
-    for (char **entry = environ; *entry; entry++) {
+    for (char **entry = from; *entry; entry++) {
         const char *text = *entry;
         if (text_skip(&text, name) && *text == '=')
             return entry;
@@ -18,7 +18,7 @@ static char **find_entry(const char *name)
 
 const char *variable_value(const char *name)
 {
-    char **entry = find_entry(name);
+    char **entry = find_entry(environ, name);
     return entry ? *entry + strlen(name) + 1 : NULL;
 }
 
@@ -78,9 +78,10 @@ static void add(char *entry)
 
 void variable_put(const char *name, char *entry)
 {
-    char **present = find_entry(name);
-    if (present)
-        place(environ, present, entry);
-    else
+    char **present = find_entry(environ, name);
+    if (!present)
         add(entry);
+    // It can be there twice, and shells keep the last.
+    for (; present; present = find_entry(present + 1, name))
+        place(environ, present, entry);
 }

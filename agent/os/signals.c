@@ -3,6 +3,7 @@
 #include "os/clock.h"
 
 #include <stdatomic.h>
+#include <sys/prctl.h>
 
 #define KERNEL_SA_RESTORER 0x04000000UL
 #define LONGEST_COURTESY_NS (2 * MILLISECOND)
@@ -39,7 +40,9 @@ void signals_give_way(uint64_t mask)
 {
     static _Atomic uint64_t break_ends[LAST_SIGNAL];
     uint64_t due = signals_pending() & ~mask & ~CPU_TIME_SIGNALS;
-    if (!due || sys(gettid) == sys(getpid))
+    // The timer slack is the host's to set, and is added to every sleep.
+    if (!due || sys(gettid) == sys(getpid) ||
+        (uint64_t)sys(prctl, PR_GET_TIMERSLACK) > LONGEST_COURTESY_NS / 10)
         return;
     const struct timespec moment = timespec_of(20 * MICROSECOND);
     for (uint64_t began = clock_now(); due; due &= signals_pending()) {

@@ -72,7 +72,7 @@ void signals_take_default(int signo);
 bool signals_take_pending(int signo, siginfo_t *ret);
 // For a signal to the process the kernel wakes the main thread, yet any thread that unblocks it
 // meanwhile takes it, and leaves the main thread asleep. Called just before the mask goes back to
-// `mask`, this stands back for that, but for 2 ms at most, whatever the host does.
+// `mask`, this stands back for that, but for about 2 ms at most, whatever the host does.
 void signals_give_way(uint64_t mask);
 // A write() that raises neither SIGPIPE nor SIGXFSZ. All signals must be blocked.
 long signals_quiet_write(int fd, const void *data, size_t size);

@@ -69,10 +69,10 @@ void overtaking_mend(ucontext_t *context)
 {
     if (!arch_context_left_system_call(context))
         return;
+    long call = arch_context_restarted_call(context);
     if (arch_context_result(context) == -EINTR)
         met_interruption = true;
-    else if (can_be_interrupted(arch_context_restarted_call(context), context) &&
-             next_handler_interrupts(context))
+    else if (call >= 0 && next_handler_interrupts(context) && can_be_interrupted(call, context))
         arch_context_end_call(context, -EINTR);
 }
 

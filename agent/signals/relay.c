@@ -42,10 +42,9 @@ static intptr_t move_frame(const struct thread *thread, ucontext_t *frame, sigha
 static void shut_out_ticks(int signo)
 {
     uint64_t tick = signal_bit(TICK_SIGNAL);
-    if (signals_change_mask(SIG_BLOCK, tick) & tick)
-        return;
+    signals_change_mask(SIG_BLOCK, tick);
     struct kernel_action action = signals_get_action(signo), replaced;
-    if (action.handler != arch_relay)
+    if (action.handler != arch_relay || action.mask & tick)
         return;
     action.mask |= tick;
     replaced = signals_set_action(signo, &action);

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,19 @@ def test_dump_holds_nothing_of_the_environment():
 @pytest.mark.parametrize("value", ["garbage", "1:2:3", "/" * 5000])
 def test_foreign_sampler_run_starts_a_run_of_its_own(value):
     assert_spent(profile(actor("first 100"), env={"SAMPLER_RUN": value}), first=100)
+
+
+def test_new_run_replaces_every_copy_of_an_older_sampler_run():
+    script = """if True:
+        import ctypes, sys
+        def array(*words):
+            return (ctypes.c_char_p * (len(words) + 1))(*(word.encode() for word in words))
+        variables = array(sys.argv[1], "SAMPLER_RUN=stale", "SAMPLER_RUN=stale")
+        ctypes.CDLL(None).execve(b"/usr/bin/env", array("env"), variables)
+    """
+    preload = f"LD_PRELOAD={agent_environment()['LD_PRELOAD']}"
+    seen = run([sys.executable, "-c", script, preload]).stdout
+    assert "SAMPLER_RUN=" in seen and "stale" not in seen and preload in seen
 
 
 def test_rerun_keeps_the_earlier_dump():

@@ -18,6 +18,10 @@ static void *work(void *unused)
     own.ss_size = sysconf(_SC_MINSIGSTKSZ) + 2048;
     own.ss_sp = map_stack(own.ss_size);
     MUST(inline_syscall(SYS_sigaltstack, (long)&own, 0, 0, 0) == 0);
+    // Nobody can know of this stack until a signal has been taken on it, so that one comes alone.
+    inline_set_mask(BLOCKABLE_SIGNALS & ~SIGNAL_BIT(SIGUSR1));
+    MUST(raise(SIGUSR1) == 0);
+    inline_set_mask(0);
     for (int i = 0; i < 5; i++) {
         MUST(raise(SIGUSR1) == 0);
         CHECK(ran_there, "the handler ran elsewhere");

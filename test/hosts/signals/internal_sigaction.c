@@ -1,5 +1,6 @@
 // Installs a handler by libc's other name for sigaction(), as runtimes do to get past wrappers. It
-// must run on the host's alternate stack.
+// must run on the host's alternate stack. Its own sigaction() comes from a library that does so
+// too.
 #include "burn.h"
 #include "host.h"
 
@@ -14,11 +15,18 @@ static void work(int signo)
     burn(250 * MS);
 }
 
+static void abort_on(int signo)
+{
+    abort();
+}
+
 int main(void)
 {
     struct sigaction action = {.sa_handler = work, .sa_flags = SA_ONSTACK};
     own = install_altstack(64 * 1024);
     MUST(__sigaction(SIGUSR1, &action, NULL) == 0 && raise(SIGUSR1) == 0);
-    MUST(__sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_handler == work);
+    action.sa_handler = abort_on;
+    MUST(sigaction(SIGUSR1, &action, &action) == 0 && action.sa_handler == work);
+    MUST(__sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_handler == abort_on);
     puts("the handler ran on its own stack");
 }

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 static atomic_int handled_by;
-static atomic_bool is_done;
+static atomic_bool is_ready, is_done;
 
 static void note_thread(int signo)
 {
@@ -22,6 +22,9 @@ static long now_usec(void)
 
 static void *work(void *unused)
 {
+    // The main thread blocks all signals while it is in pthread_create().
+    while (!is_ready)
+        usleep(MS);
     for (int round = 0; round < 30; round++) {
         burn(3 * MS);
         handled_by = 0;
@@ -49,6 +52,7 @@ int main(void)
     MUST(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == 0);
     set_handler(SIGUSR1, note_thread, 0);
     pthread_t worker = start_thread(work, NULL);
+    is_ready = true;
     while (!is_done)
         usleep(50 * MS);
     join_thread(worker);
