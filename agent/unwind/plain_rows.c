@@ -13,6 +13,8 @@ enum {
     ADDRESS_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4,
 };
 
+#define NO_CALLER UINT64_MAX
+
 // Slots count words below the CFA; 0 for a register that is still in place.
 struct row {
     uint64_t base, offset, fp_slot, pc_slot;
@@ -104,7 +106,9 @@ static bool execute(struct program *program, struct cursor *c)
         return true;
     case DW_CFA_offset:
         slot = cursor_varint(c);
-        return slot && set_slot(row, operand, slot);
+        return slot && slot != NO_CALLER && set_slot(row, operand, slot);
+    case DW_CFA_undefined:
+        return cursor_varint(c) == ARCH_REGISTER_PC && set_slot(row, ARCH_REGISTER_PC, NO_CALLER);
     case DW_CFA_restore:
         slot = operand == ARCH_REGISTER_FP ? program->initial.fp_slot : program->initial.pc_slot;
         return set_slot(row, operand, slot);
@@ -162,6 +166,10 @@ static bool skip_usual_header(struct cursor *cie)
 
 static bool rule_of_row(const struct row *row, rule_t *ret)
 {
+    if (row->pc_slot == NO_CALLER) {
+        *ret = rule_make(RULE_ROOT, 0, 0);
+        return true;
+    }
     enum rule_kind kind = row->base == ARCH_REGISTER_FP ? RULE_FROM_FP : RULE_FROM_SP;
     *ret = rule_make(kind, (uint32_t)row->offset, (unsigned)row->fp_slot);
     return (row->base == ARCH_REGISTER_FP || row->base == ARCH_REGISTER_SP) &&

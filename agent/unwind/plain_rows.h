@@ -1,5 +1,5 @@
-// Reads the commonest kind of row straight from a module's unwind table: a frame at a fixed
-// distance from sp or fp. Most samples interrupt an address that is new, and with cold caches
+// Reads the commonest rows straight from a module's unwind table: a frame at a fixed distance from
+// sp or fp, and a thread's first. Most samples interrupt a new address, and with cold caches
 // libunwind takes longer over it than all the rest of the sample. Anything else is left to
 // libunwind, and a test holds this to its answers. Signal-safe.
 #ifndef UNWIND_PLAIN_ROWS_H

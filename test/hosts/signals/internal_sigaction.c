@@ -22,11 +22,11 @@ static void abort_on(int signo)
 
 int main(void)
 {
-    struct sigaction action = {.sa_handler = work, .sa_flags = SA_ONSTACK};
+    struct sigaction action = {.sa_handler = work, .sa_flags = SA_ONSTACK}, old;
     own = install_altstack(64 * 1024);
     MUST(__sigaction(SIGUSR1, &action, NULL) == 0 && raise(SIGUSR1) == 0);
     action.sa_handler = abort_on;
-    MUST(sigaction(SIGUSR1, &action, &action) == 0 && action.sa_handler == work);
-    MUST(__sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_handler == abort_on);
+    MUST(sigaction(SIGUSR1, &action, &old) == 0 && old.sa_handler == work);
+    MUST(__sigaction(SIGUSR1, NULL, &old) == 0 && old.sa_handler == abort_on);
     puts("the handler ran on its own stack");
 }
