@@ -87,7 +87,7 @@ struct thread {
     // Not cleared, so that they take no memory until they are used.
     frame_t creation_stack[THREAD_MAX_CREATION_FRAMES];
     struct scope externals[MAX_EXTERNAL_SCOPES], asyncs[MAX_ASYNC_SCOPES];
-    _Alignas(64) struct trail trail;
+    struct trail trail;
 };
 
 // NULL in a thread that the agent does not follow.

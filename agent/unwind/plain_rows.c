@@ -178,7 +178,10 @@ static bool rule_of_row(const struct row *row, rule_t *ret)
 
 bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret)
 {
-    struct cursor fde = entry_at(module, search_table(module, address));
+    uintptr_t entry = search_table(module, address);
+    if (!entry)
+        return false;
+    struct cursor fde = entry_at(module, entry);
     uintptr_t place = place_of(&fde);
     struct cursor cie = entry_at(module, place - (uint32_t)next_offset(&fde));
     place = place_of(&fde);
