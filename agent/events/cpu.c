@@ -84,11 +84,11 @@ static void begin_perf(struct thread *thread, uint64_t cpu_ns)
 // room for one that works in bursts, and so meets its ticks at random.
 static bool is_within_rate(struct thread_timers *timers, uint64_t cpu_ns)
 {
-    uint64_t slack = RATE_SLACK_PERIODS * process.period_ns;
+    uint64_t period = max_u64(process.period_ns, process.tick_ns);
+    uint64_t slack = RATE_SLACK_PERIODS * period;
     if (timers->rate_used_ns > cpu_ns + slack)
         return false;
-    timers->rate_used_ns =
-        max_u64(timers->rate_used_ns, excess_u64(cpu_ns, slack)) + process.period_ns;
+    timers->rate_used_ns = max_u64(timers->rate_used_ns, excess_u64(cpu_ns, slack)) + period;
     return true;
 }
 
