@@ -17,15 +17,26 @@ static void set_interval(long usec)
     MUST(setitimer(ITIMER_PROF, &timer, NULL) == 0);
 }
 
+// What ITIMER_PROF counts: all threads' time, as the scheduler's ticks charge it. On a shared CPU
+// that can be far from the time that was used.
+static long charged_usec(void)
+{
+    const clockid_t profiling_clock = -8;
+    struct timespec now;
+    MUST(clock_gettime(profiling_clock, &now) == 0);
+    return now.tv_sec * 1000000L + now.tv_nsec / 1000;
+}
+
 int main(void)
 {
     set_handler(SIGPROF, count_tick, SA_RESTART);
+    const long before = charged_usec();
     set_interval(10 * MS);
     burn(400 * MS);
     set_interval(0);
-    const int counted = ticks;
+    const int counted = ticks, due = (int)((charged_usec() - before) / (10 * MS));
     burn(100 * MS);
-    CHECK(counted >= 20 && counted <= 60, "%d ticks, expected about 40", counted);
+    CHECK(counted >= 20 && counted <= due + 1, "%d ticks, expected about %d", counted, due);
     CHECK(ticks == counted, "%d ticks after stopping", ticks - counted);
     puts("own ticks arrived at the requested rate");
 }
