@@ -17,7 +17,20 @@
 #define SLICE (50 * MS)
 #define ROUNDS 2000000L
 
-#define FOR_CPU_TIME(usec) for (long end_ = thread_cpu_usec() + (usec); thread_cpu_usec() < end_;)
+// The thread's CPU time as the scheduler's ticks have charged it.
+static inline __attribute__((always_inline)) long thread_charged_usec(void)
+{
+    const clockid_t profiling_clock = -4;
+    struct timespec now;
+    clock_gettime(profiling_clock, &now);
+    return now.tv_sec * 1000000L + now.tv_nsec / 1000;
+}
+
+// On a shared CPU, a thread that keeps reading its clock can lose the CPU just before every tick.
+// So this also goes on until it has met some.
+#define FOR_CPU_TIME(usec)                                                                     \
+    for (long end_ = thread_cpu_usec() + (usec), ticked_ = thread_charged_usec() + (usec) / 2; \
+         thread_cpu_usec() < end_ || thread_charged_usec() < ticked_;)
 
 #define COUNT_DOWN(rounds)                   \
     for (long left = (rounds); left; left--) \
