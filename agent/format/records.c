@@ -25,6 +25,8 @@ static const struct layout layouts[] = {
     [RECORD_UNCOVERED] = NUMBERS_ONLY(uncovered_record),
     [RECORD_WARNING] = STRINGS_FROM(warning_record, text),
     [RECORD_END] = NUMBERS_ONLY(end_record),
+    [RECORD_LAUNCH] = STRINGS_FROM(launch_record, path),
+    [RECORD_COMMAND] = NUMBERS_ONLY(command_record),
 };
 
 static const struct layout *layout_of(uint64_t type)

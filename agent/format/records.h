@@ -19,6 +19,8 @@ enum record_type {
     RECORD_UNCOVERED,
     RECORD_WARNING,
     RECORD_END,
+    RECORD_LAUNCH,
+    RECORD_COMMAND,
     RECORD_FIRST_PACKED = 64, // 64 to 127 are written by the symbolizer
 };
 
@@ -124,6 +126,31 @@ struct end_record {
     uint64_t exit_status;
 };
 
+enum launch_obstacle {
+    OBSTACLE_STATIC = 1,
+    OBSTACLE_FOREIGN,    // built for another libc, word size or CPU
+    OBSTACLE_PRIVILEGED, // setuid, setgid or file capabilities
+    OBSTACLE_NO_PRELOAD, // its environment does not name the agent
+    OBSTACLE_OTHER_RUN,  // its environment has the agent, but not this run
+};
+
+// The process or a child of it is about to run a program that will probably not join the run. It is
+// a forecast: a packed program looks static, and then loads the agent after all.
+struct launch_record {
+    uint64_t timestamp;
+    uint64_t pid;      // that runs the program; 0 if it is not known
+    uint64_t obstacle; // enum launch_obstacle
+    struct bytes path;
+};
+
+// What the kernel told `sampler record` when its command ended. In a chunk of image 0.
+struct command_record {
+    uint64_t timestamp;
+    uint64_t elapsed_ns;
+    uint64_t user_ns, system_ns; // of the command and all descendants that were waited for
+    uint64_t wait_status;
+};
+
 struct record {
     uint64_t type; // enum record_type
     union {
@@ -136,6 +163,8 @@ struct record {
         struct uncovered_record uncovered;
         struct warning_record warning;
         struct end_record end;
+        struct launch_record launch;
+        struct command_record command;
     };
 };
 
