@@ -140,7 +140,8 @@ static void write_job(struct open_dump *opened, void *argument)
         describe_start_over();
 
     take_samples(job);
-    if (job->takes_all) {
+    // Samples never go out without the CPU time that they are part of, as a crash may follow.
+    if (job->takes_all || job->ending_thread) {
         emit_uncovered(now);
         status.status = ledger_take_status(now);
         emit(&status);
