@@ -23,7 +23,7 @@ static void describe(const struct capture *capture, const struct sample *sample,
                      struct sampler_sample_info *ret)
 {
     *ret = (struct sampler_sample_info){
-        .timestamp = clock_now(),
+        .timestamp = clock_now() + clock_offset(),
         .pc = (void *)capture->at.pc,
         .tos = (void *)frame_address(sample->tos),
         .vm_tag = names_text(sample->vm_tag),

@@ -24,9 +24,10 @@ static bool capture_state_only(struct thread *thread, int error, bool was_busy)
     log_note(TOPIC_WALL,
              "cannot read where threads are blocked (%s, %s); that time is recorded without stacks",
              text_of_error(error), error == -ENOENT ? "as without /proc" : "as after setuid");
-    thread->wall.blocked = sleeper_bare_sample(thread, STATE_BLOCKED);
-    int is_blocked = task_is_blocked(thread->tid);
-    return is_blocked < 0 ? !was_busy : is_blocked;
+    int state = task_read_state(thread->wall.listed_tid);
+    thread->wall.blocked =
+        sleeper_bare_sample(thread, state == STATE_STOPPED ? STATE_STOPPED : STATE_BLOCKED);
+    return state < 0 ? !was_busy : state != STATE_RUNNING;
 }
 
 static bool is_in_agent(uintptr_t pc)
@@ -59,12 +60,13 @@ static bool is_trustworthy(struct thread *thread, uint64_t cpu_ns)
 bool sleeper_capture(struct thread *thread, uint64_t cpu_ns, bool was_busy)
 {
     struct capture capture = capture_for_dump(thread, thread->wall.frames);
-    int is_blocked = task_read_position(thread->tid, &capture.at);
-    if (is_blocked < 0)
-        return capture_state_only(thread, is_blocked, was_busy);
-    if (!is_blocked || is_in_agent(capture.at.pc))
+    int state = task_read_position(thread->wall.listed_tid, &capture.at);
+    if (state < 0)
+        return capture_state_only(thread, state, was_busy);
+    if (state == STATE_RUNNING || is_in_agent(capture.at.pc))
         return false;
     capture.origin = FROM_SLEEPER;
     capture_sample(&capture, &thread->wall.blocked);
+    thread->wall.blocked.state = (uint8_t)state;
     return is_trustworthy(thread, cpu_ns);
 }

@@ -1,30 +1,33 @@
 #include "events/task.h"
 
+#include "os/kernel_file.h"
 #include "os/text.h"
 
 #include <errno.h>
 #include <string.h>
 
-// Drops the final newline. Returns the length with it, or a negative errno.
-static long read_file(pid_t tid, const char *name, char *ret, size_t size)
+// The link reads "pid/task/tid".
+pid_t task_own_id(void)
+{
+    char link[32] = "";
+    const char *rest = link;
+    sys(readlinkat, AT_FDCWD, "/proc/thread-self", link, sizeof link - 1);
+    text_number(&rest, 10);
+    return (pid_t)(text_skip(&rest, "/task/") ? (long)text_number(&rest, 10) : sys(gettid));
+}
+
+static long read_file(pid_t id, const char *name, char *ret, size_t size)
 {
     char path[64];
-    text_format(path, sizeof path, "/proc/self/task/%d/%s", tid, name);
-    int fd = sys_open(path, O_RDONLY);
-    if (fd < 0)
-        return fd;
-    long length = sys(read, fd, ret, size);
-    sys(close, fd);
-    if (length > 0)
-        ret[length - 1] = '\0';
-    return length ? length : -ENODATA;
+    text_format(path, sizeof path, "/proc/self/task/%d/%s", id, name);
+    return kernel_file_read(path, ret, size);
 }
 
 // The file holds "running", or the call and its arguments, then the stack pointer and the pc.
-int task_read_position(pid_t tid, struct registers *ret)
+int task_read_position(pid_t id, struct registers *ret)
 {
-    char line[256] = "";
-    long length = read_file(tid, "syscall", line, sizeof line);
+    char line[256];
+    long length = read_file(id, "syscall", line, sizeof line);
     if (length < 0)
         return (int)length;
     *ret = (struct registers){0};
@@ -36,23 +39,44 @@ int task_read_position(pid_t tid, struct registers *ret)
         ret->sp = ret->pc;
         ret->pc = text_number(&text, 16);
     }
-    return ret->sp && ret->pc;
+    if (!ret->sp || !ret->pc)
+        return STATE_RUNNING;
+    // Outside a call, it waits for a page or for a debugger.
+    return line[0] == '-' && task_read_state(id) == STATE_STOPPED ? STATE_STOPPED : STATE_BLOCKED;
 }
 
 // The line starts "tid (name) state", and only the name can hold a parenthesis.
-int task_is_blocked(pid_t tid)
+int task_read_state(pid_t id)
 {
-    char line[64] = "";
-    long end = read_file(tid, "stat", line, sizeof line);
+    char line[64];
+    long end = read_file(id, "stat", line, sizeof line);
     if (end < 0)
         return (int)end;
     while (end && line[end - 1] != ')')
         end--;
-    return end && end + 1 < (long)sizeof line ? line[end + 1] != 'R' : -ENODATA;
+    if (!end || end + 1 >= (long)sizeof line)
+        return -ENODATA;
+    char state = line[end + 1];
+    return state == 'R'                   ? STATE_RUNNING
+           : state == 'T' || state == 't' ? STATE_STOPPED
+                                          : STATE_BLOCKED;
 }
 
-bool task_read_name(pid_t tid, char ret[THREAD_NAME_SIZE + 1])
+// The line holds its CPU time, that delay and its turns. It is all zeros where they are not kept.
+bool task_read_delay(pid_t id, uint64_t *ret)
+{
+    char line[80];
+    const char *rest = line;
+    if (read_file(id, "schedstat", line, sizeof line) < 0)
+        return false;
+    text_number(&rest, 10);
+    text_skip(&rest, " ");
+    *ret = text_number(&rest, 10);
+    return text_skip(&rest, " ") && text_number(&rest, 10);
+}
+
+bool task_read_name(pid_t id, char ret[THREAD_NAME_SIZE + 1])
 {
     memset(ret, 0, THREAD_NAME_SIZE + 1);
-    return read_file(tid, "comm", ret, THREAD_NAME_SIZE + 1) > 0;
+    return read_file(id, "comm", ret, THREAD_NAME_SIZE + 1) > 0;
 }

@@ -1,15 +1,20 @@
-// What /proc tells of another thread of this process. Signal-safe. Opens a descriptor, so it is for
-// the agent's own thread alone.
+// What /proc tells of another thread of this process. Signal-safe. All but task_own_id() open a
+// descriptor, so they are for the agent's own thread alone.
 #ifndef EVENTS_TASK_H
 #define EVENTS_TASK_H
 
 #include "arch/arch.h"
 #include "store/thread.h"
 
-// Returns 1 and sets the pc and sp if the thread is blocked, 0 if it is not, or a negative errno.
-int task_read_position(pid_t tid, struct registers *ret);
-// Returns 1, 0 or a negative errno likewise. This is allowed after setuid(), unlike the position.
-int task_is_blocked(pid_t tid);
-bool task_read_name(pid_t tid, char ret[THREAD_NAME_SIZE + 1]);
+// The calling thread's id as /proc has it, which the other functions take.
+pid_t task_own_id(void);
+// Each returns STATE_RUNNING, STATE_BLOCKED, STATE_STOPPED or a negative errno.
+// Sets the pc and sp unless the thread is running.
+int task_read_position(pid_t id, struct registers *ret);
+// This is allowed after setuid(), unlike the position.
+int task_read_state(pid_t id);
+// How long it has waited for a CPU, counting only the waits that have ended.
+bool task_read_delay(pid_t id, uint64_t *ret);
+bool task_read_name(pid_t id, char ret[THREAD_NAME_SIZE + 1]);
 
 #endif

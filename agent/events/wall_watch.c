@@ -17,6 +17,11 @@
 // Sleepers are looked at and recorded less often the more threads there are, by so much for each.
 #define POLL_NS_PER_THREAD (500 * MICROSECOND)
 #define RECORD_NS_PER_THREAD (10 * MILLISECOND)
+// A poller that wakes later than this, and not for lack of a CPU, was stopped with its process.
+#define SHORTEST_STOP_NS (25 * MILLISECOND)
+// Shorter waits for a CPU are added up before they get a span of their own.
+#define SHORTEST_DELAY_NS (200 * MICROSECOND)
+#define UNKNOWN_DELAY UINT64_MAX
 
 enum {
     MAX_WATCHED = 1 << 16,
@@ -26,6 +31,8 @@ enum {
     CROWD = 200,
     // Other threads need the store lock too.
     MAX_WALKS_PER_POLL = 64,
+    // A look that comes later than this is no fair sample of the time since the one before.
+    LATE_PERIODS = 4,
 };
 
 // Apart from the threads, so that a poll need not touch a page of each.
@@ -61,21 +68,50 @@ void wall_watch_add(struct thread *thread)
         log_warn(TOPIC_WALL, "out of room to watch threads; some have no wall time");
         return;
     }
-    thread->wall = (struct thread_wall){.frames = thread->wall.frames, .last_poll = clock_now()};
+    thread->wall = (struct thread_wall){.frames = thread->wall.frames,
+                                        .listed_tid = task_own_id(),
+                                        .last_poll = clock_now(),
+                                        .last_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID),
+                                        .last_delay_ns = UNKNOWN_DELAY};
     watches[watch_count++] = (struct watch){0, thread};
     thread->wall.watch_index = watch_count;
 }
 
-static void record_span(struct thread *thread, struct sample *sample)
+// The span ends `before_ns` before the last look.
+static void record_earlier_span(struct thread *thread, struct sample *sample, uint64_t before_ns)
 {
     if (!sample->weight)
         return;
     sample->event = EVENT_WALL;
     sample->tid = (uint32_t)thread->tid;
-    sample->timestamp = thread->wall.last_poll;
+    sample->timestamp = thread->wall.last_poll - before_ns;
     atomic_store(&thread->has_samples, true);
     record_sample(threads_spare(false), sample, true);
     sample->weight = 0;
+}
+
+static void record_span(struct thread *thread, struct sample *sample)
+{
+    record_earlier_span(thread, sample, 0);
+}
+
+// Records the sleep so far, and the last `ns` of it in another state.
+static void end_sleep_as(struct thread *thread, enum sample_state state, uint64_t ns)
+{
+    struct sample *sleep = &thread->wall.blocked, end = *sleep;
+    end.state = (uint8_t)state;
+    end.weight = ns;
+    sleep->weight -= ns;
+    record_earlier_span(thread, sleep, ns);
+    record_span(thread, &end);
+}
+
+static void record_gathered(struct thread *thread, enum sample_state state, _Atomic uint64_t *ns)
+{
+    struct sample sample = sleeper_bare_sample(thread, state);
+    sample.flags |= SAMPLE_GATHERED;
+    sample.weight = atomic_exchange(ns, 0);
+    record_span(thread, &sample);
 }
 
 static uint64_t take_elapsed(struct thread_wall *wall, uint64_t now)
@@ -97,9 +133,9 @@ void wall_watch_settle(struct thread *thread)
     else
         wall->running_ns += elapsed;
     record_span(thread, &wall->blocked);
-    struct sample running = sleeper_bare_sample(thread, STATE_RUNNING);
-    running.weight = atomic_exchange(&wall->running_ns, 0);
-    record_span(thread, &running);
+    record_gathered(thread, STATE_STOPPED, &wall->stopped_ns);
+    record_gathered(thread, STATE_RUNNABLE, &wall->runnable_ns);
+    record_gathered(thread, STATE_RUNNING, &wall->running_ns);
 }
 
 void wall_watch_remove(struct thread *thread)
@@ -116,31 +152,82 @@ void wall_watch_remove(struct thread *thread)
 static void refresh_name(struct thread *thread)
 {
     char name[THREAD_NAME_SIZE + 1];
-    if (task_read_name(thread->tid, name))
+    if (task_read_name(thread->wall.listed_tid, name))
         thread_set_name(thread, name);
 }
 
-// The thread has run since the last look, so what that found is over.
+// Notes what the kernel has added to the thread's waits for a CPU. False if it does not tell.
+static bool read_delay(struct thread_wall *wall)
+{
+    uint64_t delay_ns;
+    if (!task_read_delay(wall->listed_tid, &delay_ns))
+        return false;
+    wall->unpaid_delay_ns += (int64_t)excess_u64(delay_ns, wall->last_delay_ns);
+    wall->last_delay_ns = delay_ns;
+    return true;
+}
+
+static uint64_t pay_delay(struct thread_wall *wall, uint64_t most_ns)
+{
+    uint64_t paid =
+        min_u64(wall->unpaid_delay_ns > 0 ? (uint64_t)wall->unpaid_delay_ns : 0, most_ns);
+    wall->unpaid_delay_ns -= (int64_t)paid;
+    return paid;
+}
+
+// A thread that was woken looks asleep until it gets a CPU.
+static void end_sleep(struct thread *thread)
+{
+    struct thread_wall *wall = &thread->wall;
+    bool has_waited = wall->unpaid_delay_ns >= (int64_t)SHORTEST_DELAY_NS;
+    end_sleep_as(thread, STATE_RUNNABLE, has_waited ? pay_delay(wall, wall->blocked.weight) : 0);
+}
+
+// The kernel counts a wait only at its end, but a thread that is awake and has not run is waiting.
+static void gather_awake_time(struct thread_wall *wall, uint64_t elapsed, uint64_t ran,
+                              bool is_delay_known)
+{
+    uint64_t waited = elapsed - ran;
+    if (ran && is_delay_known)
+        waited = pay_delay(wall, elapsed);
+    else if (is_delay_known)
+        wall->unpaid_delay_ns -= (int64_t)waited;
+    wall->runnable_ns += waited;
+    wall->running_ns += elapsed - waited;
+}
+
+// The thread has run since the last look, or was awake then, so what that found is over.
 static void follow(struct watch *watch, uint64_t cpu_ns, uint64_t now)
 {
     struct thread *thread = watch->thread;
     struct thread_wall *wall = &thread->wall;
     uint64_t gap = excess_u64(now, wall->last_poll);
     uint64_t ran = min_u64(excess_u64(cpu_ns, wall->last_cpu_ns), gap);
+    bool was_blocked = wall->is_blocked, is_delay_known = read_delay(wall);
     // Looks at the usual rate are samples, and each stands for the time since the one before. In a
     // longer gap, the clock tells how long the thread ran, and the rest belongs to the old sleep,
     // or by half to a new one.
-    if (watch->due) {
+    bool is_long = was_blocked && (watch->due || gap > LATE_PERIODS * poll_period());
+    if (is_long) {
         struct registers at;
-        bool sleeps_again = task_read_position(thread->tid, &at) > 0;
+        bool sleeps_again = task_read_position(wall->listed_tid, &at) > STATE_RUNNING;
         wall->blocked.weight += take_elapsed(wall, wall->last_poll + ((gap - ran) >> sleeps_again));
     }
-    record_span(thread, &wall->blocked);
-    if (watch->due)
+    end_sleep(thread);
+    if (is_long)
         wall->running_ns += take_elapsed(wall, wall->last_poll + ran);
     wall->is_blocked = sleeper_capture(thread, cpu_ns, 2 * ran > gap);
     wall->blocked_since = now;
     wall->last_cpu_ns = cpu_ns;
+    if (!wall->is_blocked) {
+        uint64_t elapsed = take_elapsed(wall, now);
+        // Without the kernel's count, only time between two looks that found it awake is certain.
+        gather_awake_time(wall, elapsed,
+                          is_delay_known || !was_blocked ? min_u64(ran, elapsed) : elapsed,
+                          is_delay_known);
+    } else if (wall->unpaid_delay_ns < 0) {
+        wall->unpaid_delay_ns = 0;
+    }
 }
 
 // Sleepers fall due on a common grid, so that one wake-up serves them all.
@@ -165,10 +252,8 @@ static bool look_at(struct watch *watch, uint64_t now)
         follow(watch, cpu_ns, now);
     uint64_t elapsed = take_elapsed(wall, now), asleep = now - wall->blocked_since;
     watch->due = next_look(asleep, now);
-    if (!wall->is_blocked) {
-        wall->running_ns += elapsed;
+    if (!wall->is_blocked)
         return has_moved;
-    }
     // A long sleep is recorded in growing spans, so that a hang shows even after SIGKILL.
     wall->blocked.weight += elapsed;
     uint64_t longest = max_u64(watch_count * RECORD_NS_PER_THREAD, LONGEST_SPAN_NS);
@@ -178,6 +263,41 @@ static bool look_at(struct watch *watch, uint64_t now)
         record_span(thread, &wall->blocked);
     }
     return has_moved;
+}
+
+// Only what the thread neither ran nor waited for a CPU can have been the stop.
+static void note_stop(struct thread *thread, uint64_t stop_ns, uint64_t now)
+{
+    struct thread_wall *wall = &thread->wall;
+    uint64_t ran = excess_u64(clock_read(thread_cpu_clock(thread->tid)), wall->last_cpu_ns);
+    read_delay(wall);
+    uint64_t busy = ran + (wall->unpaid_delay_ns > 0 ? (uint64_t)wall->unpaid_delay_ns : 0);
+    uint64_t idle = excess_u64(now, wall->last_poll + busy);
+    // A stop wakes every sleeper, so one that has not run was only passed over.
+    if (!ran || idle < SHORTEST_STOP_NS)
+        return;
+    stop_ns = min_u64(stop_ns, idle);
+    if (wall->is_blocked) {
+        wall->blocked.weight += take_elapsed(wall, wall->last_poll + idle);
+        end_sleep_as(thread, STATE_STOPPED, stop_ns);
+    } else {
+        wall->stopped_ns += take_elapsed(wall, wall->last_poll + stop_ns);
+    }
+}
+
+void wall_watch_overslept(uint64_t ns)
+{
+    // The poller's own waits for a CPU, which are read now and then so that few are old.
+    static uint64_t delay_ns, read_at;
+    uint64_t now = clock_now(), delay_before = delay_ns;
+    if (ns < SHORTEST_STOP_NS && now < read_at + LONGEST_PERIOD_NS)
+        return;
+    read_at = now;
+    task_read_delay(task_own_id(), &delay_ns);
+    uint64_t stop_ns = excess_u64(ns, excess_u64(delay_ns, delay_before));
+    for (uint32_t i = 0; stop_ns >= SHORTEST_STOP_NS && !process_is_paused() && i < watch_count;
+         i++)
+        note_stop(watches[i].thread, stop_ns, now);
 }
 
 uint64_t wall_watch_poll(void)
@@ -207,6 +327,9 @@ static void before_switch(void)
         wall_watch_settle(thread);
         watches[i].due = 0;
         thread->wall.last_poll = clock_now();
+        thread->wall.last_cpu_ns = clock_read(thread_cpu_clock(thread->tid));
+        thread->wall.last_delay_ns = UNKNOWN_DELAY;
+        thread->wall.unpaid_delay_ns = 0;
         thread->wall.is_blocked = false;
     }
     // The poller needs the store lock, so it looks only after the switch.

@@ -29,6 +29,9 @@ enum process_flag {
     PROCESS_CONTINUED = 1 << 1, // repeats the record that began the image in an earlier file
     PROCESS_OVERWRITES = 1 << 2,
     PROCESS_STARTED_PAUSED = 1 << 3,
+    // Has the kernel's accounts, and its samples tell how they were taken. Release 1.0 does not.
+    PROCESS_KEEPS_BOOKS = 1 << 4,
+    PROCESS_FIRST_OF_RUN = 1 << 5,
 };
 
 struct process_record {
@@ -40,7 +43,10 @@ struct process_record {
     uint64_t cpu_clock_ns;
     uint64_t events; // 1 << enum sample_event, for each event asked for
     uint64_t requested_hz, tick_hz, depth, alloc_interval;
-    uint64_t machine; // ELF e_machine
+    uint64_t machine;                            // ELF e_machine
+    uint64_t pid_namespace;                      // its inode; 0 if /proc did not tell
+    uint64_t parent_image;                       // the image that it was forked from, or 0
+    uint64_t system_clock_ns, children_clock_ns; // as in status_record
     struct bytes executable;
     struct bytes name;
     struct bytes command_line; // each argument ends with a NUL; a very long line is cut
@@ -101,6 +107,18 @@ struct status_record {
     uint64_t lost_samples, lost_cpu_ns;
     uint64_t lost_frees; // lost or overwritten: if not 0, the live heap is unreliable
     uint64_t overwritten_samples, overwritten_cpu_ns;
+    uint64_t active_system_ns; // the part of the active time in the kernel
+    uint64_t thread_start_ns;  // the part of the unsampled time before threads had their timers
+    uint64_t in_step_cpu_ns;   // sampled by ticks that perf then showed to be in step with the work
+    uint64_t handler_ns;       // about what taking samples cost; it is within their weights
+    // The rest are not differences.
+    uint64_t system_clock_ns;
+    // Of the descendants that were waited for.
+    uint64_t children_clock_ns, children_system_ns;
+    uint64_t parent_pid;
+    uint64_t peak_resident_kib;
+    // The cgroup that limits its CPU time, if that was looked at: its inode, and its counts.
+    uint64_t cgroup, cgroup_periods, cgroup_throttled_periods;
 };
 
 // CPU time that threads used after their last sample, or without ever being sampled.

@@ -27,6 +27,9 @@ enum sample_state {
     STATE_BLOCKED,
     STATE_JIT,
     STATE_EXTERNAL,
+    STATE_KERNEL,   // outside a system call, as for a page fault
+    STATE_RUNNABLE, // waiting for a CPU
+    STATE_STOPPED,
     STATE_COUNT,
 };
 
@@ -44,6 +47,15 @@ enum sample_flag {
     // Set by the symbolizer, never recorded.
     SAMPLE_PROCESSED = 1 << 9,
     SAMPLE_MISSING_FRAME_INSERTED = 1 << 10,
+    // Its weight is exact, as that of a perf signal is, and not the time since the last tick.
+    SAMPLE_MEASURED = 1 << 11,
+    // A tick in the kernel, in a thread whose user time perf samples.
+    SAMPLE_BESIDE_PERF = 1 << 12,
+    // The thread has slept since the tick before.
+    SAMPLE_AFTER_SLEEP = 1 << 13,
+    SAMPLE_READING_CLOCK = 1 << 14,
+    // A wall sample whose time was gathered since the tick before, and need not end at this one.
+    SAMPLE_GATHERED = 1 << 15,
 };
 
 // Class ids below this are malloc size classes. From here on, id - FIRST_NAMED_CLASS is a name id.
@@ -60,6 +72,7 @@ struct sample {
     uint16_t flags;            // enum sample_flag
     uint32_t vm_tag, user_tag; // name ids; 0 is none
     // alloc: the class id. mark: its name id. lock: the lock's address, as a frame_t.
+    // cpu and wall: the further periods that passed in the kernel before the signal got through.
     uint64_t metadata;
     uint64_t allocation_id; // unique in the process image; 0 if its free is not watched for
     uint64_t allocation_size;

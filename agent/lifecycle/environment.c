@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
+#include "os/shelter.h"
 #include "os/text.h"
 #include "store/process.h"
 
@@ -58,9 +59,11 @@ static bool join_run(struct run *run)
                                 &run->first_pid,
                                 &run->start_monotonic_ns,
                                 &run->start_realtime_ns,
-                                &run->first_sequence};
+                                &run->first_sequence,
+                                &run->first_pid_namespace};
     const char *text = variable_value(RUN_VARIABLE);
-    for (size_t i = 0; text && i < sizeof fields / sizeof *fields; i++) {
+    // Release 1.0 goes on to the path before the last of these.
+    for (size_t i = 0; text && text[0] != '/' && i < sizeof fields / sizeof *fields; i++) {
         *fields[i] = text_number(&text, 16);
         if (!text_skip(&text, ":"))
             return false;
@@ -69,11 +72,19 @@ static bool join_run(struct run *run)
            text_format(run->path, sizeof run->path, "%s", text);
 }
 
+static void read_clock_offset(void *unused)
+{
+    (void)unused;
+    namespaces_read_clock_offset();
+}
+
 static bool plan_run(struct run *run, const char *output)
 {
     size_t length = value_trim(&output);
     run->id = random_seed();
     run->first_pid = (uint64_t)process.pid;
+    run->first_pid_namespace = process.record.pid_namespace;
+    shelter_run(read_clock_offset, NULL);
     run->start_monotonic_ns = clock_now();
     run->start_realtime_ns = clock_read(CLOCK_REALTIME);
     run->first_sequence = 0;
@@ -103,8 +114,9 @@ bool environment_read(bool *is_first_process)
     log_init((enum log_level)config->log);
     struct bytes output = bytes_of_text(config->output);
     output_checksum = checksum_of(output.data, output.size);
+    process.record.pid_namespace = namespaces_of_pid();
     if (join_run(&process.run))
-        return process.run.id && (config->follow || process.run.first_pid == (uint64_t)process.pid);
+        return process.run.id && (config->follow || process_is_first());
     *is_first_process = true;
     warn_of_mistakes();
     return plan_run(&process.run, config->output);
@@ -112,10 +124,10 @@ bool environment_read(bool *is_first_process)
 
 void environment_publish_run(void)
 {
-    static char variable[PATH_MAX + 128];
+    static char variable[PATH_MAX + 160];
     const struct run *run = &process.run;
-    text_format(variable, sizeof variable, RUN_VARIABLE "=%lx:%lx:%lx:%lx:%lx:%lx:%s", run->id,
+    text_format(variable, sizeof variable, RUN_VARIABLE "=%lx:%lx:%lx:%lx:%lx:%lx:%lx:%s", run->id,
                 output_checksum, run->first_pid, run->start_monotonic_ns, run->start_realtime_ns,
-                run->first_sequence, run->path);
+                run->first_sequence, run->first_pid_namespace, run->path);
     variable_put(RUN_VARIABLE, variable);
 }

@@ -16,6 +16,14 @@ bool environment_read(bool *is_first_process);
 // Tells descendants which run to join. With a run id of 0, they idle.
 void environment_publish_run(void);
 
+// namespaces.c. Signal-safe, in shelter.
+// Makes clock_now() leave out the offset of the time namespace. False if /proc does not tell it.
+bool namespaces_read_clock_offset(void);
+// The same, but cheaply, for a process whose run has begun.
+void namespaces_align_clock(void);
+// The calling process's pid namespace; 0 if /proc does not tell.
+uint64_t namespaces_of_pid(void);
+
 // platform.c. Normal context, at start-up.
 // Checks glibc and the kernel, and readies the unwinder. Warns and returns false if it cannot work.
 bool platform_init(void);
@@ -32,9 +40,10 @@ void process_catch_up_with_fork(void);
 // threads.c.
 // Normal context, at start-up. False if there is no key left to learn of threads' ends with.
 bool threads_init(void);
-// Signal-safe, in shelter. Follows the calling thread, which has been set up, from `cpu_ns` on.
-void threads_enlist(struct thread *thread, uint64_t cpu_ns);
+// Signal-safe, in shelter. Follows the calling thread, which has been set up, from now on. Its CPU
+// time so far has been accounted for up to `accounted_ns`.
+void threads_enlist(struct thread *thread, uint64_t accounted_ns);
 // Normal context. Sets up the calling thread and enlists it.
-void threads_begin(struct thread *thread, uint64_t cpu_ns);
+void threads_begin(struct thread *thread, uint64_t accounted_ns);
 
 #endif

@@ -24,6 +24,8 @@ void lifecycle_end(enum end_kind kind, int exit_status);
 void lifecycle_announce_end(enum end_kind kind, int exit_status);
 // Signal-safe. Call before the process gives up the right to open its dump.
 void lifecycle_before_confinement(void);
+// Signal-safe. The process's clock may have jumped.
+void lifecycle_after_setns(void);
 // Signal-safe. Call before a struct rlimit, which may be NULL or wild, is set for `pid`.
 void lifecycle_before_limit(pid_t pid, int resource, const void *limit);
 

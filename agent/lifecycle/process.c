@@ -32,22 +32,26 @@
 // Unlike the active flag, fork() does not wipe this.
 static bool is_profiling;
 
-static void begin_image(uint64_t flags, uint64_t cpu_clock_ns)
+static void begin_image(uint64_t flags)
 {
     static char name[THREAD_NAME_SIZE];
     struct process_record *record = &process.record;
     sys(prctl, PR_GET_NAME, name);
+    record->parent_image = flags & PROCESS_FORKED ? process.image_id : 0;
     process.image_id = random_seed();
-    ledger_reset(cpu_clock_ns);
+    if (flags & PROCESS_FORKED)
+        record->pid_namespace = namespaces_of_pid();
+    namespaces_align_clock();
+    ledger_open(flags & PROCESS_FORKED, record);
     control_start();
     record->pid = (uint64_t)process.pid;
     record->parent_pid = (uint64_t)sys(getppid);
     record->uid = (uint64_t)sys(geteuid);
-    record->flags = flags | (process.config.overwrite ? PROCESS_OVERWRITES : 0) |
+    record->flags = flags | PROCESS_KEEPS_BOOKS | (process_is_first() ? PROCESS_FIRST_OF_RUN : 0) |
+                    (process.config.overwrite ? PROCESS_OVERWRITES : 0) |
                     (process_is_paused() ? PROCESS_STARTED_PAUSED : 0);
     record->timestamp = clock_now();
     record->realtime_ns = clock_read(CLOCK_REALTIME);
-    record->cpu_clock_ns = cpu_clock_ns;
     record->name = bytes_of_text(name);
     flush_start();
     process_set_active(true);
@@ -79,7 +83,7 @@ static void open_dump_and_begin(void *argument)
     start->has_dump = !start->is_first_process || dump_file_begin_run();
     start->thread_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (start->has_dump)
-        begin_image(0, clock_read(CLOCK_PROCESS_CPUTIME_ID));
+        begin_image(0);
     store_unlock();
 }
 
@@ -114,15 +118,16 @@ static void start_agent(void)
     is_profiling = true;
     tick_signal_claim();
     perf_timer_init();
+    // Registered before the loader's own exit handler, so this runs after all destructors.
+    on_exit(at_exit, NULL);
+    at_quick_exit(at_quick);
+    pthread_atfork(NULL, NULL, lifecycle_after_fork);
+    // Last, or a tick would show those calls as the host's.
     struct thread *thread = thread_create();
     if (thread) {
         thread->stack = platform_main_stack();
         threads_begin(thread, start.thread_cpu_ns);
     }
-    // Registered before the loader's own exit handler, so this runs after all destructors.
-    on_exit(at_exit, NULL);
-    at_quick_exit(at_quick);
-    pthread_atfork(NULL, NULL, lifecycle_after_fork);
     lifecycle_resume_own_thread();
     log_debug("process %d: sampling at %lu Hz into %s", process.pid, process.record.requested_hz,
               dump_file_path());
@@ -164,7 +169,7 @@ static void begin_child(void *unused)
     flush_after_fork();
     is_profiling = process.config.follow;
     if (is_profiling)
-        begin_image(PROCESS_FORKED, 0);
+        begin_image(PROCESS_FORKED);
     if (is_profiling && thread) {
         ring_clear(&thread->ring);
         thread->routine = 0;
@@ -197,7 +202,12 @@ void lifecycle_resume_own_thread(void)
 {
     if (!process_records(EVENT_WALL) || !process_is_ours())
         return;
+    struct thread *self = current_thread;
+    if (self)
+        self->works_for_agent = true;
     wall_thread_start();
+    if (self)
+        self->works_for_agent = false;
     tick_signal_claim();
 }
 
@@ -242,7 +252,7 @@ static void end_image(void *argument)
         }
         bool is_written = flush_end(ending->kind, ending->exit_status);
         process_set_active(!ending->is_certain);
-        if (ending->is_certain && is_written && (uint64_t)process.pid == process.run.first_pid)
+        if (ending->is_certain && is_written && process_is_first())
             log_to_terminal("wrote %s; `sampler report` reads it", dump_file_path());
     }
     store_unlock();
@@ -258,6 +268,18 @@ void lifecycle_announce_end(enum end_kind kind, int exit_status)
 {
     if (process_is_ours())
         shelter_run(end_image, &(struct ending){kind, exit_status, false});
+}
+
+static void align_clock(void *unused)
+{
+    (void)unused;
+    namespaces_align_clock();
+}
+
+void lifecycle_after_setns(void)
+{
+    if (process_is_ours())
+        shelter_run(align_clock, NULL);
 }
 
 static void secure_dump(void *unused)

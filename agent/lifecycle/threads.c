@@ -30,27 +30,27 @@ enum {
 
 static pthread_key_t end_key;
 
-void threads_enlist(struct thread *thread, uint64_t cpu_ns)
+void threads_enlist(struct thread *thread, uint64_t accounted_ns)
 {
     thread->tid = (pid_t)sys(gettid);
     thread->start_time = clock_now();
     ledger.threads_started++;
     store_lock();
     threads_add(thread);
-    cpu_begin_thread(thread, cpu_ns);
     if (process_records(EVENT_WALL)) {
         thread_read_own_name(thread);
         wall_watch_add(thread);
     }
+    cpu_begin_thread(thread, accounted_ns);
     store_unlock();
 }
 
-static void enlist_caller(void *cpu_ns)
+static void enlist_caller(void *accounted_ns)
 {
-    threads_enlist(current_thread, *(uint64_t *)cpu_ns);
+    threads_enlist(current_thread, *(uint64_t *)accounted_ns);
 }
 
-void threads_begin(struct thread *thread, uint64_t cpu_ns)
+void threads_begin(struct thread *thread, uint64_t accounted_ns)
 {
     int saved_errno = errno;
     RECENT(pthread_setspecific)(end_key, (void *)1);
@@ -60,7 +60,7 @@ void threads_begin(struct thread *thread, uint64_t cpu_ns)
     current_thread = thread;
     altstack_install(thread);
     // On the thread's own stack, which is empty now, so that the work stack stays untouched.
-    shelter_run_blocked(enlist_caller, &cpu_ns);
+    shelter_run_blocked(enlist_caller, &accounted_ns);
     shelter_set_stack(thread->work_stack_top);
     thread->host_blocks_tick |= (mask & signal_bit(TICK_SIGNAL)) != 0;
     signals_change_mask(SIG_SETMASK, mask & ~signal_bit(TICK_SIGNAL));

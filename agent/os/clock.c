@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 static int (*vdso_clock_gettime)(clockid_t, struct timespec *);
+static uint64_t namespace_offset;
 
 void clock_use_vdso(uintptr_t vdso_header)
 {
@@ -28,8 +29,18 @@ uint64_t clock_now(void)
 {
     struct timespec time;
     if (vdso_clock_gettime && vdso_clock_gettime(CLOCK_MONOTONIC, &time) == 0)
-        return timespec_ns(time);
-    return clock_read(CLOCK_MONOTONIC);
+        return timespec_ns(time) - namespace_offset;
+    return clock_read(CLOCK_MONOTONIC) - namespace_offset;
+}
+
+uint64_t clock_offset(void)
+{
+    return namespace_offset;
+}
+
+void clock_set_offset(uint64_t offset)
+{
+    namespace_offset = offset;
 }
 
 // CPU clocks claim a resolution of 1 ns; the coarse clock tells the truth.

@@ -4,6 +4,7 @@
 #define OS_CLOCK_H
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -13,7 +14,12 @@
 
 // Until this is called, every reading is a system call.
 void clock_use_vdso(uintptr_t vdso_header);
+// CLOCK_MONOTONIC as it reads outside any time namespace, so that all processes agree on it. It is
+// no deadline for the kernel.
 uint64_t clock_now(void);
+// How far the process's own CLOCK_MONOTONIC is ahead of that, modulo 2^64.
+uint64_t clock_offset(void);
+void clock_set_offset(uint64_t offset);
 // 0 if the clock is gone, as a thread's is after it ended.
 uint64_t clock_read(clockid_t clock);
 // The scheduler's tick.
@@ -25,7 +31,12 @@ static inline clockid_t thread_cpu_clock(pid_t tid)
     return (clockid_t)(~(unsigned)tid << 3 | 6);
 }
 
-// Counts time in user mode only.
+// These two advance only when the kernel's tick finds the thread running, by a whole tick.
+static inline clockid_t thread_tick_clock(pid_t tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 4);
+}
+
 static inline clockid_t thread_user_clock(pid_t tid)
 {
     return (clockid_t)(~(unsigned)tid << 3 | 5);
@@ -34,6 +45,11 @@ static inline clockid_t thread_user_clock(pid_t tid)
 static inline uint64_t timespec_ns(struct timespec time)
 {
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * MICROSECOND;
 }
 
 static inline struct timespec timespec_of(uint64_t ns)

@@ -1,15 +1,24 @@
 #include "store/ledger.h"
 
+#include "os/cgroup.h"
 #include "os/clock.h"
 #include "store/process.h"
 
+// A quota works in periods of about this length, so a shorter process need not look.
+#define FIRST_CGROUP_LOOK_NS (50 * MILLISECOND)
+#define NO_QUOTA_LOOK_NS (10 * SECOND)
+
 enum {
+    // Without a sample for more than so many ticks, the timer or its signal was out of action.
+    CHANCE_TICKS = 16,
+    // perf leaves only time in the kernel, which is no longer what the stacks before it show.
+    CHANCE_TICKS_BESIDE_PERF = 3,
     MAX_ROUTINES = 128
 };
 
 struct ledger ledger;
 
-static uint64_t booked_cpu_clock_ns;
+static uint64_t booked_cpu_clock_ns, booked_system_ns, peak_resident_kib, next_cgroup_look;
 static size_t routine_count;
 static struct {
     frame_t routine;
@@ -39,18 +48,44 @@ uint64_t ledger_account_until(struct thread *thread, uint64_t cpu_ns)
     return excess_u64(cpu_ns, before);
 }
 
-void ledger_reset(uint64_t cpu_clock_ns)
+static struct rusage usage_of(int who)
 {
+    struct rusage usage = {0};
+    sys(getrusage, who, &usage);
+    return usage;
+}
+
+void ledger_open(bool is_forked, struct process_record *ret)
+{
+    struct rusage children = is_forked ? (struct rusage){0} : usage_of(RUSAGE_CHILDREN);
     memset(&ledger, 0, sizeof ledger);
-    booked_cpu_clock_ns = cpu_clock_ns;
     routine_count = 0;
+    next_cgroup_look = clock_now() + FIRST_CGROUP_LOOK_NS;
+    booked_cpu_clock_ns = is_forked ? 0 : clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    booked_system_ns = is_forked ? 0 : timeval_ns(usage_of(RUSAGE_SELF).ru_stime);
+    ret->cpu_clock_ns = booked_cpu_clock_ns;
+    ret->system_clock_ns = booked_system_ns;
+    ret->children_clock_ns = timeval_ns(children.ru_utime) + timeval_ns(children.ru_stime);
 }
 
 void ledger_book_process_time(void)
 {
+    struct rusage usage = usage_of(RUSAGE_SELF);
     uint64_t spent = excess_u64(clock_read(CLOCK_PROCESS_CPUTIME_ID), booked_cpu_clock_ns);
+    uint64_t in_system = excess_u64(timeval_ns(usage.ru_stime), booked_system_ns);
     booked_cpu_clock_ns += spent;
+    booked_system_ns += in_system;
+    peak_resident_kib = (uint64_t)usage.ru_maxrss;
     *(process_is_paused() ? &ledger.paused_cpu_ns : &ledger.active_cpu_ns) += spent;
+    ledger.active_system_ns += process_is_paused() ? 0 : in_system;
+}
+
+void ledger_book_thread_start(uint64_t cpu_ns)
+{
+    if (process_is_paused() || !process_records(EVENT_CPU))
+        return;
+    ledger.unsampled_cpu_ns += cpu_ns;
+    ledger.thread_start_ns += cpu_ns;
 }
 
 void ledger_settle_thread(struct thread *thread)
@@ -61,9 +96,9 @@ void ledger_settle_thread(struct thread *thread)
     size_t i = 0;
     while (i < routine_count && uncovered[i].routine != thread->routine)
         i++;
-    // More than a few periods was not missed by chance: the timer or its signal was out of action.
+    uint64_t ticks = thread->timers.last_perf_signal ? CHANCE_TICKS_BESIDE_PERF : CHANCE_TICKS;
     bool is_chance =
-        thread->timers.posix_id >= 0 && cpu_ns <= 16 * process.tick_ns + process.period_ns;
+        thread->timers.posix_id >= 0 && cpu_ns <= ticks * process.tick_ns + process.period_ns;
     if (!is_chance || i == MAX_ROUTINES) {
         ledger.unsampled_cpu_ns += cpu_ns;
     } else if (i < routine_count) {
@@ -77,15 +112,36 @@ void ledger_settle_thread(struct thread *thread)
 #define FOR_EACH_DIFFERENCE(apply)                                                           \
     apply(active_cpu_ns) apply(paused_cpu_ns) apply(threads_started) apply(unsampled_cpu_ns) \
         apply(overhead_cpu_ns) apply(lost_samples) apply(lost_cpu_ns) apply(lost_frees)      \
-            apply(overwritten_samples) apply(overwritten_cpu_ns)
+            apply(overwritten_samples) apply(overwritten_cpu_ns) apply(active_system_ns)     \
+                apply(thread_start_ns) apply(in_step_cpu_ns) apply(handler_ns)
+
+static void read_cgroup(uint64_t now, struct status_record *status)
+{
+    if (now < next_cgroup_look)
+        return;
+    struct cgroup_counts counts = cgroup_read_counts();
+    next_cgroup_look = now + (counts.id ? FIRST_CGROUP_LOOK_NS : NO_QUOTA_LOOK_NS);
+    status->cgroup = counts.id;
+    status->cgroup_periods = counts.periods;
+    status->cgroup_throttled_periods = counts.throttled_periods;
+}
 
 struct status_record ledger_take_status(uint64_t now)
 {
     ledger_book_process_time();
-    struct status_record status = {.timestamp = now,
-                                   .cpu_clock_ns = booked_cpu_clock_ns,
-                                   .paused = process_is_paused(),
-                                   .timer_sources = ledger.timer_sources};
+    struct rusage children = usage_of(RUSAGE_CHILDREN);
+    struct status_record status = {
+        .timestamp = now,
+        .cpu_clock_ns = booked_cpu_clock_ns,
+        .paused = process_is_paused(),
+        .timer_sources = ledger.timer_sources,
+        .system_clock_ns = booked_system_ns,
+        .children_clock_ns = timeval_ns(children.ru_utime) + timeval_ns(children.ru_stime),
+        .children_system_ns = timeval_ns(children.ru_stime),
+        .parent_pid = (uint64_t)sys(getppid),
+        .peak_resident_kib = peak_resident_kib,
+    };
+    read_cgroup(now, &status);
 #define TAKE(field) status.field = atomic_exchange(&ledger.field, 0);
     FOR_EACH_DIFFERENCE(TAKE)
     return status;

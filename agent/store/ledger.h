@@ -14,18 +14,22 @@ struct ledger {
     _Atomic uint64_t unsampled_cpu_ns, overhead_cpu_ns;
     _Atomic uint64_t lost_samples, lost_cpu_ns, lost_frees;
     _Atomic uint64_t overwritten_samples, overwritten_cpu_ns;
+    _Atomic uint64_t active_system_ns, thread_start_ns, in_step_cpu_ns, handler_ns;
 };
 
 extern struct ledger ledger;
 
 void ledger_add_lost(struct tally lost);
 void ledger_add_overwritten(struct tally overwritten);
+// For CPU time that a thread used before it had its timer.
+void ledger_book_thread_start(uint64_t cpu_ns);
 // Moves the thread's account up to `cpu_ns` on its clock, and returns how far that was.
 uint64_t ledger_account_until(struct thread *thread, uint64_t cpu_ns);
 
 // The rest is under the store lock.
-// Starts from nothing, at this reading of the process's CPU clock.
-void ledger_reset(uint64_t cpu_clock_ns);
+// Starts from nothing, and notes in `ret` where the kernel's accounts stand. A fork child's time is
+// booked from its very start.
+void ledger_open(bool is_forked, struct process_record *ret);
 // Books the process's CPU time since the last call as active or as paused.
 void ledger_book_process_time(void);
 // Books the CPU time that the thread has used since its last sample as uncovered.

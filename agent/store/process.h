@@ -14,7 +14,7 @@
 // The same in all processes of a run.
 struct run {
     uint64_t id;
-    uint64_t first_pid;
+    uint64_t first_pid, first_pid_namespace;
     uint64_t start_monotonic_ns, start_realtime_ns;
     uint64_t first_sequence; // of its rotated files, which follow those of earlier runs
     char path[PATH_MAX];     // absolute; may hold %p
@@ -47,6 +47,12 @@ static inline bool process_is_paused(void)
 static inline bool process_records(enum sample_event event)
 {
     return process.config.events >> event & 1;
+}
+
+static inline bool process_is_first(void)
+{
+    uint64_t own = process.record.pid_namespace, first = process.run.first_pid_namespace;
+    return (uint64_t)process.pid == process.run.first_pid && (own == first || !own || !first);
 }
 
 // Also false in a vfork child, which shares the agent's memory and must leave it alone.

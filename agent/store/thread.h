@@ -4,6 +4,7 @@
 #define STORE_THREAD_H
 
 #include "os/syscall.h"
+#include "store/rhythm.h"
 #include "store/ring.h"
 #include "unwind/stack.h"
 
@@ -24,28 +25,48 @@ struct scope {
     struct registers levels[SCOPE_LEVELS];
 };
 
+// For lockstep.h.
+struct thread_step {
+    uint64_t last_tick_time, switches;
+    _Atomic uint64_t perf_until_ns; // on its CPU clock. Any thread may set this and the next
+    _Atomic uint64_t owed_ns;       // passed without a tick, for perf's first samples to take
+    uint64_t next_look;
+    uint32_t waits;          // since the last look
+    uint16_t clock_readings; // a bit for each recent tick
+    uint32_t audit_signals, audit_surprises, audits_passed;
+    uint32_t same_stack_ticks, other_stack_ticks;
+    uint64_t stack_digest;
+    struct rhythm rhythm;
+};
+
 struct thread_timers {
     int posix_id; // -1 if there is none
-    unsigned ticks_to_skip;
+    unsigned signal_credit;
     void *_Atomic perf_page; // the event lives as long as this mapping; any thread may end it
     bool is_denied_perf, may_get_sigio;
+    bool is_audited; // its perf signals take no samples
+    bool is_perf_ahead;
     bool has_sampled;
-    uint64_t perf_weight_ns, last_perf_signal;
+    uint64_t perf_period_ns, last_perf_signal;
     uint64_t sample_count, sample_cost_ns;
-    uint64_t rest_until, rested_ns; // after a slow sample; the weight of the signals let pass
-    uint64_t last_cpu_ns, last_user_ns;
-    uint64_t rate_used_ns; // the CPU time that the samples so far would take at the rate asked for
+    uint64_t rest_until, rested_ns;     // after a slow sample; the weight of the signals let pass
+    uint64_t last_cpu_ns, last_user_ns; // at its last tick
     // How much of the thread's CPU clock has been recorded or written off. Any thread may settle
     // it.
     _Atomic uint64_t accounted_ns;
+    struct thread_step step;
 };
 
-// Under the store lock, but for running_ns.
+// Under the store lock, but for the atomics.
 struct thread_wall {
-    _Atomic uint64_t running_ns; // elapsed time that the thread's next tick will find a stack for
-    uint32_t watch_index;        // plus one; 0 while it is not watched
+    // Elapsed time that the thread's next tick will find a stack for.
+    _Atomic uint64_t running_ns, runnable_ns, stopped_ns;
+    uint32_t watch_index; // plus one; 0 while it is not watched
+    pid_t listed_tid;     // in /proc, which may be another pid namespace's
     bool is_blocked;
     uint64_t last_poll, last_cpu_ns, blocked_since;
+    uint64_t last_delay_ns;  // the kernel's count of its waits for a CPU
+    int64_t unpaid_delay_ns; // how far the runnable time so far falls short of that
     uint64_t known_stacks[THREAD_KNOWN_STACKS]; // digests of stacks that it was seen blocked in
     struct sample blocked;                      // its weight is the time not yet recorded
     frame_t *frames;
@@ -57,6 +78,7 @@ struct thread {
     // Open scopes, which may be more than are kept.
     _Atomic unsigned external_depth, async_depth;
     atomic_bool has_samples;
+    atomic_bool works_for_agent; // in libc, so that no frame of the agent's shows it
     uint64_t name_checked_at;
     frame_t *frames; // room for one stack
     struct stack_bounds stack;

@@ -10,10 +10,13 @@
 #include "store/process.h"
 
 #include <linux/perf_event.h>
+#include <sys/prctl.h>
 
 enum {
     MIN_PENDING_LIMIT = 1024,
     MAX_SIGNALS_PER_EVENT = 4096,
+    // Each event has a period of its own, and periodic work may be in step with that one too.
+    SIGNALS_PER_EVENT_ON_CALL = 24,
     // A thread that blocks the signal may fill no more of the user's queue than this part.
     QUEUE_SHARE = 16,
     MAX_CHECKED_DESCRIPTORS = 4096,
@@ -21,23 +24,35 @@ enum {
 
 struct opening {
     pid_t tid;
-    uint64_t signal_count;
+    uint64_t period_ns, signal_count;
     long page; // or a negative errno
 };
 
-static atomic_bool is_wanted;
+static atomic_bool is_wanted, is_on_call, was_called;
 
 void perf_timer_init(void)
 {
     bool is_useful = process.config.timer == TIMER_PERF ||
                      (process.config.timer == TIMER_AUTO && process.period_ns < process.tick_ns);
     is_wanted = is_useful && process_records(EVENT_CPU);
+    is_on_call = process.config.timer == TIMER_AUTO && !is_useful &&
+                 (process_records(EVENT_CPU) || process_records(EVENT_WALL));
     perf_timer_guard_sigio();
 }
 
 bool perf_timer_is_wanted(void)
 {
     return atomic_load_explicit(&is_wanted, memory_order_relaxed);
+}
+
+bool perf_timer_is_on_call(void)
+{
+    return atomic_load_explicit(&is_on_call, memory_order_relaxed);
+}
+
+static bool is_usable(void)
+{
+    return perf_timer_is_wanted() || perf_timer_is_on_call();
 }
 
 void perf_timer_stop(struct thread *thread)
@@ -49,8 +64,10 @@ void perf_timer_stop(struct thread *thread)
 
 static void tell_of_fallback(const char *reason)
 {
-    bool was_insisted_on =
-        process.config.timer == TIMER_PERF && (uint64_t)process.pid == process.run.first_pid;
+    // Then nobody asked for it, and the report warns if it is missed.
+    if (process.config.timer == TIMER_AUTO && process.period_ns >= process.tick_ns)
+        return;
+    bool was_insisted_on = process.config.timer == TIMER_PERF && process_is_first();
     (was_insisted_on ? log_warn : log_note)(
         TOPIC_PERF, "cannot use perf_event (%s); sampling with POSIX timers, at %lu Hz or less",
         reason, (unsigned long)(SECOND / process.tick_ns));
@@ -58,7 +75,7 @@ static void tell_of_fallback(const char *reason)
 
 static void give_up(void *reason)
 {
-    atomic_store(&is_wanted, false);
+    is_wanted = is_on_call = false;
     tell_of_fallback(reason);
     store_lock();
     FOR_EACH_THREAD (thread)
@@ -73,7 +90,7 @@ static void open_event(void *argument)
     struct perf_event_attr attributes = {.size = sizeof attributes,
                                          .type = PERF_TYPE_SOFTWARE,
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = process.period_ns,
+                                         .sample_period = opening->period_ns,
                                          .disabled = 1,
                                          .exclude_kernel = 1,
                                          .remove_on_exec = 1};
@@ -90,29 +107,58 @@ static void open_event(void *argument)
     sys(close, fd);
 }
 
-void perf_timer_start(struct thread *thread)
+// Never a round period, which the host's own loops may have.
+static struct opening plan_event(pid_t tid, uint64_t limit)
+{
+    uint64_t seed = clock_now(), random = random_next(&seed), period = process.period_ns;
+    if (!perf_timer_is_wanted())
+        return (struct opening){tid, period - period / 4 + random % (period / 2),
+                                SIGNALS_PER_EVENT_ON_CALL, -EAGAIN};
+    uint64_t shift = period / 200 + random / 2 % (period / 100);
+    return (struct opening){tid, random & 1 ? period + shift : period - shift,
+                            min_u64(limit / QUEUE_SHARE, MAX_SIGNALS_PER_EVENT), -EAGAIN};
+}
+
+// A filter from before the agent's start cannot be read, and some kill for this call.
+static void answer_first_call(void)
+{
+    if (sys(prctl, PR_GET_SECCOMP) != 0) {
+        is_on_call = false;
+        return;
+    }
+    was_called = true;
+    perf_timer_guard_sigio();
+}
+
+bool perf_timer_start(struct thread *thread)
 {
     uint64_t limit = sys_limit(RLIMIT_SIGPENDING).rlim_cur;
     perf_timer_stop(thread);
     perf_timer_heed_limit(limit);
-    if (!perf_timer_is_wanted())
-        return;
-    struct opening opening = {thread->tid, min_u64(limit / QUEUE_SHARE, MAX_SIGNALS_PER_EVENT),
-                              -EAGAIN};
+    if (perf_timer_is_on_call() && !was_called)
+        answer_first_call();
+    if (!is_usable())
+        return false;
+    struct opening opening = plan_event(thread->tid, limit);
+    thread->timers.perf_period_ns = opening.period_ns;
+    thread->timers.may_get_sigio = true;
     descriptors_run_unseen(open_event, &opening);
     if (opening.page < 0) {
         // Where perf has worked, this is a limit that only the threads beyond it need suffer.
         if (!(ledger.timer_sources & TIMER_SOURCE_PERF))
-            atomic_store(&is_wanted, false);
+            is_wanted = is_on_call = false;
         thread->timers.is_denied_perf = true;
+        thread->timers.may_get_sigio = false;
         tell_of_fallback(text_of_error(opening.page));
-        return;
+        return false;
     }
-    ledger.timer_sources |= TIMER_SOURCE_PERF;
-    thread->timers.may_get_sigio = true;
-    atomic_store(&thread->timers.perf_page, (void *)opening.page);
-    if (!atomic_load(&is_wanted))
+    ledger.timer_sources |= thread->timers.is_audited ? 0 : TIMER_SOURCE_PERF;
+    void *rival = atomic_exchange(&thread->timers.perf_page, (void *)opening.page);
+    if (rival)
+        sys(munmap, rival, ARCH_PAGE_SIZE);
+    if (!is_usable())
         perf_timer_stop(thread);
+    return is_usable();
 }
 
 bool perf_timer_sent(const siginfo_t *info)
@@ -127,7 +173,7 @@ bool perf_timer_is_spent(const siginfo_t *info)
 
 void perf_timer_heed_limit(uint64_t limit)
 {
-    if (limit < MIN_PENDING_LIMIT && perf_timer_is_wanted())
+    if (limit < MIN_PENDING_LIMIT && is_usable())
         shelter_run(give_up, (void *)"the limit on pending signals is low");
 }
 
@@ -159,7 +205,7 @@ static void on_sigio(int signo, siginfo_t *info, void *context)
 
 void perf_timer_guard_sigio(void)
 {
-    if (perf_timer_is_wanted() && signals_get_action(SIGIO).handler == SIG_DFL)
+    if ((perf_timer_is_wanted() || was_called) && signals_get_action(SIGIO).handler == SIG_DFL)
         signals_install(SIGIO, on_sigio);
 }
 

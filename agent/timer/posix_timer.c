@@ -9,8 +9,7 @@
 
 // No busy thread goes longer without a signal, so flushes and control never wait on a low rate.
 #define LONGEST_INTERVAL_NS (20 * MILLISECOND)
-// Any tick that finds the thread running finds this much time gone. An interval of one whole tick
-// would miss ticks by a hair, and all those that fall into short bursts of work.
+// Any tick charges at least this much. It is less than a whole tick if a hypervisor took a part.
 #define EVERY_TICK_NS (50 * MICROSECOND)
 
 static const char cookie;
@@ -20,18 +19,23 @@ static uint64_t signals_per_sample(void)
     return (process.period_ns + LONGEST_INTERVAL_NS - 1) / LONGEST_INTERVAL_NS;
 }
 
+static uint64_t sampling_interval(void)
+{
+    return process.period_ns > process.tick_ns ? process.period_ns / signals_per_sample()
+                                               : EVERY_TICK_NS;
+}
+
 void posix_timer_arm(struct thread *thread)
 {
     bool wants_stacks = process_records(EVENT_CPU) || process_records(EVENT_WALL);
-    uint64_t interval = EVERY_TICK_NS, first = 1;
+    uint64_t interval = sampling_interval(), first = 1;
     if (process_is_paused() || !wants_stacks) {
         interval = first = LONGEST_INTERVAL_NS;
     } else if (process.period_ns > process.tick_ns) {
         // A random phase, or every thread's first sample would show it starting up.
         uint64_t seed = clock_now();
-        interval = process.period_ns / signals_per_sample();
-        first += random_next(&seed) % (excess_u64(interval, process.tick_ns) + 1);
-        thread->timers.ticks_to_skip = (unsigned)(random_next(&seed) % signals_per_sample());
+        first += random_next(&seed) % interval;
+        thread->timers.signal_credit = (unsigned)(random_next(&seed) % signals_per_sample());
     }
     struct itimerspec setting = {timespec_of(interval), timespec_of(first)};
     if (thread->timers.posix_id >= 0)
@@ -44,11 +48,12 @@ void posix_timer_start(struct thread *thread)
                              .sigev_signo = TICK_SIGNAL,
                              .sigev_value.sival_ptr = (void *)&cookie};
     event._sigev_un._tid = thread->tid;
-    long error = sys(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timers.posix_id);
+    clockid_t clock = thread_tick_clock(0);
+    long error = sys(timer_create, clock, &event, &thread->timers.posix_id);
     // A host's null timer_t names timer 0, and hosts do delete a timer that they never made.
     if (!error && thread->timers.posix_id == 0) {
         posix_timer_stop(thread);
-        error = sys(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timers.posix_id);
+        error = sys(timer_create, clock, &event, &thread->timers.posix_id);
     }
     if (error) {
         thread->timers.posix_id = -1;
@@ -72,12 +77,16 @@ bool posix_timer_sent(const siginfo_t *info)
     return info->si_code == SI_TIMER && info->si_value.sival_ptr == &cookie;
 }
 
-bool posix_timer_is_due(struct thread *thread)
+uint64_t posix_timer_charged(const siginfo_t *info)
 {
-    if (thread->timers.ticks_to_skip) {
-        thread->timers.ticks_to_skip--;
-        return false;
-    }
-    thread->timers.ticks_to_skip = (unsigned)signals_per_sample() - 1;
-    return true;
+    return (1 + (uint64_t)info->si_overrun) * sampling_interval();
+}
+
+uint64_t posix_timer_count_due(struct thread *thread, const siginfo_t *info)
+{
+    if (process.period_ns <= process.tick_ns)
+        return max_u64((posix_timer_charged(info) + process.tick_ns / 2) / process.tick_ns, 1);
+    uint64_t credit = thread->timers.signal_credit + 1 + (uint64_t)info->si_overrun;
+    thread->timers.signal_credit = (unsigned)(credit % signals_per_sample());
+    return credit / signals_per_sample();
 }

@@ -1,4 +1,6 @@
-// The CPU timer that every thread has. The kernel checks it on its tick. Signal-safe.
+// The CPU timer that every thread has. It runs on the clock that counts the ticks which found the
+// thread running, so each tick has the same chance to give a sample, whatever came before it.
+// Signal-safe.
 #ifndef TIMER_POSIX_TIMER_H
 #define TIMER_POSIX_TIMER_H
 
@@ -11,7 +13,10 @@ void posix_timer_start(struct thread *thread);
 void posix_timer_arm(struct thread *thread);
 void posix_timer_stop(struct thread *thread);
 bool posix_timer_sent(const siginfo_t *info);
-// At a low rate the timer fires more often than it samples. Call once for each signal.
-bool posix_timer_is_due(struct thread *thread);
+// The time that ticks have charged to the thread since the signal before.
+uint64_t posix_timer_charged(const siginfo_t *info);
+// How many samples are due: none for most signals at a low rate, and several if the signal had to
+// wait. Call once for each signal.
+uint64_t posix_timer_count_due(struct thread *thread, const siginfo_t *info);
 
 #endif

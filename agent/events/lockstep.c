@@ -1,0 +1,203 @@
+#include "events/lockstep.h"
+
+#include "os/clock.h"
+#include "os/shelter.h"
+#include "store/ledger.h"
+#include "store/process.h"
+#include "timer/perf_timer.h"
+
+// perf stays on for so much CPU time after the last sign of lockstep.
+#define STINT_NS SECOND
+// Less time off the CPU than this is an interrupt, not a sleep.
+#define SHORTEST_SLEEP_NS (5 * MICROSECOND)
+
+enum {
+    // By chance, one gap between ticks in 160,000 is this long.
+    UNLIKELY_GAP_TICKS = 12,
+    MOST_OWED_TICKS = 64,
+    // Of the last 16 ticks.
+    POLLING_TICKS = 3,
+    AUDIT_AFTER_TICKS = 32,
+    TICKS_PER_EXCEPTION = 12,
+    AUDIT_SIGNALS = 20,
+    AUDIT_SURPRISES = 5,
+    MOST_AUDITS_PASSED = 6,
+    // perf makes each switch dearer, and so many sleeps in one tick blur any rhythm.
+    MOST_SLEEPS = 100,
+    WAITS_PER_LOOK = 16,
+    OTHERS_PER_LOOK = 4,
+};
+
+static uint64_t unlikely_gap(void)
+{
+    return UNLIKELY_GAP_TICKS * process.tick_ns +
+           2 * excess_u64(process.period_ns, process.tick_ns);
+}
+
+static bool is_sampled_by_perf(const struct thread *thread)
+{
+    return thread->timers.perf_page && !thread->timers.is_audited;
+}
+
+// Returns whether perf has only now begun to sample the thread.
+static bool call_perf(struct thread *thread, uint64_t cpu_ns)
+{
+    struct thread_step *step = &thread->timers.step;
+    step->perf_until_ns = max_u64(step->perf_until_ns, cpu_ns + STINT_NS);
+    if (!perf_timer_is_on_call() || is_sampled_by_perf(thread) || thread->timers.is_denied_perf)
+        return false;
+    thread->timers.is_audited = false;
+    return perf_timer_start(thread);
+}
+
+static void dismiss_perf(struct thread *thread)
+{
+    perf_timer_stop(thread);
+    thread->timers.is_audited = false;
+    thread->timers.step.owed_ns = 0;
+}
+
+// Waiting for a CPU is no sleep: it does not tie the work to the clock.
+static uint64_t count_sleeps(struct thread *thread, uint64_t now, uint64_t ran_ns)
+{
+    struct thread_step *step = &thread->timers.step;
+    uint64_t elapsed = now - step->last_tick_time;
+    struct rusage usage = {0};
+    step->last_tick_time = now;
+    if (elapsed < ran_ns + SHORTEST_SLEEP_NS || sys(getrusage, RUSAGE_THREAD, &usage) < 0)
+        return 0;
+    uint64_t sleeps = (uint64_t)usage.ru_nvcsw - step->switches;
+    step->switches += sleeps;
+    return sleeps;
+}
+
+static bool seems_in_step(struct rhythm *rhythm, uint64_t now, uint64_t ran_ns, uint64_t sleeps)
+{
+    bool repeats = rhythm_repeats(rhythm, now, sleeps, process.tick_ns);
+    bool is_uneven = rhythm_is_uneven(rhythm, ran_ns, process.period_ns);
+    return (repeats || is_uneven || ran_ns >= unlikely_gap()) &&
+           sleeps <= MOST_SLEEPS * (1 + ran_ns / process.tick_ns);
+}
+
+bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns)
+{
+    struct thread_step *step = &thread->timers.step;
+    uint64_t ran_ns = excess_u64(cpu_ns, thread->timers.last_cpu_ns);
+    uint64_t sleeps = count_sleeps(thread, now, ran_ns);
+    if (!perf_timer_is_on_call())
+        return sleeps;
+    if (sleeps && seems_in_step(&step->rhythm, now, ran_ns, sleeps))
+        call_perf(thread, cpu_ns);
+    else if (is_sampled_by_perf(thread) && cpu_ns > step->perf_until_ns)
+        dismiss_perf(thread);
+    return sleeps;
+}
+
+// The leaf's own address wanders even where the function does not change.
+static uint64_t digest_callers(const struct sample *sample)
+{
+    return sample->frames_count > 2 ? sample->stack[1] * 3 + sample->stack[2] : 0;
+}
+
+// A loop that spins until its next turn never sleeps. It shows as a thread that keeps reading the
+// clock or, if the ticks miss that part, as one that never moves. So does any hot loop, and so a
+// few signals of perf's are first asked whether they find it in the same place.
+void lockstep_see_sample(struct thread *thread, const struct sample *sample)
+{
+    struct thread_timers *timers = &thread->timers;
+    struct thread_step *step = &timers->step;
+    if (!perf_timer_is_on_call())
+        return;
+    bool reads_clock = sample->flags & SAMPLE_READING_CLOCK;
+    step->clock_readings = (uint16_t)(step->clock_readings << 1 | reads_clock);
+    if (reads_clock && __builtin_popcount(step->clock_readings) >= POLLING_TICKS)
+        call_perf(thread, timers->accounted_ns);
+
+    uint64_t digest = digest_callers(sample);
+    if (digest != step->stack_digest || is_sampled_by_perf(thread)) {
+        if (step->other_stack_ticks++ <= step->same_stack_ticks / TICKS_PER_EXCEPTION)
+            return;
+        step->stack_digest = digest;
+        step->same_stack_ticks = step->other_stack_ticks = 0;
+        if (timers->is_audited)
+            dismiss_perf(thread);
+    } else if (++step->same_stack_ticks == (uint32_t)AUDIT_AFTER_TICKS << 3 * step->audits_passed &&
+               !timers->is_denied_perf) {
+        step->audit_signals = step->audit_surprises = 0;
+        timers->is_audited = true;
+        timers->is_audited = perf_timer_start(thread);
+    }
+}
+
+void lockstep_audit(struct thread *thread, const struct sample *sample)
+{
+    struct thread_step *step = &thread->timers.step;
+    step->audit_surprises += digest_callers(sample) != step->stack_digest;
+    if (++step->audit_signals < AUDIT_SIGNALS)
+        return;
+    uint32_t exceptions = step->other_stack_ticks * AUDIT_SIGNALS / step->same_stack_ticks;
+    if (step->audit_surprises <
+        AUDIT_SURPRISES + (step->other_stack_ticks ? 3 + 2 * exceptions : 0)) {
+        step->audits_passed += step->audits_passed < MOST_AUDITS_PASSED;
+        dismiss_perf(thread);
+        return;
+    }
+    // Only an audit can see this kind, and there is none under perf. So perf stays.
+    ledger.in_step_cpu_ns += step->same_stack_ticks * max_u64(process.period_ns, process.tick_ns);
+    call_perf(thread, UINT64_MAX - STINT_NS);
+}
+
+// The work that passed unseen is most likely the work that follows, so perf's samples take its
+// time.
+static void rescue(struct thread *thread, bool is_in_step)
+{
+    uint64_t cpu_ns = clock_read(thread_cpu_clock(thread->tid));
+    uint64_t unseen_ns = excess_u64(cpu_ns, thread->timers.accounted_ns);
+    // One that has hardly run is not worth an event.
+    if (cpu_ns < process.tick_ns)
+        return;
+    is_in_step |= unseen_ns >= unlikely_gap() && !is_sampled_by_perf(thread);
+    if (!is_in_step || !call_perf(thread, cpu_ns))
+        return;
+    uint64_t owed_ns = min_u64(unseen_ns, MOST_OWED_TICKS * process.tick_ns);
+    uint64_t written_off = ledger_account_until(thread, cpu_ns - owed_ns);
+    ledger.unsampled_cpu_ns += process_records(EVENT_CPU) ? written_off : 0;
+    thread->timers.step.owed_ns = owed_ns;
+}
+
+// The workers that a paced thread wakes are in step too, and wait in ways that no wrapper sees.
+static void look_at_threads(void *is_in_step)
+{
+    static const struct thread *last_seen;
+    if (!store_try_lock())
+        return;
+    struct thread *self = current_thread, *other = threads_first();
+    if (process_is_ours() && !process_is_paused()) {
+        rescue(self, *(bool *)is_in_step);
+        FOR_EACH_THREAD (thread)
+            if (thread == last_seen && thread->next)
+                other = thread->next;
+        for (unsigned i = 0; other && i < OTHERS_PER_LOOK; i++, other = other->next) {
+            last_seen = other;
+            if (other != self)
+                rescue(other, false);
+        }
+    }
+    store_unlock();
+}
+
+void lockstep_after_wait(void)
+{
+    if (!process_is_active() || !perf_timer_is_on_call() || process_is_paused() || !current_thread)
+        return;
+    struct thread_step *step = &current_thread->timers.step;
+    uint64_t now = clock_now();
+    bool is_in_step = rhythm_wakes_alike(&step->rhythm, now, process.tick_ns);
+    // One look for many waits, or a thread that does little else would pay for it dearly.
+    step->waits++;
+    if (!is_in_step && (step->waits < WAITS_PER_LOOK || now < step->next_look))
+        return;
+    step->waits = 0;
+    step->next_look = now + unlikely_gap();
+    shelter_run(look_at_threads, &is_in_step);
+}

@@ -1,0 +1,20 @@
+// Ticks are a fair sample only of work that is not in step with them. This finds the threads whose
+// work may be, and has perf sample them for as long as that lasts. Signal-safe.
+#ifndef EVENTS_LOCKSTEP_H
+#define EVENTS_LOCKSTEP_H
+
+#include "store/thread.h"
+
+// In shelter, for the calling thread.
+// At each tick, before timers.last_cpu_ns moves on. Returns whether the thread has slept since.
+bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns);
+// With each sample of a tick or of perf.
+void lockstep_see_sample(struct thread *thread, const struct sample *sample);
+// With the stack at a perf signal, while timers.is_audited.
+void lockstep_audit(struct thread *thread, const struct sample *sample);
+
+// In any context, after a wait that may pace a loop. A thread that always sleeps through the tick
+// gets no signal, so this is the only way to find it.
+void lockstep_after_wait(void);
+
+#endif
