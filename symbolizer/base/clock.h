@@ -1,4 +1,4 @@
-// The monotonic clock is that of all timestamps in a dump.
+// Clocks in nanoseconds. For that of a dump's timestamps, see dump/clock.h.
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 

@@ -1,8 +1,8 @@
 // The commands pause and resume. They set the control word in the dump's header, which the run's
 // processes read as they go, so whoever may write the dump may control the run.
-#include "base/clock.h"
 #include "base/file.h"
 #include "cli/options.h"
+#include "dump/clock.h"
 #include "dump/set.h"
 
 #include <fcntl.h>
@@ -43,7 +43,7 @@ static int control_run(struct dump_set *set, bool paused)
     if (!check_run(set, &err))
         return command_fail(&err);
     int status = STATUS_DONE;
-    uint64_t word = control_word(monotonic_now_ns(), paused);
+    uint64_t word = control_word(dump_clock_now_ns(), paused);
     for (size_t i = 0; i < set->files.count; i++) {
         const struct dump_file *file = &set->files.items[i];
         if (file->header.sequence == 0 && !write_control(file, word, &err))

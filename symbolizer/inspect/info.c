@@ -36,7 +36,7 @@ struct event_total info_process_total(const struct catalog *catalog, size_t proc
          i = catalog->images.items[i].next) {
         const struct image *image = &catalog->images.items[i];
         total.samples += image->samples;
-        total.weight += image->startup_ns + image->status.active_cpu_ns;
+        total.weight += image->startup_ns + image->status.active_cpu_ns + image->exit_ns;
     }
     return total;
 }

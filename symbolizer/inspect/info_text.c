@@ -57,9 +57,10 @@ static void print_cpu_time(const struct run_figures *run, FILE *out)
         uint64_t ns;
         const char *what;
     } parts[] = {
-        {run->estimated_cpu_ns, "estimated"},     {run->unsampled_cpu_ns, "unsampled"},
-        {run->overhead_cpu_ns, "overhead"},       {run->lost_cpu_ns, "lost"},
-        {run->overwritten_cpu_ns, "overwritten"},
+        {run->estimated_cpu_ns, "estimated"},        {run->unsampled_cpu_ns, "unsampled"},
+        {run->overhead_cpu_ns, "overhead"},          {run->lost_cpu_ns, "lost"},
+        {run->overwritten_cpu_ns, "overwritten"},    {run->unseen_cpu_ns, "in unseen children"},
+        {run->unrecorded_cpu_ns, "in lost records"},
     };
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)

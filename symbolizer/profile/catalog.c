@@ -32,6 +32,9 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->routine_ids);
     map_free(&catalog->site_ids);
     map_free(&catalog->first_loads);
+    map_free(&catalog->quota_ids);
+    array_free(&catalog->launches);
+    array_free(&catalog->quotas);
     array_free(&catalog->runs);
     array_free(&catalog->images);
     array_free(&catalog->processes);
@@ -101,6 +104,7 @@ uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file)
         *slot = catalog->runs.count;
     }
     catalog->runs.items[*slot - 1].is_excerpt &= header->sequence != 0;
+    catalog->runs.items[*slot - 1].is_rotated |= header->sequence != 0;
     return (uint32_t)(*slot - 1);
 }
 
@@ -231,12 +235,36 @@ uint32_t catalog_class(struct catalog *catalog, uint32_t image, uint64_t class_i
     return (uint32_t)*name;
 }
 
-static void add_status(struct status_record *sum, const struct status_record *status)
+static void add_quota(struct catalog *catalog, uint32_t run, const struct status_record *status)
 {
+    uint64_t periods = status->cgroup_periods, throttled = status->cgroup_throttled_periods;
+    uint64_t *slot = map_at(&catalog->quota_ids, status->cgroup, run);
+    if (*slot == 0) {
+        array_push(&catalog->quotas, ((struct quota){periods, throttled, periods, throttled}));
+        *slot = catalog->quotas.count;
+    }
+    struct quota *quota = &catalog->quotas.items[*slot - 1];
+    if (periods < quota->first_periods)
+        *quota = (struct quota){periods, throttled, quota->last_periods, quota->last_throttled};
+    if (periods > quota->last_periods)
+        *quota = (struct quota){quota->first_periods, quota->first_throttled, periods, throttled};
+}
+
+static void add_status(struct image *image, const struct status_record *status)
+{
+    struct status_record *sum = &image->status;
+    uint64_t began = excess(status->cpu_clock_ns, status->active_cpu_ns + status->paused_cpu_ns);
+    if (sum->timestamp == 0 || began < image->first_cpu_clock_ns)
+        image->first_cpu_clock_ns = began;
     if (status->timestamp >= sum->timestamp) {
         sum->timestamp = status->timestamp;
         sum->cpu_clock_ns = status->cpu_clock_ns;
         sum->paused = status->paused;
+        sum->system_clock_ns = status->system_clock_ns;
+        sum->children_clock_ns = status->children_clock_ns;
+        sum->children_system_ns = status->children_system_ns;
+        sum->parent_pid = status->parent_pid;
+        sum->peak_resident_kib = status->peak_resident_kib;
     }
     sum->timer_sources |= status->timer_sources;
     sum->active_cpu_ns += status->active_cpu_ns;
@@ -249,6 +277,10 @@ static void add_status(struct status_record *sum, const struct status_record *st
     sum->lost_frees += status->lost_frees;
     sum->overwritten_samples += status->overwritten_samples;
     sum->overwritten_cpu_ns += status->overwritten_cpu_ns;
+    sum->active_system_ns += status->active_system_ns;
+    sum->thread_start_ns += status->thread_start_ns;
+    sum->in_step_cpu_ns += status->in_step_cpu_ns;
+    sum->handler_ns += status->handler_ns;
 }
 
 static void add_end(struct image *image, const struct end_record *record)
@@ -280,7 +312,15 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
     case RECORD_STATUS: {
         uint64_t time = run_time(run, record->status.timestamp);
         run_cover(run, time, time);
-        add_status(&image->status, &record->status);
+        add_status(image, &record->status);
+        if (record->status.cgroup)
+            add_quota(catalog, image->run, &record->status);
+        break;
+    }
+    case RECORD_LAUNCH: {
+        struct launch launch = {index, record->launch.pid, record->launch.obstacle,
+                                keep_text(catalog, record->launch.path)};
+        array_push(&catalog->launches, launch);
         break;
     }
     case RECORD_WARNING:

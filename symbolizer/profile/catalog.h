@@ -19,6 +19,9 @@ struct run {
     uint64_t start_realtime_ns, start_monotonic_ns;
     uint64_t begin_ns, end_ns; // what the files cover; begin_ns is UINT64_MAX while nothing
     bool is_excerpt;           // rotated files without their root, so more may follow them
+    bool is_rotated;
+    bool has_command;
+    struct command_record command;
 };
 
 enum image_end {
@@ -41,10 +44,25 @@ struct image {
     enum image_end end;
     uint64_t exit_status;
     uint64_t samples, thread_count;
+    uint64_t recorded_cpu_ns;    // in its samples, and uncovered or unsampled
+    uint64_t first_cpu_clock_ns; // where the earliest status that was read begins
     // Set by catalog_link_processes().
     uint32_t process;
     uint32_t next; // the image that replaced it, or NO_INDEX
-    uint64_t startup_ns;
+    uint64_t startup_ns, startup_system_ns;
+    uint64_t exit_ns; // after its last record; set by books_balance()
+};
+
+// A program that was about to run and was not expected to join the run.
+struct launch {
+    uint32_t image; // that started it
+    uint64_t pid, obstacle;
+    const char *path;
+};
+
+// The counts of one cgroup, as first and last seen.
+struct quota {
+    uint64_t first_periods, first_throttled, last_periods, last_throttled;
 };
 
 struct process {
@@ -91,6 +109,8 @@ struct catalog {
     ARRAY(struct routine) routines;
     ARRAY(struct load) loads;
     ARRAY(struct site) sites;
+    ARRAY(struct launch) launches;
+    ARRAY(struct quota) quotas;
     struct stack_tree creation_stacks;
     struct interner names;    // of tags, marks and classes; name 0 is ""
     struct interner warnings; // the agent's
@@ -98,7 +118,7 @@ struct catalog {
     // The rest is private. Values are indexes plus one.
     struct interner texts;
     struct map run_ids, image_ids, module_ids, name_ids, tids, thread_starts, routine_ids, site_ids;
-    struct map first_loads;
+    struct map first_loads, quota_ids;
     struct cached_load {
         uint64_t key;
         struct load load;
@@ -111,7 +131,7 @@ void catalog_free(struct catalog *catalog);
 uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file);
 // The image that wrote the file's current chunk.
 uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file);
-// Takes any record but samples, uncovered time and packed names.
+// Takes any record of an image but samples and uncovered time.
 void catalog_add(struct catalog *catalog, uint32_t image, const struct record *record);
 // Groups the images into processes and works out their start-up times.
 void catalog_link_processes(struct catalog *catalog);
@@ -146,6 +166,11 @@ static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t
 static inline uint64_t excess(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : 0;
+}
+
+static inline uint64_t image_last_cpu_clock(const struct image *image)
+{
+    return image->status.timestamp ? image->status.cpu_clock_ns : image->record.cpu_clock_ns;
 }
 
 static inline uint64_t run_time(const struct run *run, uint64_t timestamp)

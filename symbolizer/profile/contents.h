@@ -4,6 +4,7 @@
 #define PROFILE_CONTENTS_H
 
 #include "dump/set.h"
+#include "profile/books.h"
 #include "profile/tally.h"
 
 struct recording {
@@ -16,6 +17,7 @@ struct recording {
     struct dump_set files;
     struct catalog catalog;
     struct tally tally;
+    struct books books;
 };
 
 // The events of the format that any image asked for or has samples of: 1 << enum sample_event.

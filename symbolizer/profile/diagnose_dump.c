@@ -3,6 +3,7 @@
 #include "profile/figures.h"
 
 #include <inttypes.h>
+#include <sys/wait.h>
 
 enum {
     MAX_FILES_NAMED = 3,
@@ -76,23 +77,47 @@ static void pass_on_agent_warnings(const struct diagnosis *d)
 static const char *name_processes(const struct diagnosis *d, enum process_outcome outcome)
 {
     const struct catalog *catalog = &d->recording->catalog;
-    const struct image *first = NULL;
-    size_t others = 0;
-    for (size_t i = 0; i < catalog->processes.count; i++) {
-        if (process_outcome(d->recording, i) != outcome)
-            continue;
-        if (first)
-            others++;
-        else
-            first = &catalog->images.items[catalog->processes.items[i].last_image];
-    }
-    if (!first)
-        return NULL;
-    struct arena *arena = &d->profile->arena;
-    const char *name = arena_printf(arena, "%s (%" PRIu64 ")", first->name, first->record.pid);
-    return others ? arena_printf(arena, "%s and %zu other process%s", name, others,
-                                 others == 1 ? "" : "es")
-                  : name;
+    size_t first = 0, count = 0;
+    for (size_t i = 0; i < catalog->processes.count; i++)
+        if (process_outcome(d->recording, i) == outcome && count++ == 0)
+            first = i;
+    if (count <= 1)
+        return count ? process_label(d, first) : NULL;
+    return arena_printf(&d->profile->arena, "%s and %zu other process%s", process_label(d, first),
+                        count - 1, count == 2 ? "" : "es");
+}
+
+// `record` knows how its command ended, which tells enough if no other process is unfinished.
+static const char *explain_abrupt_end(const struct diagnosis *d)
+{
+    const struct catalog *catalog = &d->recording->catalog;
+    const struct run *run = &catalog->runs.items[0];
+    bool is_known = catalog->runs.count == 1 && run->has_command && !d->run->damaged_chunks &&
+                    recording_first_image(d->recording)->record.flags & PROCESS_FIRST_OF_RUN;
+    for (size_t i = 1; i < catalog->processes.count; i++)
+        is_known &= process_outcome(d->recording, i) != OUTCOME_KILLED;
+    int status = (int)run->command.wait_status;
+    if (!is_known)
+        return "did not exit cleanly (killed, crashed, or ended past libc as Go programs do), or "
+               "still ran when this dump was copied or cut";
+    if (WIFSIGNALED(status))
+        return arena_printf(&d->profile->arena, "did not exit cleanly but by signal %d (%s)",
+                            WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return "ended without a last record, as Go programs and those that cannot write the dump do";
+}
+
+// With the root of a rotating run, a reader expects all of it.
+static void diagnose_missing_start(const struct diagnosis *d)
+{
+    const struct run *run = &d->recording->catalog.runs.items[0];
+    const struct image *first = recording_first_image(d->recording);
+    if (run->is_rotated && !run->is_excerpt && first->has_record && !first->has_beginning &&
+        d->recording->window_ns == 0)
+        diagnosis_add(
+            d, d->notes,
+            "The run's earliest files are gone, as with SAMPLER_KEEP. These begin after "
+            "%s.",
+            format_duration(run->begin_ns < run->end_ns ? run->begin_ns : run->end_ns).text);
 }
 
 static void diagnose_endings(const struct diagnosis *d)
@@ -100,18 +125,15 @@ static void diagnose_endings(const struct diagnosis *d)
     const char *names = name_processes(d, OUTCOME_KILLED);
     bool overwrites = recording_first_image(d->recording)->record.flags & PROCESS_OVERWRITES;
     if (names)
-        diagnosis_add(d, d->warnings,
-                      "%s did not exit cleanly (killed or crashed), or still ran when this dump "
-                      "was copied or cut, so %s.",
-                      names,
+        diagnosis_add(d, d->warnings, "%s %s, so %s.", names, explain_abrupt_end(d),
                       overwrites ? "what the flight recorder held is missing"
-                                 : "samples since the last flush are missing");
+                                 : "any samples since the last flush are missing");
     else if (d->run->processes == 0 && !d->recording->is_live)
         diagnosis_add(d, d->warnings, "The dump holds no process: it ends before the first.");
     if ((names = name_processes(d, OUTCOME_UNFOLLOWED_EXEC)))
         diagnosis_add(d, d->notes,
-                      "%s went on to run a program that was not profiled: one that is static or "
-                      "setuid, or had LD_PRELOAD or SAMPLER_RUN taken from it.",
+                      "%s went on to run a program that was not profiled, such as one that is "
+                      "static or setuid, or had LD_PRELOAD or SAMPLER_RUN taken from it.",
                       names);
     if (d->recording->is_live && d->recording->window_ns == 0)
         diagnosis_add(d, d->notes, "The run is still going%s.",
@@ -124,4 +146,5 @@ void diagnose_dump(const struct diagnosis *d)
     point_to_earlier_dump(d);
     pass_on_agent_warnings(d);
     diagnose_endings(d);
+    diagnose_missing_start(d);
 }

@@ -5,57 +5,14 @@
 // Shares from which a flaw can change what a reader concludes.
 #define BAD_LOST 0.001
 #define BAD_STACKS 0.02
-#define BAD_MISSING_CPU 0.05
-#define BAD_UNSAMPLED_CPU 0.10
 #define BAD_OVERHEAD 0.10
-#define BAD_RATE 0.8
-#define NOTABLE_ESTIMATE 0.10
+#define NOTABLE_OVERHEAD 0.05
 // A run that computes for less of its duration mostly waits.
 #define IDLE_SHARE 0.10
-// Less time than a few ticks says nothing.
-#define LEAST_NOTABLE_NS (25 * NS_PER_MS)
 
 enum {
     FEW_SAMPLES = 100,
-    FEWEST_SAMPLES_FOR_RATE = 10,
 };
-
-static bool is_large(uint64_t part_ns, uint64_t whole_ns, double share)
-{
-    return part_ns >= LEAST_NOTABLE_NS && share_of(part_ns, whole_ns) >= share;
-}
-
-static void diagnose_coverage(const struct diagnosis *d)
-{
-    const struct run_figures *run = d->run;
-    uint64_t missing = excess(run->actual_cpu_ns, run->sampled_cpu_ns + run->overhead_cpu_ns +
-                                                      run->lost_cpu_ns + run->overwritten_cpu_ns);
-    uint64_t stackless = excess(run->unsampled_cpu_ns, run->startup_cpu_ns);
-    if (is_large(missing, run->actual_cpu_ns, BAD_MISSING_CPU) && !d->recording->is_live)
-        diagnosis_add(d, d->warnings, "%s of the CPU time (%s) is in no sample. %s",
-                      format_percent(missing, run->actual_cpu_ns).text,
-                      format_duration(missing).text,
-                      run->unclean_processes || run->damaged_chunks
-                          ? "It was not written, or was used by threads that the agent cannot see."
-                          : "Threads that were started by raw clone() or by the kernel cannot be "
-                            "sampled, nor those that block every signal by raw system call.");
-    if (is_large(stackless, run->sampled_cpu_ns, BAD_UNSAMPLED_CPU))
-        diagnosis_add(d, d->warnings,
-                      "%s of the CPU time has no stack and shows as [unsampled]: threads ended "
-                      "before their first sample, or had the signal blocked. A higher "
-                      "SAMPLER_FREQUENCY helps with the first.",
-                      format_percent(stackless, run->sampled_cpu_ns).text);
-    if (is_large(run->startup_cpu_ns, run->sampled_cpu_ns, BAD_UNSAMPLED_CPU))
-        diagnosis_add(d, d->notes,
-                      "%s of the CPU time went into starting programs, before the agent could run; "
-                      "it shows as [unsampled].",
-                      format_percent(run->startup_cpu_ns, run->sampled_cpu_ns).text);
-    if (is_large(run->estimated_cpu_ns, run->sampled_cpu_ns, NOTABLE_ESTIMATE))
-        diagnosis_add(d, d->notes,
-                      "%s of the CPU time was in short threads or processes, and is estimated from "
-                      "the samples of others like them.",
-                      format_percent(run->estimated_cpu_ns, run->sampled_cpu_ns).text);
-}
 
 static void diagnose_overhead(const struct diagnosis *d)
 {
@@ -66,30 +23,14 @@ static void diagnose_overhead(const struct diagnosis *d)
                       "the program. Lower SAMPLER_FREQUENCY, record fewer events, or raise "
                       "SAMPLER_ALLOC_INTERVAL.",
                       format_percent(run->overhead_cpu_ns, run->actual_cpu_ns).text);
-    else if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, BAD_MISSING_CPU))
+    else if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, NOTABLE_OVERHEAD))
         diagnosis_add(d, d->notes, "The agent's own work took %s of the CPU time, and is left out.",
                       format_percent(run->overhead_cpu_ns, run->actual_cpu_ns).text);
-}
-
-static void diagnose_rate(const struct diagnosis *d)
-{
-    const struct run_figures *run = d->run;
-    if (run->cpu_samples < FEWEST_SAMPLES_FOR_RATE ||
-        share_of(run->effective_hz, run->requested_hz) >= BAD_RATE || run->requested_hz == 0)
-        return;
-    uint64_t sources = 0;
-    for (size_t i = 0; i < d->recording->catalog.images.count; i++)
-        sources |= d->recording->catalog.images.items[i].status.timer_sources;
-    bool needs_perf = run->requested_hz > run->tick_hz && !(sources & TIMER_SOURCE_PERF);
-    diagnosis_add(
-        d, needs_perf ? d->warnings : d->notes,
-        "The rate was %" PRIu64 " Hz, not the %" PRIu64 " Hz asked for: %s. Times are still right.",
-        run->effective_hz, run->requested_hz,
-        needs_perf ? "more than the kernel's tick takes perf_event, which was not used; "
-                     "see kernel.perf_event_paranoid, the container's seccomp profile and "
-                     "SAMPLER_TIMER"
-        : run->requested_hz > run->tick_hz ? "time in the kernel is sampled only at its tick"
-                                           : "threads often ran between the kernel's ticks");
+    if (is_large(run->handler_cpu_ns, run->sampled_cpu_ns, NOTABLE_OVERHEAD))
+        diagnosis_add(d, d->notes,
+                      "Taking samples took about %s of the CPU time, which is within the times "
+                      "shown. A lower SAMPLER_FREQUENCY costs less.",
+                      format_percent(run->handler_cpu_ns, run->sampled_cpu_ns).text);
 }
 
 static void diagnose_losses(const struct diagnosis *d)
@@ -135,20 +76,30 @@ static void diagnose_live_heap(const struct diagnosis *d)
     }
 }
 
+static uint64_t least_depth(const struct catalog *catalog)
+{
+    uint64_t least = SAMPLE_MAX_DEPTH;
+    for (size_t i = 0; i < catalog->images.count; i++) {
+        uint64_t depth = catalog->images.items[i].record.depth;
+        least = depth && depth < least ? depth : least;
+    }
+    return least;
+}
+
 static void diagnose_stacks(const struct diagnosis *d)
 {
     const struct health *health = &d->profile->health;
     if (share_of(health->truncated_samples, health->samples) >= BAD_STACKS)
         diagnosis_add(d, d->warnings,
                       "%s of the stacks were deeper than %" PRIu64 " frames and lack their outer "
-                      "ones; they show under [truncated]. Raise SAMPLER_DEPTH.",
+                      "ones; they show under [truncated]. SAMPLER_DEPTH goes up to %d.",
                       format_percent(health->truncated_samples, health->samples).text,
-                      recording_first_image(d->recording)->record.depth);
+                      least_depth(&d->recording->catalog), SAMPLE_MAX_DEPTH);
     if (share_of(health->broken_samples, health->samples) >= BAD_STACKS)
         diagnosis_add(d, d->warnings,
                       "%s of the stacks could not be unwound to their start; they show under "
-                      "[broken]. The code just below it needs unwind tables "
-                      "(-fasynchronous-unwind-tables) or frame pointers.",
+                      "[broken]. Most often, the code just below it lacks both unwind tables "
+                      "(-fasynchronous-unwind-tables) and frame pointers.",
                       format_percent(health->broken_samples, health->samples).text);
 }
 
@@ -164,7 +115,7 @@ static void diagnose_few_samples(const struct diagnosis *d)
     diagnosis_add(d, d->notes, "With %" PRIu64 " sample%s, shares are rough. %s", samples,
                   plural(samples),
                   waited ? "The program mostly waited; the wall event shows where."
-                         : "Run longer, or raise SAMPLER_FREQUENCY.");
+                         : "Run longer or, where perf_event is allowed, raise SAMPLER_FREQUENCY.");
 }
 
 void diagnose_sampling(const struct diagnosis *d)
@@ -173,11 +124,8 @@ void diagnose_sampling(const struct diagnosis *d)
     if (profile->event == PROFILE_LIVE)
         diagnose_live_heap(d);
     diagnose_losses(d);
-    if (profile->event == PROFILE_CPU) {
-        diagnose_coverage(d);
+    if (profile->event == PROFILE_CPU)
         diagnose_overhead(d);
-        diagnose_rate(d);
-    }
     diagnose_stacks(d);
     if (profile->event == PROFILE_CPU && !d->recording->window_ns)
         diagnose_few_samples(d);

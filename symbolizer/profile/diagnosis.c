@@ -7,6 +7,8 @@
 
 // Estimated time and overhead join the summary from this share on.
 #define SHOWN_SHARE 0.02
+// So much CPU time meets a tick unless something keeps it from that.
+#define SURELY_SAMPLED_NS (100 * NS_PER_MS)
 
 void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char *format, ...)
 {
@@ -17,6 +19,18 @@ void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char
     va_end(arguments);
     array_push(list, arena_strdup(&d->profile->arena, buffer_text(&text)));
     buffer_free(&text);
+}
+
+bool is_large(uint64_t part_ns, uint64_t whole_ns, double share)
+{
+    return part_ns >= LEAST_NOTABLE_NS && share_of(part_ns, whole_ns) >= share;
+}
+
+const char *process_label(const struct diagnosis *d, size_t process)
+{
+    const struct catalog *catalog = &d->recording->catalog;
+    const struct image *last = &catalog->images.items[catalog->processes.items[process].last_image];
+    return arena_printf(&d->profile->arena, "%s (%" PRIu64 ")", last->name, last->record.pid);
 }
 
 // Control words order by time, so the latest is the largest. 0 if there was no request.
@@ -105,6 +119,9 @@ static void summarize(const struct diagnosis *d)
         summarize_share(d, run->estimated_cpu_ns, run->sampled_cpu_ns, "estimated");
     if (share_of(run->overhead_cpu_ns, run->actual_cpu_ns) >= SHOWN_SHARE)
         summarize_share(d, run->overhead_cpu_ns, run->actual_cpu_ns, "overhead");
+    if (run->user_cpu_ns || run->system_cpu_ns)
+        diagnosis_add(d, d->summary, "%s user + %s system", format_duration(run->user_cpu_ns).text,
+                      format_duration(run->system_cpu_ns).text);
 }
 
 bool has_killed_process(const struct recording *recording)
@@ -128,16 +145,24 @@ static const char *why_no_samples(const struct diagnosis *d)
                           : "none has been written yet";
     if (overwrites && has_killed_process(d->recording))
         return "none was written before the end";
+    if (d->run->lost_samples || d->run->damaged_chunks)
+        return "any that were taken are lost";
     switch (d->profile->event) {
     case PROFILE_CPU:
-        return "the program used too little CPU time. Give it more work, raise SAMPLER_FREQUENCY, "
-               "or record the wall event if it mostly waits";
+        return d->run->actual_cpu_ns >= SURELY_SAMPLED_NS + 2 * d->profile->period
+                   ? "none was taken in the CPU time that was used"
+                   : "the program used too little CPU time. Give it more work, or record the wall "
+                     "event if it mostly waits";
     case PROFILE_LOCK:
-        return "no thread had to wait for a lock";
+        return "no thread had to wait long for a pthread mutex or rwlock. Other kinds of locks "
+               "show only under the wall event";
     case PROFILE_WALL:
-        return "the run was too short";
+        return "no thread was watched for long enough";
     default:
-        return "the program allocated too little. Lower SAMPLER_ALLOC_INTERVAL";
+        return d->profile->period == 1
+                   ? "nothing was allocated through the malloc or new of a shared library"
+                   : "the program allocated too little through the malloc or new of a shared "
+                     "library. Lower SAMPLER_ALLOC_INTERVAL";
     }
 }
 
@@ -180,6 +205,8 @@ void diagnose(struct profile *profile, const struct recording *recording)
                       "A process has written nothing since 'sampler pause'. If it was sampling, "
                       "its flight recorder is written when it next computes: look again then.");
     diagnose_selection(&d);
+    diagnose_books(&d);
+    diagnose_ticks(&d);
     diagnose_sampling(&d);
     diagnose_modules(&d);
 }

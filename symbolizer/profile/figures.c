@@ -31,6 +31,11 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 static void add_image(struct run_figures *figures, const struct image *image)
 {
     const struct status_record *status = &image->status;
@@ -45,9 +50,16 @@ static void add_image(struct run_figures *figures, const struct image *image)
     figures->overwritten_cpu_ns += status->overwritten_cpu_ns;
     figures->overhead_cpu_ns += status->overhead_cpu_ns;
     figures->paused_cpu_ns += status->paused_cpu_ns;
-    figures->actual_cpu_ns += image->startup_ns + status->active_cpu_ns;
-    figures->startup_cpu_ns += image->record.events & 1 << EVENT_CPU ? image->startup_ns : 0;
+    figures->actual_cpu_ns += image->startup_ns + status->active_cpu_ns + image->exit_ns;
+    figures->system_cpu_ns += image->startup_system_ns + status->active_system_ns + image->exit_ns;
+    if (image->record.events & 1 << EVENT_CPU) {
+        figures->startup_cpu_ns += image->startup_ns + status->thread_start_ns;
+        figures->exit_cpu_ns += image->exit_ns;
+        figures->unsampled_cpu_ns += image->startup_ns + image->exit_ns;
+    }
     figures->unsampled_cpu_ns += status->unsampled_cpu_ns;
+    figures->in_step_cpu_ns += status->in_step_cpu_ns;
+    figures->handler_cpu_ns += status->handler_ns;
     figures->requested_hz = larger(figures->requested_hz, image->record.requested_hz);
     figures->tick_hz = larger(figures->tick_hz, image->record.tick_hz);
 }
@@ -63,20 +75,42 @@ static uint64_t rate_of(struct event_total total)
 static void add_cpu_time(struct run_figures *figures, const struct recording *recording)
 {
     const struct tally *tally = &recording->tally;
-    figures->unsampled_cpu_ns += figures->startup_cpu_ns;
     for (size_t i = 0; i < recording->catalog.routines.count; i++) {
         const struct routine *routine = &recording->catalog.routines.items[i];
         *(routine->has_cpu_samples ? &figures->estimated_cpu_ns : &figures->unsampled_cpu_ns) +=
             routine->uncovered_ns;
     }
     figures->cpu_samples = tally->totals[EVENT_CPU].samples;
-    figures->sampled_cpu_ns =
-        tally->totals[EVENT_CPU].weight + figures->estimated_cpu_ns + figures->unsampled_cpu_ns;
-    figures->overhead_cpu_ns += tally->ignored.weight;
-    // A short thread's sample also stands for the threads that had none.
-    struct event_total stood_for = tally->totals[EVENT_CPU];
-    stood_for.weight += figures->estimated_cpu_ns;
-    figures->effective_hz = rate_of(stood_for);
+    struct scales scales;
+    scales_init(&scales, &tally->weights, &recording->catalog);
+    figures->sampled_cpu_ns = scales.host_ns + figures->unsampled_cpu_ns;
+    figures->overhead_cpu_ns += scales.agent_ns;
+    figures->effective_hz = rate_of((struct event_total){figures->cpu_samples, scales.host_ns});
+    figures->in_step_cpu_ns += cadence_judge(&tally->cadence).in_step_ns + scales.unfounded_ns;
+    figures->in_step_cpu_ns =
+        smaller(larger(figures->in_step_cpu_ns, tally->weights.blind_ns), scales.host_ns);
+    scales_free(&scales);
+}
+
+static void add_books(struct run_figures *figures, const struct recording *recording)
+{
+    const struct catalog *catalog = &recording->catalog;
+    const struct books *books = &recording->books;
+    figures->unseen_cpu_ns = books->unseen_ns;
+    figures->unrecorded_cpu_ns = books->unrecorded_ns;
+    figures->actual_cpu_ns += books->unseen_ns + books->unrecorded_ns + books->unbooked_ns;
+    bool is_split_known = catalog->images.count > 0;
+    for (size_t i = 0; i < catalog->images.count; i++)
+        is_split_known &= (catalog->images.items[i].record.flags & PROCESS_KEEPS_BOOKS) != 0;
+    // Nothing tells which of the two the time in a lost record was.
+    uint64_t known_ns = is_split_known ? figures->actual_cpu_ns - books->unrecorded_ns : 0;
+    figures->system_cpu_ns = smaller(figures->system_cpu_ns + books->unseen_system_ns, known_ns);
+    figures->user_cpu_ns = known_ns - figures->system_cpu_ns;
+    for (size_t i = 0; i < catalog->quotas.count; i++) {
+        const struct quota *quota = &catalog->quotas.items[i];
+        figures->quota_periods += quota->last_periods - quota->first_periods;
+        figures->throttled_periods += excess(quota->last_throttled, quota->first_throttled);
+    }
 }
 
 static void add_damage(struct run_figures *figures, const struct recording *recording)
@@ -97,7 +131,7 @@ struct run_figures run_figures_of(const struct recording *recording)
     const struct tally *tally = &recording->tally;
     struct run_figures figures = {
         .processes = catalog->processes.count,
-        .ignored_samples = tally->ignored.samples,
+        .ignored_samples = tally->ignored_samples,
         .marks = tally->totals[EVENT_MARK].samples,
         .truncated_samples = tally->truncated_samples,
         .broken_samples = tally->broken_samples,
@@ -114,6 +148,7 @@ struct run_figures run_figures_of(const struct recording *recording)
         figures.duration_ns = larger(figures.duration_ns, excess(run->end_ns, run->begin_ns));
     }
     add_cpu_time(&figures, recording);
+    add_books(&figures, recording);
     add_damage(&figures, recording);
     return figures;
 }

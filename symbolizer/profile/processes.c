@@ -7,6 +7,8 @@ static int compare_by_pid(const void *a, const void *b, void *context)
     const struct image *x = &images[*(const uint32_t *)a], *y = &images[*(const uint32_t *)b];
     if (x->run != y->run)
         return COMPARE(x->run, y->run);
+    if (x->record.pid_namespace != y->record.pid_namespace)
+        return COMPARE(x->record.pid_namespace, y->record.pid_namespace);
     if (x->record.pid != y->record.pid)
         return COMPARE(x->record.pid, y->record.pid);
     if (x->record.timestamp != y->record.timestamp)
@@ -29,22 +31,19 @@ static int compare_by_start(const void *a, const void *b, void *context)
     return COMPARE(x, y);
 }
 
-static uint64_t last_cpu_clock(const struct image *image)
-{
-    return image->status.timestamp ? image->status.cpu_clock_ns : image->record.cpu_clock_ns;
-}
-
 // An exec by raw system call leaves no record, but the parent and the CPU clock carry over.
 static bool replaces(const struct image *image, const struct image *previous)
 {
     if (!previous->has_record || previous->run != image->run ||
-        previous->record.pid != image->record.pid || image->record.flags & PROCESS_FORKED)
+        previous->record.pid != image->record.pid ||
+        previous->record.pid_namespace != image->record.pid_namespace ||
+        image->record.flags & PROCESS_FORKED)
         return false;
     return previous->end == IMAGE_REPLACED ||
            (previous->end == IMAGE_UNFINISHED &&
             previous->record.parent_pid == image->record.parent_pid &&
             previous->status.timestamp <= image->record.timestamp &&
-            last_cpu_clock(previous) <= image->record.cpu_clock_ns);
+            image_last_cpu_clock(previous) <= image->record.cpu_clock_ns);
 }
 
 static uint64_t startup_time(const struct image *image, const struct image *replaced)
@@ -52,7 +51,7 @@ static uint64_t startup_time(const struct image *image, const struct image *repl
     if (!image->has_beginning ||
         image->record.flags & (PROCESS_STARTED_PAUSED | PROCESS_OVERWRITES))
         return 0;
-    return excess(image->record.cpu_clock_ns, replaced ? last_cpu_clock(replaced) : 0);
+    return excess(image->record.cpu_clock_ns, replaced ? image_last_cpu_clock(replaced) : 0);
 }
 
 void catalog_link_processes(struct catalog *catalog)
@@ -79,6 +78,9 @@ void catalog_link_processes(struct catalog *catalog)
         image->next = NO_INDEX;
         uint64_t startup_ns = startup_time(image, replaced);
         image->startup_ns = startup_ns <= MAX_SUMMED_WEIGHT / count ? startup_ns : 0;
+        uint64_t in_system =
+            excess(image->record.system_clock_ns, replaced ? replaced->status.system_clock_ns : 0);
+        image->startup_system_ns = in_system < image->startup_ns ? in_system : image->startup_ns;
     }
     free(order);
 

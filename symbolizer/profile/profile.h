@@ -93,6 +93,8 @@ struct profile_sample {
     uint64_t weight;
     uint64_t allocation_size;
     uint32_t row;
+    // Private, for wall time: see wall_layout.h.
+    bool is_loose, is_earlier_piece;
 };
 
 struct profile_mark {

@@ -1,7 +1,7 @@
 #include "profile/contents.h"
 
-#include "base/clock.h"
 #include "base/progress.h"
+#include "dump/clock.h"
 
 enum {
     LAST_PACKED_RECORD = 127,
@@ -15,10 +15,16 @@ static void add_record(struct recording *recording, const struct dump_file *file
     struct catalog *catalog = &recording->catalog;
     if (record->type >= RECORD_FIRST_PACKED && record->type <= LAST_PACKED_RECORD)
         recording->malformed_packed_records += !symbols_add_packed(catalog->symbols, record);
-    if (record->type < RECORD_SAMPLES || record->type > RECORD_END)
+    if (record->type == RECORD_COMMAND) {
+        uint32_t run = catalog_run(catalog, file);
+        catalog->runs.items[run].has_command = true;
+        catalog->runs.items[run].command = record->command;
+    }
+    if (record->type < RECORD_SAMPLES || record->type > RECORD_LAUNCH)
         return;
     uint32_t image = catalog_image(catalog, file);
-    if (catalog->images.items[image].end == IMAGE_REPLACED) // that exec failed
+    if (catalog->images.items[image].end == IMAGE_REPLACED &&
+        record->type != RECORD_LAUNCH) // that exec failed
         catalog->images.items[image].end = IMAGE_UNFINISHED;
     catalog_add(catalog, image, record);
     tally_add(&recording->tally, image, record);
@@ -45,7 +51,7 @@ static uint64_t latest_date(const struct recording *recording, bool includes_now
             newest = run;
     }
     uint64_t now = includes_now && newest
-                       ? newest->start_realtime_ns + run_time(newest, monotonic_now_ns())
+                       ? newest->start_realtime_ns + run_time(newest, dump_clock_now_ns())
                        : 0;
     return now > latest ? now : latest;
 }
@@ -91,7 +97,9 @@ static void read_records(struct recording *recording)
         }
     }
     progress_clear();
+    tally_settle(&recording->tally);
     catalog_link_processes(&recording->catalog);
+    recording->books = books_balance(&recording->catalog);
     if (recording->window_ns)
         move_window(recording, recording->is_live);
 }

@@ -14,7 +14,8 @@ const char *sample_state_name(unsigned state)
     static const char *const names[STATE_COUNT] = {
         [STATE_RUNNING] = "running",   [STATE_SYSTEM_CALL] = "system-call",
         [STATE_BLOCKED] = "blocked",   [STATE_JIT] = "jit",
-        [STATE_EXTERNAL] = "external",
+        [STATE_EXTERNAL] = "external", [STATE_KERNEL] = "kernel",
+        [STATE_RUNNABLE] = "runnable", [STATE_STOPPED] = "stopped",
     };
     return state < STATE_COUNT ? names[state] : "unknown";
 }

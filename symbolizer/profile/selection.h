@@ -18,7 +18,7 @@ enum profile_event {
 
 // "cpu", "wall", "alloc", "live" or "lock".
 const char *profile_event_name(enum profile_event event);
-// "running", "system-call", "blocked", "jit", "external", or "unknown" for a later release's.
+// Such as "running" or "system-call"; "unknown" for a later release's.
 const char *sample_state_name(unsigned state);
 
 // Weights are nanoseconds otherwise.

@@ -10,8 +10,8 @@ struct shares {
     struct sample_list samples; // if the recording keeps them; their rows are the tally's
 };
 
-// For the cpu event this adds start-up time, and gives the time that threads left uncovered to the
-// samples of their start routine. The total stays exact.
+// For the cpu event this adds the time of starting and ending programs, and gives the samples their
+// final weights: see weights.h. The total stays exact.
 void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event);
 void shares_free(struct shares *shares);
 

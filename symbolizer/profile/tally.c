@@ -1,10 +1,11 @@
 #include "profile/tally.h"
 
-#define KEY_FLAGS (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_FIRST_IN_THREAD)
+#define KEY_FLAGS (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_GATHERED)
 
 // What the samples of one block have in common.
 struct block_context {
     uint32_t image;
+    const struct process_record *process;
     struct run *run;
     struct time_range range;
     uint32_t tid, thread;  // of the last sample
@@ -18,6 +19,10 @@ void tally_init(struct tally *tally, struct catalog *catalog, const struct selec
     tally->catalog = catalog;
     tally->selection = selection;
     tally->keeps_samples = keeps_samples;
+    tally->keeps_wall_samples =
+        keeps_samples ||
+        ((selection->from.is_set || selection->to.is_set) &&
+         (selection->event == PROFILE_WALL || selection->event == PROFILE_DEFAULT));
     stack_tree_init(&tally->stacks);
 }
 
@@ -29,6 +34,11 @@ void tally_free(struct tally *tally)
     array_free(&tally->amounts);
     array_free(&tally->samples);
     live_heap_free(&tally->heap);
+    for (size_t i = 0; i < tally->batches.count; i++)
+        array_free(&tally->batches.items[i].entries);
+    array_free(&tally->batches);
+    weights_free(&tally->weights);
+    cadence_free(&tally->cadence);
 }
 
 static uint64_t bound_in(const struct time_bound *bound, const struct run *run)
@@ -76,7 +86,7 @@ void tally_count(const struct tally *tally, const struct profile_sample *sample,
         if (hz && sample->weight > NS_PER_SECOND / hz)
             spread = (double)NS_PER_SECOND / (double)hz;
     }
-    amount->samples++;
+    amount->samples += !sample->is_earlier_piece;
     amount->variance += weight * spread;
 }
 
@@ -131,7 +141,7 @@ static uint32_t detail_of(struct catalog *catalog, uint32_t image, const struct 
 }
 
 static uint32_t row_of_sample(struct tally *tally, struct block_context *block,
-                              const struct sample *sample)
+                              const struct sample *sample, enum pool_kind pool)
 {
     struct catalog *catalog = tally->catalog;
     struct tally_key key = {
@@ -141,9 +151,14 @@ static uint32_t row_of_sample(struct tally *tally, struct block_context *block,
         .vm_tag = catalog_name(catalog, block->image, sample->vm_tag),
         .detail = detail_of(catalog, block->image, sample),
         .flags = sample->flags & KEY_FLAGS,
+        .pool = (uint16_t)pool,
         .event = sample->event,
         .state = sample->state,
     };
+    // Release 1.0 did not say so.
+    if (sample->event == EVENT_WALL && sample->state != STATE_BLOCKED &&
+        !(block->process->flags & PROCESS_KEEPS_BOOKS))
+        key.flags |= SAMPLE_GATHERED;
     struct evidence evidence;
     if (evidence_of(catalog, block->image, sample, &evidence))
         key.evidence = intern(&tally->evidence, &evidence, sizeof evidence) + 1;
@@ -159,8 +174,7 @@ static bool count_in_totals(struct tally *tally, const struct block_context *blo
     tally->truncated_samples += (sample->flags & SAMPLE_TRUNCATED_TRACE) != 0;
     tally->broken_samples += (sample->flags & SAMPLE_BROKEN_TRACE) != 0;
     if (sample->flags & SAMPLE_IGNORE) {
-        tally->ignored.samples++;
-        tally->ignored.weight += sample->event == EVENT_CPU ? sample->weight : 0;
+        tally->ignored_samples++;
         return false;
     }
     if (!(sample->flags & SAMPLE_UPDATE_STATS) && sample->event != EVENT_MARK)
@@ -173,11 +187,64 @@ static bool count_in_totals(struct tally *tally, const struct block_context *blo
     return true;
 }
 
+static void add_wall_to_row(struct tally *tally, const struct profile_sample *sample)
+{
+    if (tally->keeps_wall_samples)
+        array_push(&tally->samples, *sample);
+    else
+        tally_count(tally, sample, &tally->amounts.items[sample->row]);
+}
+
+static void close_batch(struct tally *tally, struct wall_batch *batch)
+{
+    wall_batch_close(batch);
+    for (size_t i = 0; i < batch->entries.count; i++)
+        if (batch->entries.items[i].sample.weight)
+            add_wall_to_row(tally, &batch->entries.items[i].sample);
+    batch->entries.count = batch->ticks = 0;
+}
+
+void tally_settle(struct tally *tally)
+{
+    for (size_t i = 0; i < tally->batches.count; i++)
+        close_batch(tally, &tally->batches.items[i]);
+}
+
+static void add_wall_sample(struct tally *tally, struct block_context *block,
+                            const struct sample *sample, struct profile_sample entry)
+{
+    entry.row = row_of_sample(tally, block, sample, POOL_NONE);
+    if (!(sample->flags & SAMPLE_GATHERED) || sample->frames_count == 0) {
+        add_wall_to_row(tally, &entry);
+        return;
+    }
+    array_extend_to(&tally->batches, (size_t)block->thread + 1);
+    struct wall_batch *batch = &tally->batches.items[block->thread];
+    bool is_waiting = sample->state == STATE_RUNNABLE || sample->state == STATE_STOPPED;
+    // No batch reaches across a pause.
+    if (sample->flags & SAMPLE_FIRST_IN_THREAD && batch->ticks)
+        close_batch(tally, batch);
+    if (wall_batch_add(batch, entry, is_waiting ? 0 : weights_nominal(block->process, sample)))
+        close_batch(tally, batch);
+}
+
+static struct weighing weigh(struct tally *tally, const struct block_context *block,
+                             const struct sample *sample)
+{
+    bool is_counted = sample->flags & (SAMPLE_UPDATE_STATS | SAMPLE_IGNORE);
+    if (sample->event != EVENT_CPU || !is_counted)
+        return (struct weighing){POOL_NONE, sample->weight};
+    tally->catalog->images.items[block->image].recorded_cpu_ns += sample->weight;
+    cadence_add(&tally->cadence, block->process, block->thread, sample);
+    return weights_add(&tally->weights, block->process, block->thread, sample);
+}
+
 static void add_sample(struct tally *tally, struct block_context *block,
                        const struct sample *sample)
 {
-    struct profile_sample entry = {run_time(block->run, sample->timestamp), sample->weight,
-                                   sample->allocation_size, 0};
+    struct profile_sample entry = {.time_ns = run_time(block->run, sample->timestamp),
+                                   .weight = sample->weight,
+                                   .allocation_size = sample->allocation_size};
     bool is_time = sample->event != EVENT_ALLOC;
     run_cover(block->run, excess(entry.time_ns, is_time ? entry.weight : 0), entry.time_ns);
     if (sample->event == EVENT_FREE) {
@@ -189,10 +256,17 @@ static void add_sample(struct tally *tally, struct block_context *block,
         block->tid = sample->tid;
         block->thread = catalog_thread(tally->catalog, block->image, sample->tid);
     }
-    if (!count_in_totals(tally, block, sample) ||
-        !time_range_clip(block->range, sample->event, &entry))
+    struct weighing weighing = weigh(tally, block, sample);
+    entry.weight = weighing.weight;
+    if (!count_in_totals(tally, block, sample))
         return;
-    entry.row = row_of_sample(tally, block, sample);
+    if (sample->event == EVENT_WALL) {
+        add_wall_sample(tally, block, sample, entry);
+        return;
+    }
+    if (!time_range_clip(block->range, sample->event, &entry))
+        return;
+    entry.row = row_of_sample(tally, block, sample, weighing.pool);
     add_to_row(tally, &entry);
     if (sample->event == EVENT_ALLOC && sample->allocation_id)
         live_heap_allocate(&tally->heap, block->image, sample->allocation_id, entry);
@@ -203,6 +277,7 @@ static void add_block(struct tally *tally, uint32_t image, struct bytes bytes)
     struct block_decoder *decoder = &tally->decoder;
     struct run *run = catalog_run_of(tally->catalog, image);
     struct block_context block = {.image = image,
+                                  .process = &tally->catalog->images.items[image].record,
                                   .run = run,
                                   .range = time_range_of(tally->selection, run),
                                   .thread = NO_INDEX};
@@ -237,9 +312,12 @@ static void add_stackless(struct tally *tally, uint32_t row, uint64_t timestamp,
     const struct run *run = catalog_run_of(tally->catalog, tally_image(tally, row));
     struct profile_sample entry = {
         .time_ns = run_time(run, timestamp), .weight = cpu_ns, .row = row};
-    if (!is_credible(tally, cpu_ns))
+    if (!is_credible(tally, cpu_ns)) {
         tally->malformed_records++;
-    else if (time_range_clip(time_range_of(tally->selection, run), EVENT_CPU, &entry))
+        return;
+    }
+    tally->catalog->images.items[tally_image(tally, row)].recorded_cpu_ns += cpu_ns;
+    if (time_range_clip(time_range_of(tally->selection, run), EVENT_CPU, &entry))
         add_to_row(tally, &entry);
 }
 

@@ -4,8 +4,11 @@
 #define PROFILE_TALLY_H
 
 #include "format/block.h"
+#include "profile/cadence.h"
 #include "profile/live_heap.h"
 #include "profile/sites.h"
+#include "profile/wall_batch.h"
+#include "profile/weights.h"
 
 // Beside enum sample_event: CPU time for which there is no sample.
 enum {
@@ -19,7 +22,8 @@ struct tally_key {
     uint32_t evidence; // plus one
     uint32_t tag, vm_tag;
     uint32_t detail; // alloc and mark: a name. lock: a site. Uncovered time: a routine
-    uint32_t flags;  // those of enum sample_flag that change the stack or the weight
+    uint16_t flags;  // those of enum sample_flag that change the stack or its place in time
+    uint16_t pool;   // cpu: enum pool_kind
     uint16_t event, state;
 };
 
@@ -37,17 +41,22 @@ struct tally {
     struct catalog *catalog;
     const struct selection *selection;
     bool keeps_samples;
-    struct stack_tree stacks;             // of sites
-    struct interner keys;                 // struct tally_key, by row
-    struct interner evidence;             // struct evidence
+    bool keeps_wall_samples;  // whatever their time, which they have only once they are laid out
+    struct stack_tree stacks; // of sites
+    struct interner keys;     // struct tally_key, by row
+    struct interner evidence; // struct evidence
     ARRAY(struct profile_amount) amounts; // by row
     struct sample_list samples;           // their rows are the tally's
     struct live_heap heap;
+    ARRAY(struct wall_batch) batches; // by thread
 
     // Of the whole dump, whatever the time.
     struct event_total {
         uint64_t samples, weight;
-    } totals[EVENT_COUNT], ignored;
+    } totals[EVENT_COUNT];
+    uint64_t ignored_samples;
+    struct weights weights;
+    struct cadence cadence;
     uint64_t truncated_samples, broken_samples;
     uint64_t malformed_records;
 
@@ -62,6 +71,8 @@ void tally_free(struct tally *tally);
 
 // Takes every record of an image, and uses those that hold samples or CPU time.
 void tally_add(struct tally *tally, uint32_t image, const struct record *record);
+// Brings the rows up to date with the records so far.
+void tally_settle(struct tally *tally);
 // The row for an image's CPU time that has no stack.
 uint32_t tally_unsampled_row(struct tally *tally, uint32_t image);
 // Adds a sample of a row to the row's amount.
