@@ -1,17 +1,18 @@
 #include "base/arena.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "cli/selectors.h"
 #include "config/settings.h"
+#include "dump/append.h"
 #include "dump/set.h"
-#include "launch/child.h"
+#include "launch/destination.h"
 #include "launch/obstacles.h"
 #include "launch/preload.h"
+#include "launch/written.h"
 #include "symbols/pack.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,7 +29,7 @@ struct setting_flag {
 };
 
 struct record_options {
-    bool no_pack;
+    bool append, no_pack;
     struct selection lookup;
     struct arena arena;
     ARRAY(struct option_spec) specs;
@@ -88,50 +89,6 @@ static void add_settings(struct record_options *options)
     array_push(&options->specs, (struct option_spec){0});
 }
 
-static const char *output_name(void)
-{
-    struct config config;
-    config_init(&config);
-    for (const struct setting *setting = settings; setting->variable; setting++) {
-        const char *text = getenv(setting->variable);
-        if (text)
-            setting_apply(setting, text, &config);
-    }
-    return config.output;
-}
-
-static bool holds_other_data(const char *path)
-{
-    uint8_t start[DUMP_HEADER_SIZE];
-    struct dump_header header;
-    int fd = file_open_regular(path, O_RDONLY, NULL, NULL);
-    if (fd < 0)
-        return false;
-    ssize_t size = file_read_at(fd, start, sizeof start, 0);
-    close(fd);
-    return size > 0 &&
-           dump_header_decode((struct bytes){start, (size_t)size}, &header) == DUMP_HEADER_FOREIGN;
-}
-
-// The agent would only warn, and the command might run for an hour in vain.
-static bool check_output(const char *path, struct error *err)
-{
-    char *directory = path_directory(path);
-    int refusal = strstr(directory, "%p") || access(directory, W_OK | X_OK) == 0 ? 0 : errno;
-    free(directory);
-    if (refusal && (refusal != EACCES || access(path, W_OK) != 0))
-        return error_set(err, "cannot write %s: %s; choose another place with -o", path,
-                         strerror(refusal));
-    struct stat status;
-    if (lstat(path, &status) != 0)
-        return true;
-    if (!S_ISREG(status.st_mode))
-        return error_set(err, "cannot write %s: it is %s", path,
-                         S_ISLNK(status.st_mode) ? "a symbolic link" : "not a regular file");
-    return !holds_other_data(path) ||
-           error_set(err, "%s is not a Sampler dump, and will not be overwritten", path);
-}
-
 static bool is_this_program(const char *path)
 {
     struct stat self, other;
@@ -151,92 +108,159 @@ static enum obstacle inspect_command(const char *name, struct error *why)
     return obstacle;
 }
 
-// `first_pid` is 0 for any.
-static bool is_new_dump(const char *name, uint64_t started_ns, pid_t first_pid)
+// What is known of the command before it runs.
+struct launch {
+    const char *command;
+    struct destination destination;
+    enum obstacle obstacle;
+    struct error why;
+    bool is_explained;
+};
+
+static void explain_obstacle(struct launch *launch)
 {
-    char *names[] = {(char *)name};
-    struct dump_set set;
-    struct error ignored;
-    if (!dump_set_open(&set, names, 1, &ignored))
-        return false;
-    const struct dump_header *header = &set.files.items[0].header;
-    bool is_new = header->start_realtime_ns >= started_ns &&
-                  (first_pid == 0 || header->first_pid == (uint32_t)first_pid);
-    dump_set_close(&set);
-    return is_new;
+    if (launch->obstacle != OBSTACLE_NONE && !launch->is_explained)
+        print_warning("%s", launch->why.message);
+    launch->is_explained = true;
 }
 
-// The name that the run was written under, to be freed; NULL if it was not.
-static char *find_dump(const char *name, uint64_t started_ns, pid_t pid, enum obstacle obstacle)
+// A server should not run for hours before its user hears that nothing is recorded.
+static void look_for_agent(const struct child *child, void *context)
 {
-    char *diverted = mem_printf("%s.pid-%d", name, pid);
-    if (is_new_dump(diverted, started_ns, pid))
-        return diverted;
-    free(diverted);
-    bool is_first = obstacle == OBSTACLE_NONE && !strstr(name, "%p");
-    return is_new_dump(name, started_ns, is_first ? pid : 0) ? mem_strdup(name) : NULL;
+    struct launch *launch = context;
+    struct written_dump dump = written_dump_find(launch->destination.output, child);
+    if (!dump.has_command)
+        print_warning("the agent has not started in %s so far: %s", launch->command,
+                      launch->why.message);
+    launch->is_explained = !dump.has_command;
+    written_dump_free(&dump);
 }
 
-static void pack(const char *dump, const struct record_options *options)
+// Each program that an unprofiled command starts takes itself for the first of a run.
+static void warn_of_displaced_run(const struct written_dump *dump, const struct child *child)
+{
+    char *old = mem_printf("%s.old", dump->name);
+    if (is_written_since(old, child))
+        print_warning("several programs each began a run of their own. Only the last is in the "
+                      "dump, and an earlier one is in %s; to join them, start the command from a "
+                      "shell: sh -c 'COMMAND; exit'",
+                      old);
+    free(old);
+}
+
+// Without a name if the command left none.
+static struct written_dump find_dump(struct launch *launch, const struct child *child, bool appends)
+{
+    const char *name = launch->destination.name;
+    struct written_dump dump = written_dump_find(launch->destination.output, child);
+    if (!dump.has_command)
+        explain_obstacle(launch);
+    bool could_load = dump.has_command || launch->obstacle == OBSTACLE_NONE;
+    if (could_load && WIFSIGNALED(child->wait_status) && WTERMSIG(child->wait_status) == SIGSYS)
+        print_warning(
+            "%s died of SIGSYS: a seccomp filter may have killed it for a system call "
+            "that the agent made; allow the agent's calls, or have the filter return an error",
+            launch->command);
+    if (!dump.name) {
+        print_warning("no profile was written to %s%s", name,
+                      could_load ? " (the agent did not start, or could not write), or it has "
+                                   "been moved or removed"
+                                 : "");
+    } else if (!dump.has_command && could_load && !appends) {
+        // Any program on the machine may have taken the name, so the file is left alone.
+        print_warning("%s holds a new run that may not be that of %s, so it is not packed", name,
+                      launch->command);
+        written_dump_free(&dump);
+    } else if (launch->obstacle != OBSTACLE_NONE) {
+        warn_of_displaced_run(&dump, child);
+    }
+    return dump;
+}
+
+static void complete_dump(const struct written_dump *dump, const struct child *child,
+                          const struct record_options *options)
 {
     struct symbols_options lookup = selection_symbols_options(&options->lookup);
     struct error err;
-    if (!options->no_pack && !pack_dump(dump, NULL, &lookup, &err))
-        print_warning("the dump is not packed, so it needs its binaries: %s", err.message);
+    if (!dump_append_command(dump->first_path, &child->account, &err))
+        print_warning("the dump lacks the command's status and times: %s", err.message);
+    if (!options->no_pack && !pack_dump(dump->name, NULL, &lookup, &err))
+        print_warning("the dump is not fully packed, so it may need its binaries: %s", err.message);
 }
 
-static int explain_failed_start(const char *name, const struct child *child)
+static bool is_live(char *name)
 {
-    bool lacks_interpreter =
-        child->start_errno == ENOENT && strchr(name, '/') && access(name, F_OK) == 0;
-    const char *cause =
-        lacks_interpreter ? "its interpreter was not found" : strerror(child->start_errno);
-    bool is_here = child->start_errno == ENOENT && !strchr(name, '/') && access(name, X_OK) == 0;
-    if (is_here)
-        print_message("cannot run %s: it is not in PATH; did you mean './%s'?", name, name);
+    struct dump_set set;
+    struct error ignored;
+    bool is_locked = dump_set_open(&set, &name, 1, &ignored) && dump_set_is_live(&set);
+    dump_set_close(&set);
+    return is_locked;
+}
+
+static bool append(const struct written_dump *dump, const char *name)
+{
+    struct error err;
+    bool goes_on = is_live(dump->name);
+    if (!dump_append_run(name, dump->name, &err)) {
+        print_message("%s; the new run is in %s", err.message, dump->name);
+        return false;
+    }
+    // The agent would only start the file again.
+    if (goes_on)
+        print_warning("some processes outlived the command. %s has the run up to now, and they go "
+                      "on writing %s",
+                      name, dump->name);
     else
-        print_message("cannot run %s: %s", name, cause);
-    if (child->pid < 0)
-        return STATUS_CANNOT_RECORD;
-    return child->start_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+        dump_remove(dump->name);
+    return true;
+}
+
+// Returns an exit status, or dies as the command did.
+static int run_command(char **command, struct launch *launch, const struct record_options *options)
+{
+    if (launch->obstacle == OBSTACLE_CERTAIN)
+        explain_obstacle(launch);
+    struct reminder reminder = {launch->obstacle == OBSTACLE_LIKELY ? look_for_agent : NULL,
+                                launch};
+    struct child child = child_run(command, reminder);
+    if (child.start_errno) {
+        struct error why;
+        explain_failed_exec(command[0], child.start_errno, &why);
+        print_error(&why);
+        if (child.pid < 0)
+            return STATUS_CANNOT_RECORD;
+        return child.start_errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+    }
+    signal(SIGXFSZ, SIG_IGN); // a write fails instead, and the command's status is kept
+    struct written_dump dump = find_dump(launch, &child, options->append);
+    if (dump.name)
+        complete_dump(&dump, &child, options);
+    bool is_kept = !options->append || (dump.name && append(&dump, launch->destination.name));
+    written_dump_free(&dump);
+    return is_kept || child.wait_status ? child_pass_on(&child) : STATUS_CANNOT_RECORD;
 }
 
 static int record(char **command, const struct record_options *options)
 {
-    struct error err;
-    const char *output = output_name();
-    enum obstacle obstacle = inspect_command(command[0], &err);
-    if (obstacle == OBSTACLE_IGNORES_AGENT)
-        print_warning("%s", err.message);
-    if (obstacle == OBSTACLE_FATAL || !check_output(output, &err) || !preload_agent(&err)) {
-        print_error(&err);
-        return STATUS_CANNOT_RECORD;
-    }
+    struct launch launch = {.command = command[0]};
+    launch.obstacle = inspect_command(command[0], &launch.why);
+    struct error err = launch.why;
+    int status = STATUS_CANNOT_RECORD;
     unsetenv(RUN_VARIABLE);
-
-    uint64_t started_ns = realtime_now_ns();
-    struct child child = child_run(command);
-    if (child.start_errno)
-        return explain_failed_start(command[0], &child);
-    if (WIFSIGNALED(child.wait_status) && WTERMSIG(child.wait_status) == SIGSYS)
-        print_warning(
-            "%s died of SIGSYS: a seccomp filter may have killed it for a system call "
-            "that the agent made; allow the agent's calls, or have the filter return an error",
-            command[0]);
-    char *dump = find_dump(output, started_ns, child.pid, obstacle);
-    if (dump)
-        pack(dump, options);
+    if (launch.obstacle != OBSTACLE_FATAL &&
+        destination_prepare(&launch.destination, options->append, &err) && preload_agent(&err))
+        status = run_command(command, &launch, options);
     else
-        print_warning(
-            "no profile was written to %s%s", output,
-            obstacle == OBSTACLE_NONE ? ": the agent did not start, or the file was removed" : "");
-    free(dump);
-    return child_pass_on(&child);
+        print_error(&err);
+    destination_free(&launch.destination);
+    return status;
 }
 
 static int run_record(const struct command *command, int argc, char **argv)
 {
     static const struct option_spec specs[] = {
+        {"append", 0, NULL, "Add the run to those in the dump, for diff to compare run by run",
+         option_flag, offsetof(struct record_options, append)},
         {"no-pack", 0, NULL, "Do not store names and lines in the dump when COMMAND ends",
          option_flag, offsetof(struct record_options, no_pack)},
         {0},
@@ -267,7 +291,8 @@ const struct command record_command = {
     .summary = "Run a command under the profiler",
     .description =
         "Profiles COMMAND and its descendants, and ends with its status or signal. The\n"
-        "status is 125 if recording could not begin, 126 if COMMAND could not be run, and\n"
-        "127 if it was not found. Each option sets the variable named beside it.",
+        "status is 125 if recording could not begin or the run could not be appended, 126\n"
+        "if COMMAND could not be run, and 127 if it was not found. An option sets the\n"
+        "variable named beside it.",
     .run = run_record,
 };

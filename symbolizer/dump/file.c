@@ -148,11 +148,48 @@ bool dump_file_open(struct dump_file *file, const char *path, struct error *err)
         .size = (uint64_t)status.st_size,
         .fd = fd,
     };
-    if (read_header(file, err))
+    if (read_header(file, err)) {
+        array_push(&file->parts, ((struct dump_part){.header = file->header}));
         return true;
+    }
     dump_file_close(file);
     errno = EINVAL;
     return false;
+}
+
+static void add_range(struct byte_ranges *ranges, struct byte_range range)
+{
+    if (ranges->count && ranges->items[ranges->count - 1].end >= range.begin)
+        ranges->items[ranges->count - 1].end = range.end;
+    else
+        array_push(ranges, range);
+}
+
+void dump_file_open_parts(struct dump_file *file, const struct dump_file *whole,
+                          const bool *is_wanted)
+{
+    *file = (struct dump_file){
+        .path = mem_strdup(whole->path),
+        .device = whole->device,
+        .inode = whole->inode,
+        .header_is_lost = whole->header_is_lost,
+        .size = whole->size,
+        .fd = whole->fd < 0 ? -1 : fcntl(whole->fd, F_DUPFD_CLOEXEC, 0),
+    };
+    const struct dump_part *parts = whole->parts.items;
+    for (size_t i = 0, packed = 0; i < whole->parts.count; i++) {
+        uint64_t end = i + 1 < whole->parts.count ? parts[i + 1].offset : whole->size;
+        for (; packed < whole->packed.count && whole->packed.items[packed].begin < end; packed++)
+            if (!is_wanted[i])
+                add_range(&file->wanted, whole->packed.items[packed]);
+        if (!is_wanted[i])
+            continue;
+        add_range(&file->wanted, (struct byte_range){parts[i].offset, end});
+        if (file->parts.count == 0) {
+            file->header = parts[i].header;
+            array_push(&file->parts, ((struct dump_part){.header = file->header}));
+        }
+    }
 }
 
 static void drop_window(struct dump_file *file)
@@ -176,6 +213,9 @@ void dump_file_close(struct dump_file *file)
     dump_file_rest(file);
     free(file->path);
     file->path = NULL;
+    array_free(&file->parts);
+    array_free(&file->packed);
+    array_free(&file->wanted);
 }
 
 static void skip_damage(struct dump_file *file, bool is_another_chunk)
@@ -216,9 +256,33 @@ static enum chunk_state check_chunk(struct dump_file *file, const struct chunk_h
                                                                                  : CHUNK_DAMAGED;
 }
 
+static void skip_unwanted(struct dump_file *file)
+{
+    const struct byte_ranges *wanted = &file->wanted;
+    while (file->next_wanted < wanted->count &&
+           wanted->items[file->next_wanted].end <= file->offset)
+        file->next_wanted++;
+    if (file->next_wanted == wanted->count)
+        file->offset = file->size;
+    else if (file->offset < wanted->items[file->next_wanted].begin)
+        file->offset = wanted->items[file->next_wanted].begin;
+}
+
+// A run repeats its own header when its file was truncated under it.
+static void pass_header(struct dump_file *file, const struct dump_header *header)
+{
+    if (!file->header_is_lost && header->run_id != dump_file_run(file)->run_id) {
+        array_push(&file->parts, ((struct dump_part){.header = *header, .offset = file->offset}));
+        file->is_in_damage = false;
+    }
+    file->offset += DUMP_HEADER_SIZE;
+}
+
 static bool next_chunk(struct dump_file *file)
 {
     while (!file->is_gone) {
+        if (file->wanted.count)
+            skip_unwanted(file);
         struct bytes ahead = look_ahead(file, DUMP_HEADER_SIZE), payload;
         struct chunk_header chunk;
         struct dump_header header;
@@ -233,6 +297,7 @@ static bool next_chunk(struct dump_file *file)
                 continue;
             }
             file->is_in_damage = false;
+            file->chunk_offset = file->offset;
             file->offset += CHUNK_HEADER_SIZE + payload.size;
             file->image_id = chunk.image_id;
             file->payload = cursor_over(payload);
@@ -240,13 +305,24 @@ static bool next_chunk(struct dump_file *file)
         }
         if (ahead.data[0] == (uint8_t)DUMP_MAGIC[0] &&
             dump_header_decode(ahead, &header) == DUMP_HEADER_VALID)
-            file->offset += DUMP_HEADER_SIZE;
+            pass_header(file, &header);
         else
             skip_damage(file, false);
     }
     file->tail_bytes = file->size - file->offset;
     drop_window(file);
     return false;
+}
+
+static void note_record(struct dump_file *file, const struct record *record)
+{
+    struct dump_part *part = &file->parts.items[file->parts.count - 1];
+    if (record->type == RECORD_COMMAND) {
+        part->has_command = true;
+        part->command = record->command;
+    } else if (record->type >= RECORD_FIRST_PACKED && file->image_id == 0) {
+        add_range(&file->packed, (struct byte_range){file->chunk_offset, file->offset});
+    }
 }
 
 bool dump_file_next(struct dump_file *file, struct record *ret)
@@ -256,6 +332,7 @@ bool dump_file_next(struct dump_file *file, struct record *ret)
         if (!next_chunk(file))
             return false;
     }
+    note_record(file, ret);
     return true;
 }
 
@@ -276,6 +353,8 @@ static bool is_same_dump(struct dump_file *file, uint64_t size)
 bool dump_file_refresh(struct dump_file *file)
 {
     struct stat status;
+    if (file->wanted.count)
+        return true;
     if (!file->is_gone && reopen(file) && fstat(file->fd, &status) == 0 &&
         is_same_dump(file, (uint64_t)status.st_size)) {
         file->size = (uint64_t)status.st_size;
@@ -291,6 +370,8 @@ void dump_file_rewind(struct dump_file *file)
 {
     drop_window(file);
     file->offset = file->tail_bytes = 0;
+    file->parts.count = 1;
+    file->packed.count = file->next_wanted = 0;
     file->damage = (struct dump_damage){0};
     file->is_in_damage = false;
 }

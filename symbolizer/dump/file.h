@@ -1,9 +1,12 @@
 // Reads one dump file in order, in bounded memory. Only whole chunks with a good checksum are
 // handed out; everything else is skipped and counted. Reading ends where the file did when it
 // was opened or last refreshed.
+//
+// A header with another run id, between two chunks, begins the part of a run that was appended.
 #ifndef DUMP_FILE_H
 #define DUMP_FILE_H
 
+#include "base/array.h"
 #include "base/error.h"
 #include "format/container.h"
 #include "format/records.h"
@@ -15,11 +18,27 @@ struct dump_damage {
     uint64_t bytes;
 };
 
+struct dump_part {
+    struct dump_header header;
+    uint64_t offset;
+    bool has_command;
+    struct command_record command;
+};
+
+struct byte_range {
+    uint64_t begin, end;
+};
+
+struct byte_ranges {
+    struct byte_range *items;
+    size_t count, capacity;
+};
+
 struct dump_file {
     char *path;
     dev_t device;
     ino_t inode;
-    struct dump_header header; // zeroed but for the version, if header_is_lost
+    struct dump_header header; // the first; zeroed but for the version, if header_is_lost
     bool header_is_lost;
     struct dump_damage damage;
     uint64_t size;
@@ -28,8 +47,14 @@ struct dump_file {
     uint64_t image_id;   // of the last record's chunk
     bool is_gone;        // started over or lost, as a refresh found
     int read_errno;      // not 0 if reading ended with an error
+    // Those that reading has met, so never none.
+    ARRAY(struct dump_part) parts;
 
     // The rest is private.
+    struct byte_ranges packed; // the chunks with packed names that reading has met
+    struct byte_ranges wanted; // all that is to be read; empty for the whole file
+    size_t next_wanted;
+    uint64_t chunk_offset;
     int fd;
     uint8_t *window;
     size_t window_size, window_capacity;
@@ -40,7 +65,17 @@ struct dump_file {
 
 // The message names the file and the cause: missing, empty, foreign, cut short, or too new.
 bool dump_file_open(struct dump_file *file, const char *path, struct error *err);
+// Opens `whole` again, which was read to its end, to read only the parts for which `is_wanted` is
+// set: at least one. All packed names come with them, since packing stores each only once.
+void dump_file_open_parts(struct dump_file *file, const struct dump_file *whole,
+                          const bool *is_wanted);
 void dump_file_close(struct dump_file *file);
+
+// The header of the run that the last record belongs to. Packed names belong to none.
+static inline const struct dump_header *dump_file_run(const struct dump_file *file)
+{
+    return &file->parts.items[file->parts.count - 1].header;
+}
 
 // False at the end. The record's bytes last until the next call.
 bool dump_file_next(struct dump_file *file, struct record *ret);

@@ -28,17 +28,55 @@ static void rest_if_many(struct dump_set *set, size_t index)
         dump_file_rest(&set->files.items[index]);
 }
 
-// Of two copies the longer is read, since it may be packed.
-static void choose_copy(struct dump_file *known, struct dump_file *file)
+static void find_parts(struct dump_file *file)
 {
-    if (file->device == known->device && file->inode == known->inode)
+    dump_file_rewind(file);
+    for (struct record record; dump_file_next(file, &record);)
+        continue;
+}
+
+// Marks the parts whose runs no copy before it has. False if there are none.
+static bool claim_runs(struct dump_set *set, const struct dump_file *file, bool *is_new)
+{
+    bool has_new = false;
+    for (size_t i = 0; i < file->parts.count; i++)
+        has_new |= is_new[i] = !map_find(&set->copied_runs, file->parts.items[i].header.run_id, 0);
+    for (size_t i = 0; i < file->parts.count; i++)
+        map_at(&set->copied_runs, file->parts.items[i].header.run_id, 0);
+    return has_new;
+}
+
+// Runs may have been appended to either copy. If not, the longer is read, since it may be packed.
+static void add_copy(struct dump_set *set, size_t index, struct dump_file *copy)
+{
+    struct dump_file *known = &set->files.items[index];
+    if (copy->device == known->device && copy->inode == known->inode)
         return;
-    print_warning("%s and %s are copies of one dump, which counts once", known->path, file->path);
-    if (file->size > known->size) {
+    find_parts(known);
+    find_parts(copy);
+    for (size_t i = 0; i < known->parts.count; i++)
+        map_at(&set->copied_runs, known->parts.items[i].header.run_id, 0);
+    bool are_single = known->parts.count == 1 && copy->parts.count == 1;
+    print_warning(are_single ? "%s and %s are copies of one dump, which counts once"
+                             : "%s and %s have runs in common, which count once",
+                  known->path, copy->path);
+    if (are_single && copy->size > known->size) {
         struct dump_file shorter = *known;
-        *known = *file;
-        *file = shorter;
+        *known = *copy;
+        *copy = shorter;
     }
+    dump_file_rewind(known);
+
+    bool *is_new = mem_alloc(copy->parts.count, sizeof *is_new);
+    if (claim_runs(set, copy, is_new)) {
+        struct dump_file rest;
+        dump_file_open_parts(&rest, copy, is_new);
+        struct identity identity = {rest.header.run_id, 0, rest.device, rest.inode};
+        intern(&set->identities, &identity, sizeof identity);
+        array_push(&set->files, rest);
+        rest_if_many(set, set->files.count - 1);
+    }
+    free(is_new);
 }
 
 // Takes the file over.
@@ -50,7 +88,7 @@ static void add_file(struct dump_set *set, struct dump_file *file)
         array_push(&set->files, *file);
     } else {
         if (!set->is_following)
-            choose_copy(&set->files.items[index], file);
+            add_copy(set, index, file);
         dump_file_close(file);
     }
     rest_if_many(set, index);
@@ -147,6 +185,48 @@ bool dump_set_open(struct dump_set *set, char *const *names, size_t count, struc
     return true;
 }
 
+void dump_set_open_run(struct dump_set *set, const struct dump_run *run)
+{
+    const struct dump_set *whole = run->set;
+    *set = (struct dump_set){0};
+    for (size_t i = 0; i < whole->names.count; i++)
+        array_push(&set->names, mem_strdup(whole->names.items[i]));
+    for (size_t i = 0; i < whole->files.count; i++) {
+        const struct dump_file *source = &whole->files.items[i];
+        bool *is_wanted = mem_alloc(source->parts.count, sizeof *is_wanted), has_run = false;
+        for (size_t k = 0; k < source->parts.count; k++)
+            has_run |= is_wanted[k] = source->parts.items[k].header.run_id == run->id;
+        if (has_run) {
+            struct dump_file file;
+            dump_file_open_parts(&file, source, is_wanted);
+            add_file(set, &file);
+        }
+        free(is_wanted);
+    }
+}
+
+struct dump_runs dump_set_runs(const struct dump_set *set)
+{
+    struct dump_runs runs = {0};
+    struct interner ids = {0};
+    for (size_t i = 0; i < set->files.count; i++) {
+        for (size_t k = 0; k < set->files.items[i].parts.count; k++) {
+            const struct dump_part *part = &set->files.items[i].parts.items[k];
+            size_t index = intern(&ids, &part->header.run_id, sizeof part->header.run_id);
+            array_extend_to(&runs, index + 1);
+            struct dump_run *run = &runs.items[index];
+            run->set = set;
+            run->id = part->header.run_id;
+            run->start_realtime_ns = part->header.start_realtime_ns;
+            run->has_command |= part->has_command;
+            if (part->has_command)
+                run->command = part->command;
+        }
+    }
+    interner_free(&ids);
+    return runs;
+}
+
 void dump_set_close(struct dump_set *set)
 {
     for (size_t i = 0; i < set->files.count; i++)
@@ -156,6 +236,7 @@ void dump_set_close(struct dump_set *set)
     array_free(&set->files);
     array_free(&set->names);
     interner_free(&set->identities);
+    map_free(&set->copied_runs);
     *set = (struct dump_set){0};
 }
 

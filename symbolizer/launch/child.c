@@ -1,5 +1,6 @@
 #include "launch/child.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -7,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,7 +38,9 @@ static struct child start(char *const *argv, const struct inheritance *inheritan
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return (struct child){.pid = -1, .start_errno = errno};
-    struct child child = {.pid = fork()};
+    struct child child = {.start_realtime_ns = realtime_now_ns(),
+                          .start_monotonic_ns = monotonic_now_ns()};
+    child.pid = fork();
     if (child.pid == 0)
         become_command(argv, inheritance, report[1]);
     if (child.pid < 0)
@@ -57,20 +61,37 @@ static bool has_missed_child(const siginfo_t *info, pid_t child)
     return info->si_pid != child;
 }
 
-static void await(struct child *child, const sigset_t *awaited)
+static uint64_t timeval_ns(struct timeval time)
 {
-    while (waitpid(child->pid, &child->wait_status, WNOHANG) == 0) {
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static void await(struct child *child, const sigset_t *awaited, struct reminder reminder)
+{
+    static const struct timespec second = {.tv_sec = 1};
+    struct rusage usage = {0};
+    while (wait4(child->pid, &child->wait_status, WNOHANG, &usage) == 0) {
         siginfo_t info;
-        int number = sigwaitinfo(awaited, &info);
+        int number = sigtimedwait(awaited, &info, reminder.call ? &second : NULL);
+        if (number < 0 && errno == EAGAIN && reminder.call) {
+            reminder.call(child, reminder.context);
+            reminder.call = NULL;
+        }
         if (number > 0 && number != SIGCHLD && has_missed_child(&info, child->pid))
             kill(child->pid, number);
     }
+    uint64_t now = monotonic_now_ns();
+    child->account = (struct command_record){.timestamp = now,
+                                             .elapsed_ns = now - child->start_monotonic_ns,
+                                             .user_ns = timeval_ns(usage.ru_utime),
+                                             .system_ns = timeval_ns(usage.ru_stime),
+                                             .wait_status = (unsigned)child->wait_status};
     // Signals that came as it ended were meant for it.
     while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
         continue;
 }
 
-struct child child_run(char *const *argv)
+struct child child_run(char *const *argv, struct reminder reminder)
 {
     static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     sigset_t awaited;
@@ -83,7 +104,7 @@ struct child child_run(char *const *argv)
 
     struct child child = start(argv, &inheritance);
     if (child.pid > 0)
-        await(&child, &awaited);
+        await(&child, &awaited, reminder);
     sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
     return child;
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
@@ -19,6 +20,12 @@ enum {
 // This program's own header; the agent is built for the same machine.
 extern const ElfW(Ehdr) __ehdr_start;
 
+static bool is_runnable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
 char *command_path(const char *name)
 {
     if (strchr(name, '/'))
@@ -28,8 +35,7 @@ char *command_path(const char *name)
     do {
         int length = (int)strcspn(list, ":");
         char *path = mem_printf("%.*s%s%s", length, list, length ? "/" : "./", name);
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+        if (is_runnable(path))
             return path;
         free(path);
         list += length;
@@ -59,12 +65,11 @@ static enum obstacle check_privilege(const char *path, struct error *why)
     const char *privilege = privilege_of(path);
     if (!privilege)
         return OBSTACLE_NONE;
-    error_set(
-        why,
-        "%s %s, so the loader ignores LD_PRELOAD and it will not be profiled; profile a plain "
-        "copy of it, run by a user with the rights that it needs",
-        path, privilege);
-    return OBSTACLE_IGNORES_AGENT;
+    error_set(why,
+              "%s %s, which makes the loader ignore LD_PRELOAD; profile a plain "
+              "copy of it, run by a user with the rights that it needs",
+              path, privilege);
+    return OBSTACLE_LIKELY;
 }
 
 static bool read_loader_path(int fd, const ElfW(Ehdr) * header, char *ret, size_t size)
@@ -85,20 +90,20 @@ static enum obstacle check_binary(int fd, const char *path, const ElfW(Ehdr) * h
 {
     bool has_our_class = header->e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS];
     if (!has_our_class || header->e_machine != __ehdr_start.e_machine) {
-        error_set(why, "%s is %s, which this agent cannot be loaded into; it will not be profiled",
-                  path, has_our_class ? "built for another architecture" : "a 32-bit program");
-        return OBSTACLE_IGNORES_AGENT;
+        error_set(why, "%s is %s, which this agent cannot be loaded into", path,
+                  header->e_ident[EI_CLASS] == ELFCLASS32 ? "a 32-bit program"
+                                                          : "built for another architecture");
+        return OBSTACLE_CERTAIN;
     }
     char loader[SCRIPT_LINE_SIZE] = "";
     bool is_loader = text_starts_with(path_base_name(path), "ld-linux") ||
                      strcmp(path_base_name(path), "ld.so") == 0;
     if (!read_loader_path(fd, header, loader, sizeof loader) && !is_loader) {
-        error_set(
-            why,
-            "%s is statically linked, so the agent cannot be loaded into it and it will not be "
-            "profiled; link it dynamically (for Go, with -ldflags=-linkmode=external)",
-            path);
-        return OBSTACLE_IGNORES_AGENT;
+        error_set(why,
+                  "%s is statically linked, so nothing loads the agent into it; "
+                  "link it dynamically (for Go, with -ldflags=-linkmode=external)",
+                  path);
+        return OBSTACLE_LIKELY;
     }
     if (text_starts_with(path_base_name(loader), "ld-musl")) {
         error_set(why, "%s is built for musl, and the agent needs glibc", path);
@@ -132,4 +137,28 @@ static enum obstacle check_file(const char *path, unsigned interpreters, struct 
 enum obstacle find_obstacle(const char *path, struct error *why)
 {
     return check_file(path, 0, why);
+}
+
+static bool has_dos_script_line(const char *path)
+{
+    char line[SCRIPT_LINE_SIZE] = "";
+    int fd = file_open_regular(path, O_RDONLY, NULL, NULL);
+    if (fd < 0)
+        return false;
+    file_read_at(fd, line, sizeof line - 1, 0);
+    close(fd);
+    return text_starts_with(line, "#!") && line[strcspn(line, "\r\n")] == '\r';
+}
+
+void explain_failed_exec(const char *name, int cause, struct error *why)
+{
+    char *path = cause == ENOENT ? command_path(name) : NULL;
+    if (path && access(path, F_OK) == 0)
+        error_set(why, "cannot run %s: its interpreter was not found%s", name,
+                  has_dos_script_line(path) ? "; its first line ends in a carriage return" : "");
+    else if (cause == ENOENT && !path && is_runnable(name))
+        error_set(why, "cannot run %s: it is not in PATH; did you mean './%s'?", name, name);
+    else
+        error_set(why, "cannot run %s: %s", name, strerror(cause));
+    free(path);
 }

@@ -3,14 +3,19 @@
 import fcntl
 import os
 import pty
+import resource
 import shutil
 import signal
 import struct
+import subprocess
 import termios
+import time
 from pathlib import Path
 
 import pytest
-from dumpwriter import DumpWriter
+from actor import actor
+from commands import command_records
+from dumpwriter import HEADER_SIZE, MS, DumpWriter
 from harness import AGENT, IS_ROOT, NOBODY, SAMPLER, Dump, compile_program, run
 from harness import sampler, shared_directory, start, wait_until
 from synthetic import program
@@ -66,6 +71,8 @@ def test_the_commands_status_or_signal_is_passed_on(script, status):
         (["./notes"], 126, "Permission denied"),
         (["./my-script"], 127, "interpreter was not found"),
         (["my-script"], 127, "did you mean './my-script'?"),
+        (["./dos-script"], 127, "ends in a carriage return"),
+        (["folder"], 127, "folder: No such file"),
         ([], 125, "too few arguments"),
         (["-F", "0", "true"], 125, "expected 1 to 20000"),
         (["--freq", "9", "true"], 125, "did you mean '--frequency'?"),
@@ -78,6 +85,9 @@ def test_its_own_failures_have_their_own_statuses(arguments, status, words):
     Path("notes").write_text("precious")
     Path("my-script").write_text("#!/absent/interpreter\n")
     Path("my-script").chmod(0o755)
+    Path("dos-script").write_bytes(b"#!/bin/sh\r\n")
+    Path("dos-script").chmod(0o755)
+    os.mkdir("folder")
     os.symlink("notes", "link")
 
     assert words in sampler("record", *arguments, status=status).stderr
@@ -91,6 +101,93 @@ def test_a_static_program_is_explained_even_behind_a_script():
     for command in (static, "./my-script"):
         stderr = sampler("record", command).stderr
         assert f"{static} is statically linked" in stderr and "no profile was written" in stderr
+
+
+def launcher():
+    return compile_program("reader/launcher.c", "-static")
+
+
+@pytest.mark.parametrize("output", ["sampler.data", "each.%p"])
+def test_a_program_that_only_looks_static_gets_no_warning(output):
+    """As with a packed one, its own process goes on to load the agent."""
+    assert sampler("record", "-o", output, launcher(), "exec", *actor("first 30")).stderr == ""
+    assert Dump(output).info()["samples"] > 0
+
+
+def test_a_static_program_whose_children_are_profiled_is_explained():
+    stderr = sampler("record", launcher(), "spawn", *actor("first 60")).stderr
+    assert "statically linked" in stderr and "no profile" not in stderr and ".old" not in stderr
+    assert len(command_records("sampler.data")) == 1
+    stderr = sampler("record", launcher(), "spawn-twice", *actor("first 60")).stderr
+    assert "an earlier one is in sampler.data.old" in stderr
+
+
+def test_a_static_program_is_explained_while_it_still_runs():
+    with start([SAMPLER, "record", launcher(), "wait"], stdin=subprocess.PIPE) as process:
+        assert "statically linked" in process.stderr.readline()
+        assert process.communicate("")[1].count("statically linked") == 0
+
+
+def test_an_earlier_dump_is_not_taken_for_this_runs():
+    sampler("record", "true")
+    before = Path("sampler.data").read_bytes()
+    assert "no profile was written" in sampler("record", launcher(), "wait").stderr
+    assert Path("sampler.data").read_bytes() == before
+
+
+def test_a_dump_that_another_run_has_moved_aside_is_found():
+    command = ["env", "-u", "LD_PRELOAD", "mv", "sampler.data", "sampler.data.old"]
+    assert sampler("record", *command).stderr == ""
+    assert len(command_records("sampler.data.old")) == 1
+
+
+def test_a_script_in_path_without_its_interpreter_is_not_said_to_be_elsewhere():
+    Path("my-script").write_text("#!/absent/interpreter\n")
+    Path("my-script").chmod(0o755)
+    result = sampler("record", "my-script", env={"PATH": os.getcwd()}, status=127)
+    assert "interpreter was not found" in result.stderr
+
+
+def test_spaces_around_the_output_are_dropped_as_the_agent_drops_them():
+    assert sampler("record", "-o", " out ", "true").stderr == ""
+    assert len(command_records("out")) == 1
+
+
+def test_a_dump_that_lost_its_header_is_still_a_dump():
+    sampler("record", "true")
+    Path("sampler.data").write_bytes(Path("sampler.data").read_bytes()[HEADER_SIZE:])
+    assert sampler("record", "true").stderr == ""
+
+
+@pytest.mark.parametrize(
+    "ending, status, wait_status", [("_exit 7", 7, 7 << 8), ("raise 9", -9, 9)]
+)
+def test_the_kernels_account_of_the_command_is_added(ending, status, wait_status):
+    """The time is that of a child which the agent does not follow."""
+    script = f"{' '.join(map(str, actor('first 60 sleep 50')))}; exec {actor()[0]} {ending}"
+    began = time.monotonic_ns()
+    sampler("record", "--no-pack", "--no-follow", "sh", "-c", script, status=status)
+    (command,) = command_records("sampler.data")
+    assert command.wait_status == wait_status
+    assert 110 * MS <= command.elapsed_ns <= command.timestamp - began
+    assert 60 * MS <= command.user_ns + command.system_ns <= command.elapsed_ns - 40 * MS
+
+
+@pytest.mark.parametrize("output", ["out", "out.%p"])
+@pytest.mark.parametrize("rotation", [[], ["--rotate=100ms"]])
+def test_the_account_is_only_in_the_file_that_stands_for_the_first_process(output, rotation):
+    script = f"echo $$; {' '.join(map(str, actor('first 20 sleep 110 first 20')))}; exit"
+    pid = sampler("record", "-o", output, *rotation, "sh", "-c", script).stdout.strip()
+    holders = [name for name in os.listdir() for _ in command_records(name)]
+    assert holders == [output.replace("%p", pid)]
+
+
+def test_a_limit_on_file_size_does_not_change_the_status():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (HEADER_SIZE, HEADER_SIZE))
+
+    result = sampler("record", "sh", "-c", "exit 7", status=7, preexec_fn=limit)
+    assert "lacks the command's status" in result.stderr
 
 
 @pytest.mark.parametrize("offset, value, words", [(4, 1, "32-bit"), (18, 2, "architecture")])

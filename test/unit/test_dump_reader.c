@@ -16,12 +16,18 @@ enum {
 static struct buffer dump;
 static size_t starts[CHUNKS + 1];
 
-static void append_header(uint64_t file_id)
+static void append_run_header(uint64_t run_id, uint64_t file_id)
 {
     uint8_t bytes[DUMP_HEADER_SIZE];
     dump_header_encode(
-        &(struct dump_header){.version = DUMP_VERSION, .run_id = 1, .file_id = file_id}, bytes);
+        &(struct dump_header){.version = DUMP_VERSION, .run_id = run_id, .file_id = file_id},
+        bytes);
     buffer_append(&dump, bytes, sizeof bytes);
+}
+
+static void append_header(uint64_t file_id)
+{
+    append_run_header(1, file_id);
 }
 
 static void append_chunk(uint64_t id, size_t text_size)
@@ -219,4 +225,70 @@ TEST_LOOP(a_file_that_was_truncated_or_moved_is_followed, 2)
     dump_set_refresh(&set);
     ck_assert_uint_eq(read_on(&set), 1 << 4);
     dump_set_close(&set);
+}
+
+// Runs 1 to 3, with two chunks each.
+static void make_appended_dump(void)
+{
+    uint64_t seed = 7;
+    for (size_t id = 0; id < CHUNKS; id++) {
+        if (id % 2 == 0)
+            append_run_header(id / 2 + 1, id + 1);
+        starts[id] = dump.size;
+        append_chunk(id, random_below(&seed, 90));
+    }
+    starts[CHUNKS] = dump.size;
+}
+
+static unsigned read_run(const struct dump_run *run)
+{
+    struct dump_set set;
+    dump_set_open_run(&set, run);
+    dump_set_grow(&set);
+    unsigned seen = read_on(&set);
+    ck_assert_uint_eq(set.files.items[0].header.run_id, run->id);
+    dump_set_rewind(&set);
+    ck_assert_uint_eq(read_on(&set), seen);
+    dump_set_close(&set);
+    return seen;
+}
+
+TEST(each_record_of_an_appended_dump_has_the_header_of_its_run)
+{
+    make_appended_dump();
+    save(dump.size);
+    struct dump_set set;
+    ck_assert(open_dump(&set));
+    for (int pass = 0; pass < 2; pass++, dump_set_rewind(&set)) {
+        size_t count = 0;
+        for (struct record record; dump_set_next(&set, &record); count++)
+            ck_assert_uint_eq(dump_file_run(&set.files.items[0])->run_id, record.name.id / 2 + 1);
+        ck_assert_uint_eq(count, CHUNKS);
+    }
+    dump_set_close(&set);
+}
+
+TEST(wherever_an_appended_dump_is_cut_each_run_gives_its_own_whole_chunks)
+{
+    make_appended_dump();
+    for (size_t size = starts[1]; size <= dump.size; size++) {
+        save(size);
+        struct dump_set set;
+        ck_assert(open_dump(&set));
+        unsigned all = read_on(&set), whole = 0, of_runs = 0;
+        for (size_t id = 0; id < CHUNKS; id++)
+            whole |=
+                (unsigned)(starts[id + 1] - (id % 2 && id + 1 < CHUNKS ? DUMP_HEADER_SIZE : 0) <=
+                           size)
+                << id;
+        struct dump_runs runs = dump_set_runs(&set);
+        for (size_t i = 0; i < runs.count; i++) {
+            unsigned seen = read_run(&runs.items[i]);
+            ck_assert_uint_eq(seen, whole & 3U << 2 * i);
+            of_runs |= seen;
+        }
+        ck_assert(all == whole && of_runs == whole);
+        array_free(&runs);
+        dump_set_close(&set);
+    }
 }
