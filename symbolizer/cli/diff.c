@@ -2,26 +2,25 @@
 #include "cli/view_options.h"
 #include "export/diff_svg.h"
 #include "views/changes.h"
+#include "views/gate.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    OLD,
-    NEW,
-    RUN_COUNT,
-};
-
 struct diff_options {
     struct view_options view;
     double fail_above; // negative for no gate
+    bool elapsed;
     const char *flame_graph;
     bool json;
 };
 
 static const struct option_spec specs[] = {
-    {"fail-above", 0, "PERCENT", "Exit with status 3 if the total grew by more than this",
+    {"fail-above", 0, "PERCENT",
+     "Exit with status 3 if the total grew by more than this, and more than the runs' noise",
      option_percent, offsetof(struct diff_options, fail_above)},
+    {"elapsed", 0, NULL, "Show the elapsed time, and gate on it in place of the total", option_flag,
+     offsetof(struct diff_options, elapsed)},
     {"flamegraph", 0, "OUT", "Also write a differential flame graph, as SVG", option_text,
      offsetof(struct diff_options, flame_graph)},
     {"by", 'b', "KIND",
@@ -35,84 +34,81 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-static bool write_flame_graph(const struct compared_run *runs, const char *path, struct error *err)
+// Each run is read once for all of these. The last two are NULL unless asked for.
+struct outputs {
+    struct comparison *comparison;
+    struct gate *gate;
+    struct diff_graph *graph;
+};
+
+static void add_run(const struct compared_run *run, void *context)
+{
+    const struct outputs *outputs = context;
+    comparison_add_run(outputs->comparison, run);
+    if (outputs->gate)
+        gate_add_run(outputs->gate, run);
+    if (outputs->graph)
+        diff_graph_add_run(outputs->graph, run->profile);
+}
+
+static bool write_flame_graph(const struct outputs *outputs, const char *path, struct error *err)
 {
     struct output output;
     if (!output_open(&output, path, err))
         return false;
-    diff_svg_write(runs[OLD].profile, runs[NEW].profile, output.stream);
+    diff_graph_write_svg(outputs->graph, &outputs->comparison->total.plan, output.stream);
     return output_commit(&output, err);
 }
 
-static void write_json(const struct comparison *comparison, const struct compared_run *runs,
-                       const struct diff_options *options, bool is_exceeded)
+static void write_json(const struct outputs *outputs, const struct diff_options *options)
 {
     struct json json = {.out = stdout, .pretty = true};
     json_begin_object(&json, NULL);
-    changes_write_json(comparison, &runs[OLD], &runs[NEW], &options->view, &json);
-    if (options->fail_above >= 0) {
-        json_double(&json, "fail_above", options->fail_above);
-        json_bool(&json, "exceeded", is_exceeded);
-    }
+    changes_write_json(outputs->comparison, &options->view, &json);
+    if (outputs->gate)
+        gate_write_json(outputs->gate, &json);
     json_end_object(&json);
 }
 
-static void report_excess(const struct change *total, enum profile_event event, double limit)
-{
-    fflush(stdout);
-    print_message("%s grew from %s to %s (%s), which is above the limit of %g%%",
-                  view_measure_name(event), format_weight(event, total->before.weight).text,
-                  format_weight(event, total->after.weight).text,
-                  format_relative_change(total).text, limit);
-}
-
-static int compare(const struct compared_run *runs, const struct diff_options *options)
+static int show(const struct outputs *outputs, const struct diff_options *options)
 {
     struct error err;
-    if (options->flame_graph && !write_flame_graph(runs, options->flame_graph, &err))
+    if (!sides_visit_runs(outputs->comparison->sides, add_run, (void *)outputs, &err))
         return command_fail(&err);
-    struct comparison comparison =
-        comparison_build(runs[OLD].profile, runs[NEW].profile, &options->view);
-    bool is_exceeded =
-        options->fail_above >= 0 && change_exceeds(&comparison.total, options->fail_above);
+    comparison_finish(outputs->comparison);
+    if (outputs->graph && !write_flame_graph(outputs, options->flame_graph, &err))
+        return command_fail(&err);
+    if (outputs->gate)
+        gate_decide(outputs->gate);
     if (options->json) {
-        write_json(&comparison, runs, options, is_exceeded);
+        write_json(outputs, options);
     } else if (!options->flame_graph || strcmp(options->flame_graph, "-") != 0) {
         struct canvas canvas = canvas_for(stdout);
-        changes_print(&comparison, &runs[OLD], &runs[NEW], &options->view, &canvas);
+        changes_print(outputs->comparison, &options->view, options->elapsed, &canvas);
     }
-    if (is_exceeded)
-        report_excess(&comparison.total, runs[OLD].profile->event, options->fail_above);
-    comparison_free(&comparison);
-    return is_exceeded ? STATUS_GATE_EXCEEDED : STATUS_DONE;
-}
-
-// PROFILE_DEFAULT if there is none.
-static enum profile_event first_shared_event(struct recording *const *recordings)
-{
-    for (enum profile_event event = PROFILE_CPU; event < PROFILE_EVENT_END; event++)
-        if (recording_has_event(recordings[OLD], event) &&
-            recording_has_event(recordings[NEW], event))
-            return event;
-    return PROFILE_DEFAULT;
-}
-
-static int build_and_compare(struct recording *const *recordings, char *const *paths,
-                             enum profile_event event, const struct diff_options *options)
-{
-    struct error err;
-    if (event == PROFILE_DEFAULT)
-        event = first_shared_event(recordings);
-    if (event == PROFILE_DEFAULT) {
-        print_message("%s and %s have no event in common", paths[OLD], paths[NEW]);
+    if (!outputs->gate)
+        return STATUS_DONE;
+    fflush(stdout);
+    gate_explain(outputs->gate);
+    if (outputs->gate->verdict == GATE_UNMEASURED)
         return STATUS_FAILED;
-    }
-    struct profile *before = profile_build(recordings[OLD], event, &err);
-    struct profile *after = before ? profile_build(recordings[NEW], event, &err) : NULL;
-    struct compared_run runs[RUN_COUNT] = {{paths[OLD], before}, {paths[NEW], after}};
-    int status = after ? compare(runs, options) : command_fail(&err);
-    profile_destroy(before);
-    profile_destroy(after);
+    return outputs->gate->verdict == GATE_EXCEEDED ? STATUS_GATE_EXCEEDED : STATUS_DONE;
+}
+
+static int compare(const struct sides *sides, const struct diff_options *options)
+{
+    struct comparison comparison;
+    comparison_init(&comparison, sides, &options->view);
+    struct outputs outputs = {.comparison = &comparison};
+    if (options->fail_above >= 0)
+        outputs.gate = gate_create(&comparison, options->fail_above, options->elapsed);
+    if (options->flame_graph)
+        outputs.graph = diff_graph_create(sides->dumps[SIDE_OLD].profile,
+                                          sides->dumps[SIDE_NEW].profile, sides_run_count(sides));
+    int status = show(&outputs, options);
+    diff_graph_destroy(outputs.graph);
+    gate_destroy(outputs.gate);
+    comparison_free(&comparison);
     return status;
 }
 
@@ -123,7 +119,8 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
-static const char *find_conflict(const struct diff_options *options, char *const *paths)
+static const char *find_conflict(const struct diff_options *options,
+                                 const struct selection *selection, char *const *paths)
 {
     enum grouping grouping = options->view.grouping;
     const char *graph = options->flame_graph;
@@ -131,31 +128,28 @@ static const char *find_conflict(const struct diff_options *options, char *const
         return "line numbers and ids differ between runs; use --by function, module or tag";
     if (graph && options->json && strcmp(graph, "-") == 0)
         return "--json and --flamegraph cannot both write to standard output";
-    if (graph && (is_same_file(graph, paths[OLD]) || is_same_file(graph, paths[NEW])))
+    if (graph && (is_same_file(graph, paths[SIDE_OLD]) || is_same_file(graph, paths[SIDE_NEW])))
         return "--flamegraph would replace one of the dumps";
+    if (options->elapsed && options->fail_above >= 0 && selects_a_part(selection))
+        return "elapsed time is that of whole runs, so a gate on it takes no selectors; to gate "
+               "on a part, record the wall event";
     return NULL;
 }
 
 static int diff(const struct command *command, const struct diff_options *options,
                 struct selection *selection, char *const *paths)
 {
-    const char *conflict = find_conflict(options, paths);
+    const char *conflict = find_conflict(options, selection, paths);
     if (conflict)
         return command_misused(command, "%s", conflict);
     if (!settle_event(command, options->view.grouping, selection))
         return STATUS_USAGE;
 
     struct error err;
-    struct recording *recordings[RUN_COUNT] = {0};
-    for (size_t i = 0; i < RUN_COUNT && (i == OLD || recordings[OLD]); i++) {
-        struct recording_request request = {
-            .paths = &paths[i], .path_count = 1, .selection = selection};
-        recordings[i] = recording_open(&request, &err);
-    }
-    int status = recordings[NEW] ? build_and_compare(recordings, paths, selection->event, options)
-                                 : command_fail(&err);
-    recording_close(recordings[OLD]);
-    recording_close(recordings[NEW]);
+    struct sides sides;
+    int status =
+        sides_open(&sides, paths, selection, &err) ? compare(&sides, options) : command_fail(&err);
+    sides_close(&sides);
     return status;
 }
 
@@ -164,7 +158,7 @@ static int run(const struct command *command, int argc, char **argv)
     struct diff_options options = {.view.limit = VIEW_FIT, .fail_above = -1};
     struct selection selection = {0};
     struct option_group groups[] = {{"Options", specs, &options}, SELECTOR_GROUPS(&selection), {0}};
-    struct command_line line = {.min_operands = RUN_COUNT, .max_operands = RUN_COUNT};
+    struct command_line line = {.min_operands = SIDE_COUNT, .max_operands = SIDE_COUNT};
     if (options_parse(command, argc, argv, groups, &line))
         line.status = diff(command, &options, &selection, line.operands);
     selection_free(&selection);
@@ -175,7 +169,10 @@ const struct command diff_command = {
     .name = "diff",
     .operands = "OLD NEW",
     .summary = "Compare two profiles, function by function",
-    .description = "Matches functions by name and compares absolute amounts, so both runs should\n"
-                   "do the same work. A change that sampling alone can explain is marked with ~.",
+    .description =
+        "Matches functions by name and compares absolute amounts, so all runs should do\n"
+        "the same work. Dumps made with 'record --append' are compared per run. A change\n"
+        "that chance can explain is marked with ~. A gate that measured nothing, as when\n"
+        "a run crashed, fails with status 1.",
     .run = run,
 };

@@ -2,12 +2,22 @@
 #ifndef EXPORT_DIFF_SVG_H
 #define EXPORT_DIFF_SVG_H
 
+#include "base/spread.h"
+
 #include <stdio.h>
 
+struct diff_graph;
 struct profile;
 
-// Writes one static SVG of two profiles of the same event. Call paths are matched by function name
-// and compared in absolute units. Write errors are left on `out`, for whoever closes it.
-void diff_svg_write(const struct profile *before, const struct profile *after, FILE *out);
+// The profiles are of the same event, each with its runs merged, and must outlive the graph. Call
+// paths are matched by function name and compared in absolute units.
+struct diff_graph *diff_graph_create(const struct profile *before, const struct profile *after,
+                                     size_t run_count);
+// Accepts NULL.
+void diff_graph_destroy(struct diff_graph *graph);
+// Takes every run, in the order of base/spread.h.
+void diff_graph_add_run(struct diff_graph *graph, const struct profile *run);
+// Writes one static SVG; call it once. Write errors are left on `out`, for whoever closes it.
+void diff_graph_write_svg(struct diff_graph *graph, const struct spread_plan *plan, FILE *out);
 
 #endif

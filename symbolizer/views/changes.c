@@ -1,5 +1,7 @@
 #include "views/changes.h"
 
+#include <math.h>
+
 enum {
     // The titles, the line about the rest, the legend, and the shell's next prompt.
     RESERVED_ROWS = 4,
@@ -29,22 +31,75 @@ static enum style style_of_change(const struct change *change)
     return change->after.weight > change->before.weight ? STYLE_WORSE : STYLE_BETTER;
 }
 
-static void print_run(const char *title, const struct compared_run *run, struct canvas *canvas)
+static void print_dump(const char *title, const struct compared_dump *dump, struct canvas *canvas)
 {
-    const struct health *health = &run->profile->health;
-    view_print_health_summary(title, health, canvas);
+    const struct health *health = &dump->profile->health;
+    char *label = dump->runs.count > 1 ? mem_printf("%s, %zu runs:", title, dump->runs.count)
+                                       : mem_printf("%s:", title);
+    view_print_health_summary(label, health, canvas);
+    free(label);
     for (size_t i = 0; i < health->warnings.count; i++)
         canvas_paragraph(canvas, STYLE_WARNING, "Warning: %s", health->warnings.items[i]);
 }
 
-static void print_total(const struct change *total, enum profile_event event, struct canvas *canvas)
+static void append_range(struct buffer *text, enum profile_event event, const double *values,
+                         size_t count)
 {
-    canvas_paragraph(canvas, STYLE_HEADING, "Total %s: %s -> %s, %s%s (%s)%s",
-                     view_measure_name(event), format_weight(event, total->before.weight).text,
-                     format_weight(event, total->after.weight).text, sign_of(total),
-                     format_weight(event, change_size(total)).text,
-                     format_relative_change(total).text,
-                     change_size(total) && !change_is_real(total) ? ", within sampling noise" : "");
+    double least = values[0], most = values[0];
+    for (size_t i = 1; i < count; i++) {
+        least = fmin(least, values[i]);
+        most = fmax(most, values[i]);
+    }
+    buffer_append_text(text, format_weight(event, weight_of(least)).text);
+    if (count > 1)
+        buffer_printf(text, " to %s", format_weight(event, weight_of(most)).text);
+}
+
+static void print_figure(const char *title, const char *measure,
+                         const struct compared_figure *figure, enum profile_event event,
+                         struct canvas *canvas)
+{
+    const struct change *change = &figure->change;
+    const size_t *runs = figure->plan.runs;
+    bool has_spread = spread_is_known(&figure->plan);
+    struct buffer text = {0};
+    buffer_printf(&text, "%s %s%s: %s -> %s, %s%s (%s)", title, measure,
+                  has_spread ? " per run" : "", format_weight(event, change->before.weight).text,
+                  format_weight(event, change->after.weight).text, sign_of(change),
+                  format_weight(event, change_size(change)).text,
+                  format_relative_change(change).text);
+    if (has_spread)
+        buffer_printf(&text, ", %s the noise of %s", change_is_real(change) ? "beyond" : "within",
+                      format_weight(event, change->noise).text);
+    else if (change_size(change) && !change_is_real(change))
+        buffer_append_text(&text, ", within sampling noise");
+    canvas_paragraph(canvas, STYLE_HEADING, "%s", text.data);
+    if (has_spread) {
+        buffer_truncate(&text, 0);
+        append_range(&text, event, figure->by_run, runs[SIDE_OLD]);
+        buffer_append_text(&text, ", new ");
+        append_range(&text, event, figure->by_run + runs[SIDE_OLD], runs[SIDE_NEW]);
+        canvas_line(canvas, STYLE_FAINT, "  Runs: old %s", text.data);
+    }
+    buffer_free(&text);
+}
+
+static void print_totals(const struct comparison *comparison, bool shows_elapsed,
+                         struct canvas *canvas)
+{
+    const struct sides *sides = comparison->sides;
+    print_figure("Total", view_measure_name(sides->event), &comparison->total, sides->event,
+                 canvas);
+    if (shows_elapsed)
+        print_figure("Elapsed", "time", &comparison->elapsed, PROFILE_WALL, canvas);
+    if (!sides_have_spread(sides))
+        canvas_paragraph(
+            canvas, STYLE_FAINT,
+            "Single runs cannot show how much runs vary; 'record --append' adds more.");
+    else if (!sides->alternates)
+        canvas_paragraph(canvas, STYLE_WARNING,
+                         "Warning: The old and new runs did not take turns, so a change in the "
+                         "machine's speed can pass for one in the program.");
 }
 
 static void add_difference(struct table *table, enum profile_event event,
@@ -110,26 +165,27 @@ static void print_rest(const struct comparison *comparison, size_t shown,
                 real ? format_count(real).text : "none");
 }
 
-void changes_print(const struct comparison *comparison, const struct compared_run *before,
-                   const struct compared_run *after, const struct view_options *options,
-                   struct canvas *canvas)
+void changes_print(const struct comparison *comparison, const struct view_options *options,
+                   bool shows_elapsed, struct canvas *canvas)
 {
-    enum profile_event event = before->profile->event;
-    print_run("Old:", before, canvas);
-    print_run("New:", after, canvas);
+    const struct sides *sides = comparison->sides;
+    print_dump("Old", &sides->dumps[SIDE_OLD], canvas);
+    print_dump("New", &sides->dumps[SIDE_NEW], canvas);
     canvas_blank_line(canvas);
-    print_total(&comparison->total, event, canvas);
+    print_totals(comparison, shows_elapsed, canvas);
     size_t shown = view_rows_to_show(options, comparison->rows.count,
                                      canvas_rows_left(canvas, RESERVED_ROWS, FEWEST_ROWS));
     if (!shown)
         return;
-    print_rows(comparison, shown, event, options, canvas);
+    print_rows(comparison, shown, sides->event, options, canvas);
     if (shown < comparison->rows.count)
         print_rest(comparison, shown, options, canvas);
-    canvas_line(canvas, STYLE_FAINT, "~ marks a change that sampling alone can explain.");
+    canvas_line(canvas, STYLE_FAINT, "~ marks a change that %s can explain.",
+                sides_have_spread(sides) ? "the spread between runs" : "sampling alone");
 }
 
-static void write_change(struct json *json, const char *key, const struct change *change)
+static void write_change(struct json *json, const char *key, const struct change *change,
+                         bool is_significant)
 {
     int64_t size = change_size(change) < INT64_MAX ? (int64_t)change_size(change) : INT64_MAX;
     json_begin_object(json, key);
@@ -137,26 +193,44 @@ static void write_change(struct json *json, const char *key, const struct change
     json_uint(json, "new", change->after.weight);
     json_int(json, "change", change->after.weight < change->before.weight ? -size : size);
     json_uint(json, "noise", change->noise);
-    json_bool(json, "significant", change_is_real(change));
+    json_bool(json, "significant", is_significant);
     json_end_object(json);
 }
 
-static void write_run(struct json *json, const char *key, const struct compared_run *run)
+static void write_dump(struct json *json, const char *key, const struct comparison *comparison,
+                       enum side side)
 {
+    const struct compared_dump *dump = &comparison->sides->dumps[side];
     json_begin_object(json, key);
-    json_string(json, "file", run->path);
-    view_write_heading(run->profile, json);
+    json_string(json, "file", dump->path);
+    view_write_heading(dump->profile, json);
+    json_uint(json, "runs", dump->runs.count);
+    json_begin_array(json, "run_list");
+    size_t index = side == SIDE_NEW ? comparison->sides->runs[SIDE_OLD] : 0;
+    for (size_t i = 0; i < dump->runs.count; i++, index++) {
+        json_begin_object(json, NULL);
+        json_hex(json, "run_id", dump->runs.items[i].id);
+        json_uint(json, "total", weight_of(comparison->total.by_run[index]));
+        json_uint(json, "elapsed", weight_of(comparison->elapsed.by_run[index]));
+        json_bool(json, "set_aside", comparison->total.plan.stand_ins[index] != index);
+        json_end_object(json);
+    }
+    json_end_array(json);
     json_end_object(json);
 }
 
-void changes_write_json(const struct comparison *comparison, const struct compared_run *before,
-                        const struct compared_run *after, const struct view_options *options,
+void changes_write_json(const struct comparison *comparison, const struct view_options *options,
                         struct json *json)
 {
-    view_write_event(before->profile->event, json);
-    write_run(json, "old", before);
-    write_run(json, "new", after);
-    write_change(json, "total", &comparison->total);
+    view_write_event(comparison->sides->event, json);
+    write_dump(json, "old", comparison, SIDE_OLD);
+    write_dump(json, "new", comparison, SIDE_NEW);
+    json_bool(json, "alternating",
+              comparison->sides->alternates && sides_have_spread(comparison->sides));
+    write_change(json, "total", &comparison->total.change,
+                 figure_is_significant(&comparison->total));
+    write_change(json, "elapsed", &comparison->elapsed.change,
+                 figure_is_significant(&comparison->elapsed));
     json_string(json, "by", grouping_names[options->grouping]);
     json_begin_array(json, "rows");
     size_t shown = view_rows_to_show(options, comparison->rows.count, comparison->rows.count);
@@ -166,8 +240,8 @@ void changes_write_json(const struct comparison *comparison, const struct compar
         json_string(json, "name", row->name);
         if (options->grouping == BY_FUNCTION)
             json_string(json, "module", row->module);
-        write_change(json, "self", &row->self);
-        write_change(json, "total", &row->total);
+        write_change(json, "self", &row->self, change_is_real(&row->self));
+        write_change(json, "total", &row->total, change_is_real(&row->total));
         json_end_object(json);
     }
     json_end_array(json);

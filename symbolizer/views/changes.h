@@ -4,17 +4,10 @@
 
 #include "views/comparison.h"
 
-struct compared_run {
-    const char *path;
-    const struct profile *profile;
-};
-
-void changes_print(const struct comparison *comparison, const struct compared_run *before,
-                   const struct compared_run *after, const struct view_options *options,
-                   struct canvas *canvas);
+void changes_print(const struct comparison *comparison, const struct view_options *options,
+                   bool shows_elapsed, struct canvas *canvas);
 // Adds its keys to the open object.
-void changes_write_json(const struct comparison *comparison, const struct compared_run *before,
-                        const struct compared_run *after, const struct view_options *options,
+void changes_write_json(const struct comparison *comparison, const struct view_options *options,
                         struct json *json);
 
 // "+12.5%", "-3.0%", or "new" for growth from nothing.

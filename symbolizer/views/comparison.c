@@ -1,18 +1,11 @@
 #include "views/comparison.h"
 
 #include "base/file.h"
+#include "profile/contents.h"
 #include "profile/noise.h"
 #include "views/ranking.h"
 
 #include <string.h>
-
-struct side {
-    const struct profile *profile;
-    const struct side *other;
-    bool is_after;
-    struct interner names; // the functions' full names
-    uint32_t *name_counts;
-};
 
 uint64_t sampling_noise(const struct profile_amount *before, const struct profile_amount *after,
                         uint64_t period)
@@ -26,40 +19,79 @@ bool change_exceeds(const struct change *change, double percent)
            (double)change_size(change) * 100 > (double)change->before.weight * percent;
 }
 
-static void count_names(struct side *side)
+struct change change_of_spread(const struct spread *spread)
 {
-    side->name_counts = mem_alloc(side->profile->functions.count, sizeof *side->name_counts);
-    for (size_t i = 0; i < side->profile->functions.count; i++)
-        side->name_counts[intern_text(&side->names, side->profile->functions.items[i].full_name)]++;
+    return (struct change){{.weight = weight_of(spread->typical[SIDE_OLD])},
+                           {.weight = weight_of(spread->typical[SIDE_NEW])},
+                           weight_of(spread->noise)};
 }
 
-static bool is_shared_name(const struct side *side, const char *name)
+static void find_shared_names(struct comparison *comparison, const struct profile *profile)
 {
-    uint32_t number = interner_find(&side->names, name, strlen(name));
-    return number != INTERN_ABSENT && side->name_counts[number] > 1;
+    struct interner names = {0};
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const char *name = profile->functions.items[i].full_name;
+        size_t known = names.keys.count;
+        if (intern_text(&names, name) < known)
+            intern_text(&comparison->shared_names, name);
+    }
+    interner_free(&names);
 }
 
-// Whether the other profile has this module only as another build, where addresses mean other code.
-static bool was_rebuilt(const struct profile_module *module, const struct profile *other)
+static double *values_by_run(struct comparison *comparison)
 {
-    bool has_namesake = false;
-    for (size_t i = 0; i < other->modules.count; i++) {
-        const struct profile_module *candidate = &other->modules.items[i];
+    return arena_alloc(&comparison->arena, sides_run_count(comparison->sides), sizeof(double));
+}
+
+void comparison_init(struct comparison *comparison, const struct sides *sides,
+                     const struct view_options *options)
+{
+    *comparison = (struct comparison){.sides = sides, .options = options};
+    comparison->total.by_run = values_by_run(comparison);
+    comparison->elapsed.by_run = values_by_run(comparison);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        find_shared_names(comparison, sides->dumps[side].profile);
+}
+
+enum namesakes {
+    SAME_BUILD = 1 << 0,
+    OTHER_BUILD = 1 << 1,
+};
+
+static unsigned find_namesakes(const struct profile_module *module, const struct profile *profile)
+{
+    unsigned found = 0;
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        const struct profile_module *candidate = &profile->modules.items[i];
         if (strcmp(candidate->name, module->name) != 0)
             continue;
-        if (*module->build_id
-                ? strcmp(candidate->build_id, module->build_id) == 0
-                : !module->is_jit && candidate->file_mtime_ns == module->file_mtime_ns)
-            return false;
-        has_namesake = true;
+        bool is_same = *module->build_id
+                           ? strcmp(candidate->build_id, module->build_id) == 0
+                           : !module->is_jit && candidate->file_mtime_ns == module->file_mtime_ns;
+        found |= is_same ? SAME_BUILD : OTHER_BUILD;
     }
-    return has_namesake;
+    return found;
+}
+
+// Whether other runs have this module as another build, where addresses mean other code.
+static bool was_rebuilt(const struct sides *sides, enum side side,
+                        const struct profile_module *module)
+{
+    unsigned opposite = find_namesakes(module, sides->dumps[!side].profile);
+    if (!sides_have_spread(sides))
+        return opposite == OTHER_BUILD;
+    return (opposite | find_namesakes(module, sides->dumps[side].profile)) & OTHER_BUILD;
 }
 
 static struct compared *row_for(struct comparison *comparison, const char *key)
 {
     uint32_t row = intern_text(&comparison->keys, key);
-    array_extend_to(&comparison->rows, (size_t)row + 1);
+    if (row == comparison->rows.count)
+        array_push(&comparison->rows,
+                   ((struct compared){.name = "",
+                                      .module = "",
+                                      .self_by_run = values_by_run(comparison),
+                                      .total_by_run = values_by_run(comparison)}));
     return &comparison->rows.items[row];
 }
 
@@ -71,82 +103,102 @@ static void append_whereabouts(struct buffer *key, const struct profile_function
                   module->is_main ? "" : module->name);
 }
 
-static struct compared *row_for_function(struct comparison *comparison, const struct side *side,
-                                         uint32_t id)
+static struct compared *row_for_function(struct comparison *comparison,
+                                         const struct compared_run *run, uint32_t id)
 {
-    const struct profile_function *function = &side->profile->functions.items[id];
-    const struct profile_module *module = &side->profile->modules.items[function->module];
-    bool is_pooled =
-        !function->is_named && !function->is_synthetic && was_rebuilt(module, side->other->profile);
+    const struct profile_function *function = &run->profile->functions.items[id];
+    const struct profile_module *module = &run->profile->modules.items[function->module];
+    bool is_pooled = !function->is_named && !function->is_synthetic &&
+                     was_rebuilt(comparison->sides, run->side, module);
     struct buffer key = {0};
     if (is_pooled) {
         buffer_printf(&key, "[unnamed in %s]", module->name);
     } else {
         buffer_append_text(&key, function->full_name);
-        if (is_shared_name(side, key.data) || is_shared_name(side->other, key.data))
+        if (interner_find(&comparison->shared_names, key.data, key.size) != INTERN_ABSENT)
             append_whereabouts(&key, function, module);
     }
     struct compared *row = row_for(comparison, buffer_text(&key));
     // A label is unique only in its own profile, and the longer one says more.
-    if (is_pooled)
-        row->name = intern_copy(&comparison->keys, key.data);
-    else if (!row->name || strlen(function->label) > strlen(row->name))
-        row->name = function->label;
-    row->module = module->name;
+    const char *name = is_pooled ? key.data : function->label;
+    if (strlen(name) > strlen(row->name))
+        row->name = intern_copy(&comparison->texts, name);
+    row->module = intern_copy(&comparison->texts, module->name);
     buffer_free(&key);
     return row;
 }
 
-static struct profile_amount *amount_of(struct change *change, const struct side *side)
+static void add_amount(struct change *change, double *by_run, const struct compared_run *run,
+                       const struct profile_amount *amount)
 {
-    return side->is_after ? &change->after : &change->before;
+    profile_amount_add(run->side == SIDE_NEW ? &change->after : &change->before, amount);
+    by_run[run->index] += (double)amount->weight;
 }
 
 // Several functions can fall into one row, so totals are taken from the stacks, each once.
-static void add_function_totals(struct comparison *comparison, const struct side *side,
-                                const struct view_options *options, const size_t *function_rows)
+static void add_function_totals(struct comparison *comparison, const struct compared_run *run,
+                                const size_t *function_rows)
 {
     size_t *last_seen = mem_alloc(comparison->rows.count, sizeof *last_seen);
     struct frame_list frames = {0};
-    for (size_t i = 0; i < side->profile->rows.count; i++) {
-        const struct profile_row *source = &side->profile->rows.items[i];
-        view_stack_frames(side->profile, options, source->stack, &frames);
+    for (size_t i = 0; i < run->profile->rows.count; i++) {
+        const struct profile_row *source = &run->profile->rows.items[i];
+        view_stack_frames(run->profile, comparison->options, source->stack, &frames);
         for (size_t depth = 0; depth < frames.count; depth++) {
-            size_t row = function_rows[frames.items[depth]->function];
-            if (last_seen[row] != i + 1)
-                profile_amount_add(amount_of(&comparison->rows.items[row].total, side),
-                                   &source->amount);
-            last_seen[row] = i + 1;
+            size_t index = function_rows[frames.items[depth]->function];
+            struct compared *row = &comparison->rows.items[index];
+            if (last_seen[index] != i + 1)
+                add_amount(&row->total, row->total_by_run, run, &source->amount);
+            last_seen[index] = i + 1;
         }
     }
     array_free(&frames);
     free(last_seen);
 }
 
-static void add_side(struct comparison *comparison, const struct side *side,
-                     const struct view_options *options)
+static void add_rows(struct comparison *comparison, const struct compared_run *run)
 {
-    struct ranking ranking = ranking_build(side->profile, options);
-    size_t *function_rows = mem_alloc(side->profile->functions.count, sizeof *function_rows);
+    bool is_by_function = comparison->options->grouping == BY_FUNCTION;
+    struct ranking ranking = ranking_build(run->profile, comparison->options);
+    size_t *function_rows = mem_alloc(run->profile->functions.count, sizeof *function_rows);
     for (size_t i = 0; i < ranking.count; i++) {
         const struct ranked *ranked = &ranking.items[i];
         struct compared *row;
-        if (options->grouping == BY_FUNCTION) {
-            row = row_for_function(comparison, side, ranked->id);
+        if (is_by_function) {
+            row = row_for_function(comparison, run, ranked->id);
             function_rows[ranked->id] = (size_t)(row - comparison->rows.items);
         } else {
             row = row_for(comparison, ranked->name);
-            row->name = ranked->name;
-            row->module = "";
-            profile_amount_add(amount_of(&row->total, side), &ranked->total);
+            row->name = intern_copy(&comparison->texts, ranked->name);
+            add_amount(&row->total, row->total_by_run, run, &ranked->total);
         }
-        *(side->is_after ? &row->is_in_after : &row->is_in_before) = true;
-        profile_amount_add(amount_of(&row->self, side), &ranked->self);
+        *(run->side == SIDE_NEW ? &row->is_in_after : &row->is_in_before) = true;
+        add_amount(&row->self, row->self_by_run, run, &ranked->self);
     }
-    if (options->grouping == BY_FUNCTION)
-        add_function_totals(comparison, side, options, function_rows);
+    if (is_by_function)
+        add_function_totals(comparison, run, function_rows);
     free(function_rows);
     array_free(&ranking);
+}
+
+// The agent's times leave out the program's loading and its last moments, so the two kinds are
+// never mixed.
+static uint64_t elapsed_time(const struct sides *sides, const struct compared_run *run)
+{
+    if (sides->has_commands)
+        return run->source->command.elapsed_ns;
+    const struct run *span = &run->recording->catalog.runs.items[0];
+    return excess(span->end_ns, span->is_excerpt ? span->begin_ns : 0);
+}
+
+void comparison_add_run(struct comparison *comparison, const struct compared_run *run)
+{
+    struct profile_amount elapsed = {.weight = elapsed_time(comparison->sides, run)};
+    add_amount(&comparison->elapsed.change, comparison->elapsed.by_run, run, &elapsed);
+    add_amount(&comparison->total.change, comparison->total.by_run, run, &run->profile->total);
+    if (run->profile->period > comparison->period)
+        comparison->period = run->profile->period;
+    add_rows(comparison, run);
 }
 
 static int compare_changes(const struct change *a, const struct change *b)
@@ -172,45 +224,64 @@ static int compare_rows(const void *left, const void *right, void *context)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void find_noise(struct change *change, uint64_t period)
+static double step_of(uint64_t period)
 {
-    change->noise = sampling_noise(&change->before, &change->after, period);
+    return period > 1 ? (double)period : 0;
 }
 
-struct comparison comparison_build(const struct profile *before, const struct profile *after,
-                                   const struct view_options *options)
+static void finish_figure(struct compared_figure *figure, const struct sides *sides,
+                          bool is_sampled, uint64_t period)
 {
-    struct comparison comparison = {.total = {before->total, after->total, 0}};
-    struct side sides[2] = {{.profile = before, .other = &sides[1]},
-                            {.profile = after, .other = &sides[0], .is_after = true}};
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        count_names(&sides[i]);
-    for (size_t i = 0; i < COUNT_OF(sides); i++)
-        add_side(&comparison, &sides[i], options);
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        interner_free(&sides[i].names);
-        free(sides[i].name_counts);
-    }
+    struct change *change = &figure->change;
+    spread_plan_init(&figure->plan, sides->runs, figure->by_run, sides->alternates);
+    figure->spread = spread_of(&figure->plan, figure->by_run, is_sampled ? step_of(period) : 0);
+    if (sides_have_spread(sides))
+        *change = change_of_spread(&figure->spread);
+    else if (is_sampled)
+        change->noise = sampling_noise(&change->before, &change->after, period);
+}
 
-    uint64_t period = before->period > after->period ? before->period : after->period;
-    // All of a run's time adds up to what the clocks measured. A part of it is an estimate.
-    if (profile_event_is_bytes(before->event) ||
-        before->total.weight != before->unfiltered_weight ||
-        after->total.weight != after->unfiltered_weight)
-        find_noise(&comparison.total, period);
-    for (size_t i = 0; i < comparison.rows.count; i++) {
-        find_noise(&comparison.rows.items[i].self, period);
-        find_noise(&comparison.rows.items[i].total, period);
+static void finish_part(const struct comparison *comparison, struct change *change,
+                        const double *by_run)
+{
+    if (sides_have_spread(comparison->sides)) {
+        struct spread spread =
+            spread_of(&comparison->total.plan, by_run, step_of(comparison->period));
+        *change = change_of_spread(&spread);
+    } else {
+        change->noise = sampling_noise(&change->before, &change->after, comparison->period);
     }
-    bool by_total = options->sort_by_total;
-    if (comparison.rows.count)
-        qsort_r(comparison.rows.items, comparison.rows.count, sizeof *comparison.rows.items,
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+    const struct sides *sides = comparison->sides;
+    // All of a run's time adds up to what the clocks measured. A part of it is an estimate.
+    bool is_sampled = profile_event_is_bytes(sides->event);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct profile *profile = sides->dumps[side].profile;
+        is_sampled |= profile->total.weight != profile->unfiltered_weight;
+    }
+    finish_figure(&comparison->total, sides, is_sampled, comparison->period);
+    finish_figure(&comparison->elapsed, sides, false, 0);
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        struct compared *row = &comparison->rows.items[i];
+        finish_part(comparison, &row->self, row->self_by_run);
+        finish_part(comparison, &row->total, row->total_by_run);
+    }
+    bool by_total = comparison->options->sort_by_total;
+    if (comparison->rows.count)
+        qsort_r(comparison->rows.items, comparison->rows.count, sizeof *comparison->rows.items,
                 compare_rows, &by_total);
-    return comparison;
 }
 
 void comparison_free(struct comparison *comparison)
 {
     array_free(&comparison->rows);
+    spread_plan_free(&comparison->total.plan);
+    spread_plan_free(&comparison->elapsed.plan);
     interner_free(&comparison->keys);
+    interner_free(&comparison->texts);
+    interner_free(&comparison->shared_names);
+    arena_free(&comparison->arena);
 }
