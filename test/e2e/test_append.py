@@ -81,6 +81,7 @@ def test_it_goes_on_from_any_finished_dump_or_an_empty_file(beginning):
     assert stat.S_IMODE(os.stat("out").st_mode) == (0o640 if before else 0o600)
 
 
+@pytest.mark.full
 def test_each_run_keeps_the_names_of_its_own_build():
     for name in ("spin", "whirl"):
         shutil.copy(compile_program("reader/spin.c", f"-Dspin={name}"), "app")
@@ -154,6 +155,7 @@ def test_a_command_that_fails_is_appended_and_one_that_never_ran_is_not():
     assert [command.wait_status for command in command_records("out")] == [4 << 8]
 
 
+@pytest.mark.full
 def test_earlier_runs_survive_a_killed_append():
     append(actor("first 30"))
     before = Path("out").read_bytes()
@@ -181,6 +183,7 @@ def test_a_run_that_does_not_fit_leaves_the_dump_as_it_was_and_is_kept_apart():
     assert Path("out").read_bytes() == before
 
 
+@pytest.mark.full
 def test_appends_at_the_same_time_all_arrive():
     command = [SAMPLER, "record", "--append", "--no-pack", "-o", "out", *actor("pause")]
     with contextlib.ExitStack() as stack:
@@ -204,6 +207,7 @@ def test_processes_that_outlive_the_command_keep_their_file():
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="only root can change its user")
+@pytest.mark.full
 def test_the_side_files_of_other_users_are_taken_in():
     directory = shared_directory()
     directory.chmod(0o1777)

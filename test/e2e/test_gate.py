@@ -87,6 +87,7 @@ def test_it_passes_and_asks_for_more_runs_when_the_noise_is_too_large_to_decide(
     assert f"more runs are needed to decide: about {result['runs_needed']} a" in result["stderr"]
 
 
+@pytest.mark.full
 def test_slow_runs_neither_trip_the_gate_nor_hide_growth():
     write_sides(STEADY, [200, 300] + STEADY[2:])
     assert gate()["verdict"] == "passed"
@@ -94,6 +95,7 @@ def test_slow_runs_neither_trip_the_gate_nor_hide_growth():
     gate(status=3)
 
 
+@pytest.mark.full
 def test_drift_cancels_if_the_sides_took_turns_and_is_warned_of_if_not():
     drifting = range(100, 200, 10)
     write_sides(drifting, scaled(1.1, drifting))
