@@ -144,6 +144,7 @@ void info_write_json(const struct recording *recording, const struct profile *pr
     json_uint(&json, "alloc_interval", first->record.alloc_interval);
     write_events(recording, &json);
     health_write_json(&profile->health, &json);
+    json_uint(&json, "runs", recording->catalog.runs.count);
     write_files(&recording->files, &json);
 
     json_begin_array(&json, "process_list");

@@ -80,6 +80,8 @@ static void print_run(const struct recording *recording, const struct profile *p
     const struct image *first = recording_first_image(recording);
     const char *timers = info_timers(&recording->catalog);
     print_files(&recording->files, out);
+    if (recording->catalog.runs.count > 1)
+        print_field(out, "Runs:", "%zu, merged", recording->catalog.runs.count);
     print_field(out, "Command:", "%s", profile->command_line);
     print_field(out, "Began:", "%s%s%s",
                 format_date(profile->start_realtime_ns + profile->begin_ns).text,

@@ -91,7 +91,7 @@ static const char *keep_command_line(struct catalog *catalog, struct bytes argum
 
 uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file)
 {
-    const struct dump_header *header = &file->header;
+    const struct dump_header *header = dump_file_run(file);
     uint64_t *slot = map_at(&catalog->run_ids, file->header_is_lost ? file->inode : header->run_id,
                             file->header_is_lost);
     if (*slot == 0) {

@@ -117,7 +117,9 @@ struct recording *recording_open(const struct recording_request *request, struct
 {
     static const struct selection everything;
     struct dump_set files;
-    if (!dump_set_open(&files, request->paths, request->path_count, err))
+    if (request->run)
+        dump_set_open_run(&files, request->run);
+    else if (!dump_set_open(&files, request->paths, request->path_count, err))
         return NULL;
     struct recording *recording = mem_alloc(1, sizeof *recording);
     recording->selection = request->selection ? request->selection : &everything;

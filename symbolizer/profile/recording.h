@@ -5,6 +5,7 @@
 
 #include "profile/selection.h"
 
+struct dump_run;
 struct recording;
 
 struct recording_request {
@@ -16,6 +17,8 @@ struct recording_request {
     // If not 0, profiles hold only so much of the most recent time: up to now while the run is
     // live, else up to its end. The live heap is always whole.
     uint64_t window_ns;
+    // In place of the paths: one run of a recording that is open. See dump/set.h.
+    const struct dump_run *run;
 };
 
 // NULL on failure. Damage is no failure: it is in each profile's health.

@@ -67,7 +67,7 @@ static void read_dump(char *path, size_t choice, FILE *out)
         .to = {.is_set = choice % 7 == 0, .ns = 20 * NS_PER_MS},
     };
     struct recording_request request = {&path, 1, &selection, choice % 4 != 0,
-                                        choice % 11 == 0 ? 10 * NS_PER_MS : 0};
+                                        .window_ns = choice % 11 == 0 ? 10 * NS_PER_MS : 0};
     struct error err;
     struct recording *recording = recording_open(&request, &err);
     for (unsigned event = PROFILE_CPU; recording && event < PROFILE_EVENT_END; event++) {
