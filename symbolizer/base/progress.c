@@ -9,9 +9,10 @@
 #define FIRST_DELAY_NS (500 * NS_PER_MS)
 #define REDRAW_INTERVAL_NS (100 * NS_PER_MS)
 #define ERASE_TO_LINE_END "\033[K"
+#define TO_LAST_LINE "\033[9999H"
 
 static uint64_t next_draw_ns;
-static bool is_disabled, is_shown;
+static bool is_disabled, is_shown, is_screen_taken;
 
 static void draw(const char *activity, uint64_t done, uint64_t total)
 {
@@ -48,8 +49,26 @@ void progress_clear(void)
     is_shown = false;
 }
 
+void progress_announce(const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    progress_clear();
+    if (is_screen_taken && isatty(STDERR_FILENO)) {
+        fputs(TO_LAST_LINE, stderr);
+        draw(buffer_text(&text), 0, 0);
+        is_shown = false;
+    } else {
+        print_message("%s", buffer_text(&text));
+    }
+    buffer_free(&text);
+}
+
 void progress_disable(void)
 {
     progress_clear();
-    is_disabled = true;
+    is_disabled = is_screen_taken = true;
 }

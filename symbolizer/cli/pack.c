@@ -5,12 +5,14 @@
 
 #include <unistd.h>
 
-static void print_summary(const char *path, const struct pack_summary *summary)
+static void print_summary(const char *path, bool is_copy, const struct pack_summary *summary)
 {
     const char *rest = summary->unnamed_modules ? ", but some code has no names" : "";
     if (summary->facts)
         print_message("packed %s of names into %s%s", format_bytes(summary->bytes).text, path,
                       rest);
+    else if (is_copy)
+        print_message("copied the dump to %s with no new names%s", path, rest);
     else
         print_message("nothing new to pack into %s%s", path, rest);
 }
@@ -26,7 +28,7 @@ static int pack(const struct command *command, const char *name, const char *out
     if (!pack_dump_summarized(name, output, &options, &summary, &err))
         return command_fail(&err);
     if (isatty(STDERR_FILENO))
-        print_summary(output ? output : name, &summary);
+        print_summary(output ? output : name, output != NULL, &summary);
     return STATUS_DONE;
 }
 

@@ -45,8 +45,11 @@ static struct binary *open_with(const struct search *search, struct elf_file *fi
     binary->file = file;
     binary->debug_info = debug_info_open(file, search, &binary->functions);
     if (!binary->debug_info) {
+        size_t own_faults = search->warnings->count;
         binary->debug_file = locate_debug_file(search, file);
         binary->debug_info = debug_info_open(binary->debug_file, search, &binary->functions);
+        if (binary->debug_info) // what is wrong with the binary's own costs nothing then
+            warnings_drop_first(search->warnings, own_faults);
     }
     if (file && !has_symbol_table(file) && !has_symbol_table(binary->debug_file))
         binary->mini_debug_file = elf_file_mini_debug_info(file);
@@ -62,7 +65,9 @@ struct binary *binary_open(const struct search *search)
     struct binary *binary = open_with(search, locate_binary(search, &absence));
     if (!binary->file && !binary->debug_file) {
         binary->status = absence.status;
-        warnings_add(search->warnings, "%s", absence.reason.message);
+        warnings_add(search->warnings, "%s, so %s no names; %s", absence.cause.message,
+                     search->is_partly_packed ? "the code that was not packed has" : "its code has",
+                     absence.remedy);
     }
     return binary;
 }
@@ -82,7 +87,7 @@ struct binary *binary_open_path(const char *path, const struct symbols_options *
     }
     struct binary_identity identity = {.paths = {.items = &path, .count = 1},
                                        .build_id = file->build_id};
-    return open_with(&(struct search){options, &identity, warnings}, file);
+    return open_with(&(struct search){options, &identity, warnings, false}, file);
 }
 
 void binary_close(struct binary *binary)

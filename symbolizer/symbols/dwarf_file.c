@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <elfutils/libdwfl.h>
 #include <libdeflate.h>
 
 enum {
@@ -86,6 +87,11 @@ static struct bytes debug_section(const struct elf_file *file, const char *name,
     return bytes.size ? bytes : elf_file_section_bytes(file, old_name);
 }
 
+bool libdw_is_at_least(const char *release)
+{
+    return strverscmp(dwfl_version(NULL), release) >= 0;
+}
+
 bool dwarf_file_open(struct elf_file *file, struct warnings *warnings, struct dwarf_file *ret)
 {
     prepare_sections(file);
@@ -102,10 +108,14 @@ bool dwarf_file_open(struct elf_file *file, struct warnings *warnings, struct dw
         return true;
     }
     if (compression == COMPRESSION_ZSTD)
-        warnings_add(warnings,
-                     "%s: this libdw cannot read zstd-compressed debug info, so only symbols are "
-                     "used; convert it with `objcopy --compress-debug-sections=zlib`",
-                     file->path);
+        warnings_add(
+            warnings,
+            "%s: %s, so only symbols are used; convert it with `objcopy "
+            "--compress-debug-sections=zlib`",
+            file->path,
+            libdw_is_at_least("0.189")
+                ? "its zstd-compressed debug info is damaged, or libdw was built without zstd"
+                : "this libdw cannot read zstd-compressed debug info");
     else
         warnings_add(warnings, "%s: its debug info is unreadable (%s), so only symbols are used",
                      file->path, compression ? "a section does not decompress" : dwarf_errmsg(-1));

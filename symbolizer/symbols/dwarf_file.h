@@ -15,6 +15,8 @@ struct dwarf_file {
     struct line_sections sections;
 };
 
+// Whether the libdw that is loaded is of this release, such as "0.191", or a later one.
+bool libdw_is_at_least(const char *release);
 // False, with a warning that names the obstacle, if libdw cannot read it. Release with dwarf_end().
 bool dwarf_file_open(struct elf_file *file, struct warnings *warnings, struct dwarf_file *ret);
 

@@ -50,7 +50,7 @@ static const char *read_headers(struct elf_file *file)
         return elf_errmsg(-1);
     if (header.e_shoff > file->image.size ||
         (size_t)header.e_shnum * header.e_shentsize > file->image.size - header.e_shoff)
-        return "the file is cut short";
+        return "the file is cut short, or its header is damaged";
 
     const void *build_id = NULL;
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &build_id);

@@ -1,12 +1,11 @@
 #include "symbols/locate.h"
 
 #include "base/arena.h"
-#include "base/clock.h"
 #include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
-#include <errno.h>
 #include <libdeflate.h>
+#include <unistd.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -33,6 +32,13 @@ static const char *sysroot_of(const struct search *search)
 static const char *slash_before(const char *path)
 {
     return path[0] == '/' ? "" : "/";
+}
+
+static char *fetch(const struct search *search, enum debuginfod_kind kind, struct bytes build_id)
+{
+    return debuginfod_fetch(&(struct debuginfod_request){
+        kind, build_id, path_base_name(search->identity->paths.items[0]),
+        search->options->is_offline});
 }
 
 // The layouts of distributions' debug packages and of debuginfod's cache.
@@ -62,60 +68,6 @@ static struct candidates debug_directories(const struct search *search)
     return directories;
 }
 
-// NULL if it is the profiled binary, else how it differs.
-static const char *binary_difference(const struct binary_identity *identity,
-                                     const struct elf_file *file)
-{
-    if (!bytes_equal(identity->build_id, file->build_id))
-        return "its build id differs";
-    if (identity->build_id.size)
-        return NULL;
-    if (!identity->file_size)
-        return "it has no build id, and the profiled file could not be seen";
-    if (identity->file_size != (uint64_t)file->info.st_size)
-        return "its size differs";
-    return identity->file_mtime_ns == timespec_ns(file->info.st_mtim)
-               ? NULL
-               : "its modification time differs";
-}
-
-static struct elf_file *try_binary(const struct search *search, const char *path,
-                                   struct absence *absence)
-{
-    struct error err;
-    struct elf_file *file = elf_file_open(path, &err);
-    if (!file) {
-        bool missing = errno == ENOENT || errno == ENOTDIR;
-        absence->status = missing ? MODULE_STATUS_MISSING : MODULE_STATUS_UNREADABLE;
-        error_set(&absence->reason,
-                  "%s%s, so its code has no names; point --debug-dir or --sysroot at a copy",
-                  missing ? path : err.message, missing ? " is missing" : "");
-        return NULL;
-    }
-    const char *difference = binary_difference(search->identity, file);
-    if (!difference)
-        return file;
-    absence->status = MODULE_STATUS_STALE;
-    error_set(&absence->reason,
-              "%s has changed since it was profiled (%s), so its code has no names; profile "
-              "again, or point --debug-dir at the old build",
-              path, difference);
-    elf_file_close(file);
-    return NULL;
-}
-
-static struct elf_file *locate_vdso(const struct search *search, struct absence *absence)
-{
-    struct elf_file *file = elf_file_own_vdso();
-    if (file && file->build_id.size && bytes_equal(file->build_id, search->identity->build_id))
-        return file;
-    elf_file_close(file);
-    absence->status = MODULE_STATUS_MISSING;
-    error_set(&absence->reason, "the vDSO is another kernel's, so its code has no names; run "
-                                "`sampler pack` under the kernel that was profiled");
-    return NULL;
-}
-
 static struct candidates binary_candidates(const struct search *search)
 {
     const struct binary_identity *identity = search->identity;
@@ -139,20 +91,19 @@ static struct candidates binary_candidates(const struct search *search)
 struct elf_file *locate_binary(const struct search *search, struct absence *absence)
 {
     if (search->identity->is_vdso)
-        return locate_vdso(search, absence);
+        return identity_open_vdso(search->identity, absence);
     // The first candidate is where the binary should be, so its fault is the one to tell.
     struct absence elsewhere;
     struct candidates candidates = binary_candidates(search);
     struct elf_file *file = NULL;
     for (size_t i = 0; !file && i < candidates.paths.count; i++)
-        file = try_binary(search, candidates.paths.items[i], i ? &elsewhere : absence);
+        file = identity_open(search->identity, candidates.paths.items[i], i ? &elsewhere : absence);
     candidates_free(&candidates);
     if (file)
         return file;
 
-    char *fetched =
-        debuginfod_fetch(DEBUGINFOD_EXECUTABLE, search->identity->build_id, search->warnings);
-    file = fetched ? try_binary(search, fetched, &elsewhere) : NULL;
+    char *fetched = fetch(search, DEBUGINFOD_EXECUTABLE, search->identity->build_id);
+    file = fetched ? identity_open(search->identity, fetched, &elsewhere) : NULL;
     free(fetched);
     return file;
 }
@@ -166,11 +117,12 @@ struct debug_match {
     struct elf_file *found;
     bool is_complete; // `found` has DWARF
     const char *mismatch;
+    struct error fault; // of the first file that is where the debug file belongs, and unreadable
 };
 
 static bool belongs(const struct debug_match *match, const struct elf_file *file)
 {
-    if (match->build_id.size)
+    if (match->build_id.size && file->build_id.size)
         return bytes_equal(match->build_id, file->build_id);
     return match->link &&
            libdeflate_crc32(0, file->image.data, file->image.size) == match->checksum;
@@ -185,9 +137,13 @@ static void try_debug_file(struct debug_match *match, const char *path)
 {
     struct error err;
     struct elf_file *file = elf_file_open(path, &err);
+    bool is_linked = match->link && strcmp(path_base_name(path), match->link) == 0;
+    if (!file && !*match->fault.message && (is_linked || strstr(path, "/.build-id/")) &&
+        access(path, F_OK) == 0)
+        match->fault = err;
     if (file && !is_same_file(match->binary, file)) {
         if (!belongs(match, file)) {
-            if (match->link && !match->mismatch && strcmp(path_base_name(path), match->link) == 0)
+            if (is_linked && !match->mismatch)
                 match->mismatch = path;
         } else if (elf_file_has_dwarf(file) ||
                    (!match->found && elf_file_section(file, ".symtab", NULL))) {
@@ -207,7 +163,7 @@ static void try_debug_files(const struct search *search, const struct candidates
         try_debug_file(match, candidates->paths.items[i]);
     if (match->is_complete)
         return;
-    char *fetched = debuginfod_fetch(DEBUGINFOD_DEBUG_INFO, match->build_id, search->warnings);
+    char *fetched = fetch(search, DEBUGINFOD_DEBUG_INFO, match->build_id);
     match->link = NULL; // so that `mismatch` never points at `fetched`
     if (fetched)
         try_debug_file(match, fetched);
@@ -259,7 +215,8 @@ static struct candidates debug_candidates(const struct search *search,
 
 struct elf_file *locate_debug_file(const struct search *search, const struct elf_file *binary)
 {
-    struct debug_match match = {.build_id = search->identity->build_id, .binary = binary};
+    struct debug_match match = {.build_id = binary ? binary->build_id : search->identity->build_id,
+                                .binary = binary};
     if (binary)
         match.link = dwelf_elf_gnu_debuglink(binary->elf, &match.checksum);
     if (!match.link && !match.build_id.size)
@@ -269,6 +226,9 @@ struct elf_file *locate_debug_file(const struct search *search, const struct elf
     if (!match.found && match.mismatch)
         warnings_add(search->warnings, "%s belongs to another build of %s and is not used",
                      match.mismatch, path_base_name(search->identity->paths.items[0]));
+    if (!match.found && *match.fault.message)
+        warnings_add(search->warnings, "%s, so the debug info of %s is not used",
+                     match.fault.message, path_base_name(search->identity->paths.items[0]));
     candidates_free(&candidates);
     return match.found;
 }
@@ -306,7 +266,7 @@ struct elf_file *locate_shared_debug_file(const struct search *search, const str
     for (size_t i = 0; !file && i < candidates.paths.count; i++)
         file = open_with_build_id(candidates.paths.items[i], build_id);
     if (!file) {
-        char *fetched = debuginfod_fetch(DEBUGINFOD_DEBUG_INFO, build_id, search->warnings);
+        char *fetched = fetch(search, DEBUGINFOD_DEBUG_INFO, build_id);
         file = open_with_build_id(fetched, build_id);
         free(fetched);
     }

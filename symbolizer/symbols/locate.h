@@ -3,29 +3,14 @@
 #ifndef SYMBOLS_LOCATE_H
 #define SYMBOLS_LOCATE_H
 
-#include "base/text.h"
-#include "symbols/elf_file.h"
-#include "symbols/symbols.h"
+#include "symbols/identity.h"
 #include "symbols/warnings.h"
-
-// What the dump knows of a binary.
-struct binary_identity {
-    struct text_list paths; // every path that it was loaded from; at least one
-    struct bytes build_id;
-    uint64_t file_size, file_mtime_ns; // what counts if there is no build id
-    bool is_vdso;
-};
 
 struct search {
     const struct symbols_options *options;
     const struct binary_identity *identity;
     struct warnings *warnings;
-};
-
-// Why the binary was not found: stale, missing or unreadable, and the warning for it.
-struct absence {
-    enum module_status status;
-    struct error reason;
+    bool is_partly_packed; // so not all of its names depend on its files
 };
 
 struct elf_file *locate_binary(const struct search *search, struct absence *absence);

@@ -11,7 +11,8 @@ static void open_files(struct symbols *symbols, struct module *module)
 {
     if (module->status_at_open != MODULE_STATUS_UNUSED)
         return;
-    struct search search = {&symbols->options, &module->identity, &module->file_warnings};
+    struct search search = {&symbols->options, &module->identity, &module->file_warnings,
+                            status_has_names(module->packed.status)};
     if (module->kind == MODULE_JIT)
         module->perf_map = perf_map_open(&module->owner, symbols->options.sysroot, search.warnings);
     else if (module->kind != MODULE_UNKNOWN)

@@ -207,5 +207,7 @@ bool pack_dump_summarized(const char *name, const char *output,
 bool pack_dump(const char *name, const char *output, const struct symbols_options *options,
                struct error *err)
 {
-    return pack_dump_summarized(name, output, options, NULL, err);
+    struct symbols_options offline = options ? *options : (struct symbols_options){0};
+    offline.is_offline = true;
+    return pack_dump_summarized(name, output, &offline, NULL, err);
 }

@@ -19,7 +19,7 @@ bool pack_dump_summarized(const char *name, const char *output,
                           const struct symbols_options *options, struct pack_summary *summary,
                           struct error *err);
 
-// The same for a run that has just ended, whose warnings can wait for its report.
+// The same for a run that has just ended, whose warnings and downloads can wait for its report.
 bool pack_dump(const char *name, const char *output, const struct symbols_options *options,
                struct error *err);
 

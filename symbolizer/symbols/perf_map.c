@@ -73,16 +73,22 @@ static const char *objection(const struct perf_map *map, const struct stat *info
     if (S_ISLNK(info->st_mode))
         return "it is a symbolic link";
     if (info->st_uid != map->owner.uid)
-        return "it belongs to another user than the profiled process";
-    if (timespec_ns(info->st_mtim) + FILE_TIME_SLACK_NS < map->owner.start_realtime_ns)
+        return "it belongs to another user than the one that the profiled process started as; if "
+               "it is that process's map, chown it";
+    // Archives and some file systems keep whole seconds.
+    uint64_t slack_ns = FILE_TIME_SLACK_NS + (info->st_mtim.tv_nsec ? 0 : NS_PER_SECOND);
+    if (timespec_ns(info->st_mtim) + slack_ns < map->owner.start_realtime_ns)
         return "it is older than the profiled process";
     return NULL;
 }
 
 static void refuse(struct perf_map *map, enum module_status status, const char *reason)
 {
-    map->status = status;
-    warnings_add(map->warnings, "%s is not used, so JIT code has no names: %s", map->path, reason);
+    bool was_read = map->status == MODULE_STATUS_SYMBOLS;
+    if (!was_read)
+        map->status = status;
+    warnings_add(map->warnings, "%s is %s used, so %sJIT code has no names: %s", map->path,
+                 was_read ? "no longer" : "not", was_read ? "newer " : "", reason);
 }
 
 static void read_map(struct perf_map *map)

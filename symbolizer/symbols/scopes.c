@@ -56,7 +56,8 @@ static struct unit_functions *functions_of(struct units *units, struct unit *uni
     if (unit_contents(units, unit, &root) && dwarf_srclang(&root) != DW_LANG_Mips_Assembler &&
         !index_subprograms(units, unit->functions, root))
         warnings_add(units->warnings,
-                     "%s: some of its debug info is malformed, so symbols stand in for it",
+                     "%s: some of its debug info is malformed or of an unknown form, so symbols "
+                     "stand in for it",
                      units->main.file->path);
     return unit->functions;
 }

@@ -24,8 +24,8 @@ static bool open_shared_file(struct units *units, const struct search *search)
         locate_shared_debug_file(search, file, name, (struct bytes){id, (size_t)size});
     if (!shared) {
         warnings_add(units->warnings,
-                     "%s: the dwz file %s is missing or from another build, so only symbols are "
-                     "used; point --debug-dir at it",
+                     "%s: the dwz file %s is missing, unreadable or from another build, so only "
+                     "symbols are used; point --debug-dir at it",
                      file->path, name);
         return false;
     }
@@ -143,16 +143,16 @@ static void warn_of_lost_unit(struct units *units, const char *name)
         return;
     units->lacks_split_unit = true;
     char *package = mem_printf("%s.dwp", units->main.file->path);
-    if (access(package, F_OK) == 0)
+    if (!libdw_is_at_least("0.191") && access(package, F_OK) == 0)
         warnings_add(
             units->warnings,
-            "%s: this libdw cannot read .dwp packages, so inlined frames are missing; keep "
-            "the .dwo files",
+            "%s: this libdw cannot read .dwp packages, so some inlined frames may be missing; "
+            "keep the .dwo files",
             package);
     else
         warnings_add(units->warnings,
-                     "%s: its split debug info, such as %s, is missing or from another build, so "
-                     "inlined frames are missing",
+                     "%s: its split debug info, such as %s, is missing, unreadable or from another "
+                     "build, so some inlined frames may be missing",
                      units->main.file->path, name);
     free(package);
 }

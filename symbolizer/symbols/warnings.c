@@ -30,6 +30,17 @@ void warnings_add_all(struct warnings *warnings, const struct warnings *more)
         warnings_add(warnings, "%s", more->items[i]);
 }
 
+void warnings_drop_first(struct warnings *warnings, size_t count)
+{
+    for (size_t i = 0; i < warnings->count; i++) {
+        if (i < count)
+            free(warnings->items[i]);
+        else
+            warnings->items[i - count] = warnings->items[i];
+    }
+    warnings->count -= count;
+}
+
 void warnings_free(struct warnings *warnings)
 {
     for (size_t i = 0; i < warnings->count; i++)

@@ -12,6 +12,7 @@ struct warnings {
 // A repeated text is dropped.
 void warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2);
 void warnings_add_all(struct warnings *warnings, const struct warnings *more);
+void warnings_drop_first(struct warnings *warnings, size_t count);
 void warnings_free(struct warnings *warnings);
 
 #endif

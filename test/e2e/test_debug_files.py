@@ -82,6 +82,31 @@ def test_debuglink_to_another_build_is_refused(flags):
     assert "symbols.dbg belongs to another build" in warnings
 
 
+def test_debug_file_that_lost_its_build_id_is_known_by_its_checksum():
+    subject = Subject()
+    subject.split("symbols.dbg")
+    run(["objcopy", "--remove-section=.note.gnu.build-id", "symbols.dbg"])
+    subject.link_to("symbols.dbg")
+    subject.assert_same_answers()
+
+
+def test_unreadable_debug_file_is_named():
+    subject = Subject()
+    subject.split(subject.by_build_id("store"))
+    os.truncate(subject.by_build_id("store"), 5000)
+    functions, warnings = subject.outer_and_warnings("--debug-dir", "store")
+    assert functions == {"??"} and ".debug: the file is cut short" in warnings
+
+
+def test_unusable_debug_info_in_the_binary_is_no_matter_beside_a_debug_file():
+    subject = Subject()
+    shutil.copy(subject.path, "known.debug")
+    run(["objcopy", "--add-section", f".debug_sup={__file__}", subject.path])
+    subject.assert_same_answers()
+    os.remove("known.debug")
+    assert "only symbols are used" in subject.outer_and_warnings()[1]
+
+
 def test_debug_dir_by_build_id_with_compressed_sections():
     subject = Subject()
     subject.split(subject.by_build_id("store"))
@@ -198,7 +223,9 @@ def test_debuginfod_gives_debug_info_and_lost_binaries():
     with start(["debuginfod", "-p", port, "-d", ":memory:", "-F", "served"]):
         wait_until(lambda: is_served(f"{url}/buildid/{build_id}/debuginfo"))
         assert subject.outer_and_warnings() == ({"??"}, "")
-        subject.assert_same_answers(env=env)
+        answers, said = symbolize(subject.path, subject.addresses, env=env)
+        assert answers == subject.answers and "downloading the debug info of known" in said
         subject.path.unlink()
         result = sampler("export", "--format", "folded", dump.path, env=env)
-    assert result.stdout.startswith("outer") and result.stderr == ""
+    assert result.stdout.startswith("outer")
+    assert result.stderr == f"sampler: downloading known from 127.0.0.1:{port}\n"

@@ -6,9 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from dumpwriter import EXACT, SECOND, VDSO, DumpWriter, Frame
+from dumpwriter import EXACT, MAIN, MODULE, REALTIME_ORIGIN, SECOND, VDSO, DumpWriter, Frame
 from harness import compile_program, profile, run, sampler
-from symbolizing import SOURCES, known_program, symbols_of, warnings_of
+from symbolizing import SOURCES, build_id_of, known_program, symbols_of, warnings_of
 
 
 def plugin(entry, *flags):
@@ -112,6 +112,64 @@ def test_changed_binary_is_never_used(flags, change, cause):
     assert dump.folded("--debug-dir", "old").share("outer") == 1
 
 
+def untouched_program():
+    """The original of known_program(), which no test changes."""
+    return compile_program("symbols/known.c", SOURCES / "other.c", compiler="gcc")
+
+
+def make_packer_stub(program):
+    """Leaves what UPX does: loadable segments, and no sections, notes or dynamic segment."""
+    content = bytearray(program.read_bytes())
+    content[0x28:0x30], content[0x3C:0x40] = bytes(8), bytes(4)
+    for at in range(0x40, 0x40 + 56 * content[0x38], 56):
+        if content[at : at + 4] != b"\1\0\0\0":
+            content[at : at + 4] = bytes(4)
+    program.write_bytes(content)
+
+
+def dump_with_record(program, **changes):
+    """A sample in outer(), in a module whose record has other fields than the file would give."""
+    status, address = program.stat(), symbols_of(untouched_program())["outer"].address
+    fields = dict(size=status.st_size, time=status.st_mtime_ns, build_id=b"", path=program)
+    size, time, build_id, path = {**fields, **changes}.values()
+    writer = DumpWriter()
+    process = writer.process()
+    process.add(MODULE, [1, MAIN, 0, 0, 1 << 28, size, time], [build_id, path])
+    process.sample([Frame(EXACT, 1, address)])
+    process.end()
+    return writer.write()
+
+
+@pytest.mark.parametrize("has_id", [True, False])
+def test_compressed_program_is_not_said_to_have_changed(has_id):
+    program = known_program()
+    build_id = bytes.fromhex(build_id_of(program)) * has_id
+    make_packer_stub(program)
+    dump = dump_with_record(program, build_id=build_id)
+    assert "packer such as UPX" in warnings_of(dump) and "changed" not in warnings_of(dump)
+    assert ("--debug-dir" in warnings_of(dump)) == has_id
+    assert dump.folded("--debug-dir", untouched_program().parent).share("outer") == has_id
+
+
+@pytest.mark.parametrize(
+    "changes, cause",
+    [
+        ({"build_id": b"loaded before an upgrade"}, "is not the code that ran"),
+        ({"size": 0, "time": 0}, "deleted or out of sight"),
+        ({"time": 1}, "may be another build"),
+        ({"path": "/memfd:plugin"}, "loaded from memory"),
+        ({"path": "/proc/self/fd/1"}, "through a descriptor"),
+    ],
+)
+def test_untouched_file_is_not_said_to_have_changed(changes, cause):
+    said = warnings_of(dump_with_record(known_program(), **changes))
+    assert cause in said and "changed" not in said
+
+
+def test_build_id_that_the_agent_could_not_read_is_no_difference():
+    assert dump_with_record(known_program()).folded().share("outer") == 1
+
+
 def test_touched_binary_with_a_build_id_is_still_used():
     program = known_program()
     dump = dump_of_outer(program)
@@ -168,6 +226,16 @@ def test_jit_code_without_names_gets_a_note_with_its_share():
     assert "No names for JIT code (25.0%)" in notes("--sysroot", "root")[0]
     MAP.write_text("1000 2000 listed\n")
     assert notes("--sysroot", "root") == []
+
+
+def test_perf_map_whose_time_was_rounded_down_is_not_too_old():
+    MAP.parent.mkdir(parents=True)
+    MAP.write_text("1000 10 listed\n")
+    os.utime(MAP, ns=(0, REALTIME_ORIGIN))
+    writer = DumpWriter()
+    process = writer.process(pid=PID, uid=os.geteuid(), time=SECOND // 2)
+    process.sample([Frame(EXACT, 0, 0x1000)], state="jit")
+    assert writer.write().folded("--sysroot", "root").share("listed") == 1
 
 
 def make_link(path):

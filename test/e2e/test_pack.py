@@ -101,7 +101,7 @@ def test_packing_again_adds_only_what_is_new():
     unnamed = f"known+{symbols_of(program)['finish'].address:#x}"
     program.unlink()
     assert leaves_of(dump) == {"leaf", "rare", unnamed}
-    assert "is missing" in warnings_of(dump)
+    assert "is missing, so the code that was not packed has no names" in warnings_of(dump)
 
 
 @pytest.mark.parametrize("keep_binary", [True, False])
