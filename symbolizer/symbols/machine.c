@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define EMPTY_FRAME "\x55\x48\x89\xe5\x5d" // set up, and left at once
 #define BND_PREFIX "\xf2"
 
 enum {
@@ -70,12 +71,20 @@ bool machine_sets_frame(struct code code)
            (accept(&c, "\x55\x48\x89\xe5") || accept(&c, "\x55\x48\x8b\xec"));
 }
 
+bool machine_takes_call_number(struct code code)
+{
+    static const char move_rsi_to_rax[] = "\x48\x89\xf0";
+    return code.machine == EM_X86_64 &&
+           memmem(code.bytes.data, code.bytes.size, move_rsi_to_rax, strlen(move_rsi_to_rax));
+}
+
 uint64_t machine_jump_target(struct code code)
 {
     struct cursor c = cursor_over(code.bytes);
     accept(&c, ENDBR64);
     if (code.machine != EM_X86_64)
         return 0;
+    accept(&c, EMPTY_FRAME);
     if (accept(&c, "\xe9"))
         return relative_target(&c, code.address);
     if (!accept(&c, "\xeb"))

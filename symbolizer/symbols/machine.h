@@ -31,6 +31,8 @@ struct code {
 struct call_site machine_call_before(struct code code);
 // Whether `code` begins by setting up a frame record.
 bool machine_sets_frame(struct code code);
+// Whether `code` moves its second argument to where the kernel expects a system call's number.
+bool machine_takes_call_number(struct code code);
 // Where the direct jump that `code` begins with goes; 0 if there is none.
 uint64_t machine_jump_target(struct code code);
 

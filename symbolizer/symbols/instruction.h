@@ -1,0 +1,26 @@
+// Steps through machine code: how long an instruction is, and where control goes after it.
+#ifndef SYMBOLS_INSTRUCTION_H
+#define SYMBOLS_INSTRUCTION_H
+
+#include "symbols/machine.h"
+
+enum flow {
+    FLOW_NEXT,
+    FLOW_CALL,   // to `target`, or indirect if that is 0
+    FLOW_BRANCH, // to `target` or the next instruction
+    FLOW_JUMP,   // to `target`
+    FLOW_INDIRECT_JUMP,
+    FLOW_END, // a return or a trap
+};
+
+struct instruction {
+    uint64_t address, target;
+    enum flow flow;
+    bool is_system_call, pushes_constant;
+    bool reads_table; // its operand has an index that counts in fours or eights
+};
+
+// Takes the first instruction off `code`. False if it is invalid, cut off, or of an unknown CPU.
+bool instruction_next(struct code *code, struct instruction *ret);
+
+#endif
