@@ -1,9 +1,11 @@
 #include "symbols/binary.h"
 
-#include "symbols/debug_info.h"
+#include "symbols/cancellation.h"
 #include "symbols/demangle.h"
 #include "symbols/eh_frame.h"
+#include "symbols/folding.h"
 #include "symbols/plt.h"
+#include "symbols/reach.h"
 
 #include <inttypes.h>
 
@@ -18,6 +20,9 @@ struct binary {
     struct symtab functions, stubs, variables;
     struct ranges extents;
     bool has_functions, has_stubs, has_variables, has_extents;
+    ARRAY(struct reach) reaches; // of symbols without a size
+    struct map reach_numbers;    // from such a symbol's address to its index plus one
+    struct folding folding;
     struct arena arena;
 };
 
@@ -56,6 +61,10 @@ static struct binary *open_with(const struct search *search, struct elf_file *fi
     elf_file_release_descriptor(file);
     elf_file_release_descriptor(binary->debug_file);
     binary->status = status_of(binary);
+    binary->folding = (struct folding){.symbols = &binary->functions,
+                                       .debug_info = binary->debug_info,
+                                       .file = file,
+                                       .debug_file = binary->debug_file};
     return binary;
 }
 
@@ -99,6 +108,11 @@ void binary_close(struct binary *binary)
     symtab_free(&binary->stubs);
     symtab_free(&binary->variables);
     array_free(&binary->extents);
+    for (size_t i = 0; i < binary->reaches.count; i++)
+        array_free(&binary->reaches.items[i].code);
+    array_free(&binary->reaches);
+    map_free(&binary->reach_numbers);
+    folding_free(&binary->folding);
     elf_file_close(binary->file);
     elf_file_close(binary->debug_file);
     elf_file_close(binary->mini_debug_file);
@@ -176,8 +190,59 @@ static uint64_t gap_start(struct binary *binary, uint64_t address)
     return extent && extent->end > start ? extent->end : start;
 }
 
-// A symbol without a size reaches to the next sign of another function, and only a full table or
-// an unwind range rules out one that has no symbol.
+// Where the first range after the address starts, or `limit` if that is sooner.
+static uint64_t next_start(const struct ranges *ranges, uint64_t address, uint64_t limit)
+{
+    const struct range *before = ranges_before(ranges, address);
+    size_t next = before ? (size_t)(before - ranges->items) + 1 : 0;
+    return next < ranges->count && ranges->items[next].start < limit ? ranges->items[next].start
+                                                                     : limit;
+}
+
+// The code from an address to the end of its gap.
+static struct code rest_of_gap(struct binary *binary, uint64_t address)
+{
+    const struct range *section = ranges_find(&binary->file->code, address);
+    uint64_t end = next_start(extents_of(binary), address, section ? section->end : address);
+    end = next_start(&functions_of(binary)->sized, address, end);
+    struct code code = elf_file_bytes_at(binary->file, address);
+    if (code.bytes.size > end - address)
+        code.bytes.size = end - address;
+    return code;
+}
+
+static const struct reach *reach_of(struct binary *binary, const struct elf_symbol *symbol)
+{
+    uint64_t *number = map_at(&binary->reach_numbers, symbol->start, 0);
+    if (!*number) {
+        array_push(&binary->reaches, reach_from_entry(rest_of_gap(binary, symbol->start)));
+        *number = binary->reaches.count;
+    }
+    return &binary->reaches.items[*number - 1];
+}
+
+// Even a full table may lack the functions that follow a symbol: GHC names no private one. So the
+// code must be reached from `nearest`, or from one of the labels shortly before it.
+static struct elf_symbol *symbol_in_gap(struct binary *binary, struct elf_symbol *nearest,
+                                        uint64_t address)
+{
+    const size_t most_labels = 8;
+    if (address == nearest->start || !binary->file)
+        return address == nearest->start ? nearest : NULL;
+    uint64_t start = gap_start(binary, address);
+    size_t earlier = (size_t)(nearest - binary->functions.symbols.items);
+    for (size_t i = 0; i <= earlier && i < most_labels && (nearest - i)->start >= start; i++) {
+        const struct reach *reach = reach_of(binary, nearest - i);
+        // Where a jump through a table lands cannot be seen, so what follows is taken for its
+        // cases.
+        if (ranges_find(&reach->code, address) ||
+            (reach->last_table_jump >= nearest->start && nearest->from_full_table))
+            return nearest - i;
+    }
+    return NULL;
+}
+
+// A symbol without a size names the rest of its unwind range or, without one, what it leads to.
 static struct elf_symbol *find_symbol(struct binary *binary, uint64_t address)
 {
     struct symtab *functions = functions_of(binary);
@@ -192,7 +257,7 @@ static struct elf_symbol *find_symbol(struct binary *binary, uint64_t address)
         return NULL;
     if (extent)
         return symbol->start >= extent->start ? symbol : NULL;
-    return symbol->from_full_table && symbol->start >= gap_start(binary, address) ? symbol : NULL;
+    return symbol_in_gap(binary, symbol, address);
 }
 
 static const struct function_info *function_at(struct binary *binary, uint64_t address)
@@ -204,7 +269,11 @@ static const struct function_info *function_at(struct binary *binary, uint64_t a
     if (symbol)
         return symtab_function(&binary->stubs, symbol);
     const struct range *extent = ranges_find(extents_of(binary), address);
-    return function_unnamed(&binary->arena, binary->name, extent ? extent->value : address);
+    struct function_info *function =
+        function_unnamed(&binary->arena, binary->name, extent ? extent->value : address);
+    function->is_call_helper =
+        extent && cancellation_helper_is_at(binary->file, &binary->extents, extent);
+    return function;
 }
 
 void binary_lookup(struct binary *binary, uint64_t address, struct source_frames *frames)
@@ -218,6 +287,12 @@ void binary_lookup(struct binary *binary, uint64_t address, struct source_frames
     struct source_frame *outermost = &frames->items[frames->count - 1];
     if (!outermost->function)
         outermost->function = function_at(binary, address);
+}
+
+void binary_lookup_folded(struct binary *binary, uint64_t address, struct source_frames *frames)
+{
+    binary_lookup(binary, address, frames);
+    folding_apply(&binary->folding, address, frames);
 }
 
 const char *binary_variable(struct binary *binary, uint64_t address)

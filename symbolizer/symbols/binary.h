@@ -27,6 +27,8 @@ void binary_close(struct binary *binary);
 enum module_status binary_status(const struct binary *binary);
 // Replaces the content of `frames` with at least one frame.
 void binary_lookup(struct binary *binary, uint64_t address, struct source_frames *frames);
+// The same, but folded code has all its names; see folding.h.
+void binary_lookup_folded(struct binary *binary, uint64_t address, struct source_frames *frames);
 // "name" or "name+0x28"; NULL unless a variable is there.
 const char *binary_variable(struct binary *binary, uint64_t address);
 struct region binary_region(struct binary *binary, uint64_t address);

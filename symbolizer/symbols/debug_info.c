@@ -1,12 +1,14 @@
 #include "symbols/debug_info.h"
 
-#include "symbols/dwarf_names.h"
+#include "symbols/dwarf_twins.h"
 
 #include <dwarf.h>
 
 struct debug_info {
     struct units units;
     struct dwarf_names names;
+    struct interner definitions; // listed on demand
+    bool has_definitions;
 };
 
 struct debug_info *debug_info_open(struct elf_file *file, const struct search *search,
@@ -28,6 +30,7 @@ void debug_info_close(struct debug_info *info)
         return;
     for (size_t i = 0; i < info->units.all.count; i++)
         scopes_free(info->units.all.items[i]);
+    interner_free(&info->definitions);
     dwarf_names_free(&info->names);
     units_close(&info->units);
     free(info);
@@ -69,4 +72,62 @@ void debug_info_lookup(struct debug_info *info, uint64_t address, struct source_
 bool debug_info_is_whole(const struct debug_info *info)
 {
     return !info->units.lacks_split_unit;
+}
+
+bool debug_info_describes(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = units_find(&info->units, address);
+    return unit && scopes_find(&info->units, unit, address);
+}
+
+// gcc describes every function of a unit. An assembler or clang may give no more than lines.
+bool debug_info_omits(struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = units_find(&info->units, address);
+    if (!unit)
+        return true;
+    Dwarf_Die root;
+    if (scopes_find(&info->units, unit, address) || !unit_contents(&info->units, unit, &root))
+        return false;
+    const char *producer = entry_text(&root, DW_AT_producer);
+    return producer && text_starts_with(producer, "GNU ") && !text_starts_with(producer, "GNU AS");
+}
+
+bool debug_info_is_rust(const struct debug_info *info, uint64_t address)
+{
+    struct unit *unit = units_find(&info->units, address);
+    return unit && dwarf_srclang(&unit->root) == DW_LANG_Rust;
+}
+
+bool debug_info_defines(struct debug_info *info, const char *name)
+{
+    if (!info->has_definitions)
+        dwarf_twins_list_definitions(&info->units, &info->definitions);
+    info->has_definitions = true;
+    return interner_find(&info->definitions, name, strlen(name)) != INTERN_ABSENT;
+}
+
+void debug_info_add_functions_at(struct debug_info *info, uint64_t start,
+                                 struct function_list *list)
+{
+    dwarf_twins_add_functions_at(&info->names, start, list);
+}
+
+// As in debug_info_lookup().
+static bool has_frame(const struct scope *scope)
+{
+    return scope->function || !scope->parent;
+}
+
+void debug_info_add_lost_twins(struct debug_info *info, uint64_t address, size_t depth,
+                               struct twins *twins)
+{
+    struct unit *unit = units_find(&info->units, address);
+    struct scope *innermost = unit ? scopes_find(&info->units, unit, address) : NULL;
+    size_t frames = 0;
+    for (struct scope *scope = innermost; scope; scope = scope_parent(scope))
+        frames += has_frame(scope);
+    for (struct scope *scope = innermost; scope; scope = scope_parent(scope))
+        if (has_frame(scope) && --frames == depth)
+            dwarf_twins_add_lost(&info->names, unit, scope->entry, twins);
 }

@@ -20,4 +20,17 @@ void debug_info_lookup(struct debug_info *info, uint64_t address, struct source_
 // False once a look-up has needed a .dwo file that could not be read.
 bool debug_info_is_whole(const struct debug_info *info);
 
+// Whether it has a function at the address.
+bool debug_info_describes(struct debug_info *info, uint64_t address);
+// Whether it has none there, where it would if the source had.
+bool debug_info_omits(struct debug_info *info, uint64_t address);
+bool debug_info_is_rust(const struct debug_info *info, uint64_t address);
+// Whether any unit defines a function with this symbol. The first call reads them all.
+bool debug_info_defines(struct debug_info *info, const char *name);
+// See dwarf_twins.h. The frame in question is `depth` frames from the address's outermost.
+void debug_info_add_functions_at(struct debug_info *info, uint64_t start,
+                                 struct function_list *list);
+void debug_info_add_lost_twins(struct debug_info *info, uint64_t address, size_t depth,
+                               struct twins *twins);
+
 #endif

@@ -17,7 +17,7 @@ struct skip_step {
 
 struct entry_shape {
     int tag; // 0 until it is learnt
-    bool has_children, has_addresses;
+    bool has_children, has_addresses, is_declaration, is_abstract;
     uint32_t first_step, step_count;
     uint32_t last_bytes;
 };
@@ -143,6 +143,8 @@ static struct entry_shape learn_shape(struct entry_reader *reader, Dwarf_Die exa
     shape.has_children = dwarf_haschildren(&example) > 0;
     unsigned name, form;
     for (size_t i = 0; dwarf_getabbrevattr(example.abbrev, i, &name, &form, NULL) == 0; i++) {
+        shape.is_declaration |= name == DW_AT_declaration;
+        shape.is_abstract |= name == DW_AT_inline || name == DW_AT_abstract_origin;
         shape.has_addresses |= name == DW_AT_low_pc || name == DW_AT_ranges;
         int size = size_of_form(reader, form);
         if (size != VARIABLE_SIZE) {
@@ -208,5 +210,7 @@ bool entry_walk_next(struct entry_walk *walk)
     walk->next_depth += shape->has_children;
     walk->tag = shape->tag;
     walk->has_addresses = shape->has_addresses;
+    walk->is_declaration = shape->is_declaration;
+    walk->is_abstract = shape->is_abstract;
     return !c->failed;
 }

@@ -30,6 +30,8 @@ struct entry_walk {
     unsigned depth; // 0 for the entry that the walk began at
     int tag;
     bool has_addresses;
+    bool is_declaration;
+    bool is_abstract; // it stands for inlined or cloned code, or is a copy of one that does
 };
 
 // False if the unit's bounds are unsound. Free the reader in either case.

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/array.h"
+#include "symbols/symbols.h"
 
 #include <stdint.h>
 
@@ -13,7 +14,16 @@ struct function_info {
     uint64_t identity;
     const char *name, *short_name, *linkage_name, *file;
     uint32_t line;
-    bool is_named;
+    bool is_named, is_call_helper;
+    const struct function_names *members;
+    uint32_t member_count;
+    const char *possible_twins;
+};
+
+struct function_list {
+    const struct function_info **items;
+    size_t count, capacity;
+    size_t bytes; // of their names
 };
 
 struct source_frame {
@@ -28,6 +38,11 @@ struct source_frames {
     size_t count, capacity;
 };
 
+// The functions that share some code, and those that may.
+struct twins {
+    struct function_list folded, doubtful;
+};
+
 // Each result has the identity of a global function. A caller that knows better mixes in whatever
 // sets its function apart from others of that name.
 struct function_info *function_from_symbol(struct arena *arena, const char *symbol, size_t length);
@@ -35,6 +50,11 @@ struct function_info *function_from_symbol(struct arena *arena, const char *symb
 struct function_info *function_from_name(struct arena *arena, const char *name);
 // MODULE+0xSTART.
 struct function_info *function_unnamed(struct arena *arena, const char *module, uint64_t start);
+// Stands for all of `members`, which it sorts. It has the place in the source of `survivor`.
+struct function_info *function_folded(struct arena *arena, const struct function_info *survivor,
+                                      struct function_list *members);
+// Does nothing if the list has a function of that name, or is full.
+void function_list_add(struct function_list *list, const struct function_info *function);
 
 // Identities are packed into dumps, so unlike base/hash.h these are the same in every run.
 #define IDENTITY_START 0xcbf29ce484222325ULL

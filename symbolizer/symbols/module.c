@@ -26,7 +26,7 @@ static void read_binary_fact(struct symbols *symbols, struct binary *binary, str
     struct source_frames *frames = &symbols->scratch;
     switch (fact->kind) {
     case FACT_CODE:
-        binary_lookup(binary, fact->address, frames);
+        binary_lookup_folded(binary, fact->address, frames);
         fact->code.frames =
             arena_copy(&symbols->arena, frames->items, frames->count * sizeof *frames->items);
         fact->code.count = frames->count;

@@ -20,6 +20,11 @@ enum packed_entry {
     ENTRY_CALL,
 };
 
+enum packed_function_flag {
+    FUNCTION_IS_NAMED = 1 << 0,
+    FUNCTION_IS_CALL_HELPER = 1 << 1,
+};
+
 // Appends sealed chunks with the facts that the module took from its files and the dump lacks.
 // Returns how many those are.
 size_t packed_write_module(struct symbols *symbols, const struct module *module,

@@ -15,16 +15,39 @@ static const char *read_text(const struct record_reader *reader, struct cursor *
     return c->failed ? "" : reader->texts.items[number];
 }
 
+static void read_folding(struct record_reader *reader, struct cursor *c,
+                         struct function_info *function)
+{
+    const char *possible_twins = read_text(reader, c);
+    function->possible_twins = *possible_twins ? possible_twins : NULL;
+    uint64_t count = cursor_varint(c);
+    c->failed |= count > c->size - c->offset;
+    if (c->failed || !count)
+        return;
+    struct function_names *members = arena_alloc(reader->arena, count, sizeof *members);
+    for (size_t i = 0; i < count; i++) {
+        members[i].name = read_text(reader, c);
+        members[i].short_name = read_text(reader, c);
+        members[i].linkage_name = read_text(reader, c);
+    }
+    function->members = members;
+    function->member_count = (uint32_t)count;
+}
+
 static void read_function(struct record_reader *reader, struct cursor *c)
 {
     struct function_info *function = arena_alloc(reader->arena, 1, sizeof *function);
     function->identity = cursor_fixed(c, 8);
-    function->is_named = cursor_varint(c) & 1;
+    uint64_t flags = cursor_varint(c);
+    function->is_named = flags & FUNCTION_IS_NAMED;
+    function->is_call_helper = flags & FUNCTION_IS_CALL_HELPER;
     function->name = read_text(reader, c);
     function->short_name = read_text(reader, c);
     function->linkage_name = read_text(reader, c);
     function->file = read_text(reader, c);
     function->line = (uint32_t)cursor_varint(c);
+    if (cursor_has_more(c))
+        read_folding(reader, c, function);
     array_push(&reader->functions, function);
 }
 

@@ -37,6 +37,18 @@ static void append_text(struct record_writer *writer, struct buffer *fields, con
     append_varint(fields, number);
 }
 
+static void append_folding(struct record_writer *writer, struct buffer *fields,
+                           const struct function_info *function)
+{
+    append_text(writer, fields, function->possible_twins ? function->possible_twins : "");
+    append_varint(fields, function->member_count);
+    for (size_t i = 0; i < function->member_count; i++) {
+        append_text(writer, fields, function->members[i].name);
+        append_text(writer, fields, function->members[i].short_name);
+        append_text(writer, fields, function->members[i].linkage_name);
+    }
+}
+
 static uint64_t function_number(struct record_writer *writer, const struct function_info *function)
 {
     const uint64_t *known = map_find(&writer->functions, function->identity, 0);
@@ -45,12 +57,15 @@ static uint64_t function_number(struct record_writer *writer, const struct funct
     struct buffer fields = {0};
     for (unsigned shift = 0; shift < 64; shift += 8)
         buffer_append_char(&fields, (char)(function->identity >> shift));
-    append_varint(&fields, function->is_named);
+    append_varint(&fields, (function->is_named ? FUNCTION_IS_NAMED : 0) |
+                               (function->is_call_helper ? FUNCTION_IS_CALL_HELPER : 0));
     append_text(writer, &fields, function->name);
     append_text(writer, &fields, function->short_name);
     append_text(writer, &fields, function->linkage_name);
     append_text(writer, &fields, symbols_source_path(writer->symbols, function->file));
     append_varint(&fields, function->line);
+    if (function->member_count || function->possible_twins)
+        append_folding(writer, &fields, function);
     add_entry(writer, ENTRY_FUNCTION, &fields);
     uint64_t number = writer->functions.count;
     *map_at(&writer->functions, function->identity, 0) = number;

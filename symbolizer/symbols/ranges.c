@@ -13,7 +13,7 @@ static int compare_starts(const void *left, const void *right)
 }
 
 // Most indexes are one function's inlined calls: few, and nearly in order.
-static void sort_by_start(struct ranges *ranges)
+void ranges_sort(struct ranges *ranges)
 {
     const size_t few = 128;
     if (ranges->count > few) {
@@ -89,7 +89,7 @@ void ranges_finish(struct ranges *ranges)
 {
     if (is_disjoint_and_sorted(ranges))
         return;
-    sort_by_start(ranges);
+    ranges_sort(ranges);
     struct ranges flat = flatten(ranges);
     array_free(ranges);
     *ranges = flat;

@@ -19,6 +19,8 @@ struct ranges {
 
 // An empty range is ignored.
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value);
+// Only sorts by start, which is enough for ranges_before().
+void ranges_sort(struct ranges *ranges);
 // Leaves the items sorted and disjoint, so a range may have been cut into pieces.
 void ranges_finish(struct ranges *ranges);
 // NULL if no range holds the address.

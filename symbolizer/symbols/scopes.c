@@ -22,6 +22,7 @@ struct unit_functions {
     ARRAY(struct subprogram) all;
     struct ranges by_address; // the value is an index into `all`
     struct map address_by_definition;
+    struct entry_list without_code;
 };
 
 static void add_subprogram(struct units *units, struct unit_functions *functions, Dwarf_Die entry)
@@ -39,9 +40,14 @@ static bool index_subprograms(struct units *units, struct unit_functions *functi
     if (!entry_reader_init(&functions->reader, root))
         return false;
     struct entry_walk walk = entry_walk_begin(&functions->reader, &root);
-    while (entry_walk_next(&walk))
-        if (walk.tag == DW_TAG_subprogram && walk.has_addresses)
+    while (entry_walk_next(&walk)) {
+        if (walk.tag != DW_TAG_subprogram)
+            continue;
+        if (walk.has_addresses)
             add_subprogram(units, functions, entry_walk_die(&walk));
+        else if (!walk.is_declaration && !walk.is_abstract)
+            array_push(&functions->without_code, entry_walk_die(&walk));
+    }
     ranges_finish(&functions->by_address);
     return !walk.cursor.failed;
 }
@@ -130,6 +136,24 @@ uint64_t scopes_address_of(struct units *units, struct unit *unit, const Dwarf_D
     return address ? *address : 0;
 }
 
+struct entry_list scopes_functions_at(struct units *units, struct unit *unit, uint64_t start)
+{
+    const struct unit_functions *functions = functions_of(units, unit);
+    struct entry_list found = {0};
+    for (size_t i = 0; i < functions->all.count; i++)
+        if (functions->all.items[i].address == start)
+            array_push(&found, functions->all.items[i].entry);
+    return found;
+}
+
+const struct entry_list *scopes_without_code(struct units *units, struct unit *unit,
+                                             struct entry_reader **reader)
+{
+    struct unit_functions *functions = functions_of(units, unit);
+    *reader = &functions->reader;
+    return &functions->without_code;
+}
+
 void scopes_free(struct unit *unit)
 {
     struct unit_functions *functions = unit->functions;
@@ -141,6 +165,7 @@ void scopes_free(struct unit *unit)
     }
     entry_reader_free(&functions->reader);
     array_free(&functions->all);
+    array_free(&functions->without_code);
     array_free(&functions->by_address);
     map_free(&functions->address_by_definition);
     free(functions);

@@ -18,10 +18,22 @@ struct scope {
     uint32_t call_line;
 };
 
+struct entry_list {
+    Dwarf_Die *items;
+    size_t count, capacity;
+};
+
+struct entry_reader;
+
 // The innermost scope at the address; NULL if no function has it.
 struct scope *scopes_find(struct units *units, struct unit *unit, uint64_t address);
 // Where the code of the unit's out-of-line copy of `definition` is; 0 if there is no copy.
 uint64_t scopes_address_of(struct units *units, struct unit *unit, const Dwarf_Die *definition);
+// The unit's functions whose code starts at the address; to be freed.
+struct entry_list scopes_functions_at(struct units *units, struct unit *unit, uint64_t start);
+// The functions that the unit defines, but that have no code and were not inlined; and its reader.
+const struct entry_list *scopes_without_code(struct units *units, struct unit *unit,
+                                             struct entry_reader **reader);
 void scopes_free(struct unit *unit);
 
 // The scope that this one is inlined into, or NULL.

@@ -1,5 +1,6 @@
 #include "symbols/symbols.h"
 
+#include "symbols/cancellation.h"
 #include "symbols/fields.h"
 #include "symbols/module.h"
 #include "symbols/paths.h"
@@ -162,6 +163,10 @@ static const struct symbol_function *function_of(struct symbols *symbols, struct
             .file = symbols_source_path(symbols, info->file),
             .line = info->line,
             .is_named = info->is_named,
+            .members = info->members,
+            .member_count = info->member_count,
+            .possible_twins = info->possible_twins,
+            .is_call_helper = info->is_call_helper || cancellation_helper_has_name(info->name),
         };
         *known = (uintptr_t)arena_copy(&symbols->arena, &function, sizeof function);
     }

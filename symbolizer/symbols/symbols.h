@@ -48,6 +48,10 @@ struct symbol_module {
     size_t warning_count;
 };
 
+struct function_names {
+    const char *name, *short_name, *linkage_name;
+};
+
 // One function of one module: its inlined, out-of-line, cloned and cold parts together. Distinct
 // functions never share a struct, but they can share any of their names (two static functions,
 // overloads, one template in two modules), so tell them apart by id. Strings are never NULL.
@@ -60,6 +64,13 @@ struct symbol_function {
     const char *file;         // where it is declared; "" if unknown
     uint32_t line;            // 0 if unknown
     bool is_named;
+    // If identical functions were folded into this one: all of them. Its names then join theirs
+    // with " | ", as many as fit.
+    const struct function_names *members;
+    uint32_t member_count;
+    // Names some functions that may have been folded into it, where nothing proves it; or NULL.
+    const char *possible_twins;
+    bool is_call_helper; // makes system calls for others, whose frames say more
 };
 
 struct symbol_frame {

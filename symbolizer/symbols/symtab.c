@@ -57,6 +57,7 @@ static void add_table(struct symtab *symtab, const struct elf_file *file, Elf_Sc
             .name = name,
             .scope = is_static(&symbol) ? scope : 0,
             .is_exported = GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
+            .is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK,
             .type = type,
             .from_full_table = header->sh_type == SHT_SYMTAB,
         };
@@ -119,15 +120,23 @@ static int compare_symbols(const void *left, const void *right)
     return order ? order : COMPARE(b->from_full_table, a->from_full_table);
 }
 
+bool symbol_is_internal_name(const char *internal, const char *public)
+{
+    size_t length = name_length(internal), public_length = name_length(public);
+    return internal[0] == '_' && length > public_length &&
+           internal[length - public_length - 1] == '_' &&
+           memcmp(internal + length - public_length, public, public_length) == 0;
+}
+
 // Only an alias that ends in the chosen name counts: a linker may also have folded unrelated
 // functions into one.
-static void note_alias(struct symtab *symtab, const char *alias, const char *chosen)
+static void note_alias(struct symtab *symtab, const struct elf_symbol *other, const char *chosen)
 {
-    size_t length = name_length(alias), public_length = name_length(chosen);
-    if (alias[0] != '_' || length <= public_length || alias[length - public_length - 1] != '_' ||
-        memcmp(alias + length - public_length, chosen, public_length) != 0)
+    array_push(&symtab->others, *other);
+    if (!symbol_is_internal_name(other->name, chosen))
         return;
-    if (intern(&symtab->internal_names, alias, length) == symtab->public_names.count)
+    size_t length = name_length(other->name), public_length = name_length(chosen);
+    if (intern(&symtab->internal_names, other->name, length) == symtab->public_names.count)
         array_push(&symtab->public_names, arena_copy(&symtab->arena, chosen, public_length));
 }
 
@@ -138,7 +147,7 @@ void symtab_finish(struct symtab *symtab)
     size_t kept = 0;
     for (size_t i = 0; i < symtab->symbols.count; i++) {
         if (kept && symbols[kept - 1].start == symbols[i].start)
-            note_alias(symtab, symbols[i].name, symbols[kept - 1].name);
+            note_alias(symtab, &symbols[i], symbols[kept - 1].name);
         else
             symbols[kept++] = symbols[i];
     }
@@ -151,6 +160,7 @@ void symtab_finish(struct symtab *symtab)
 void symtab_free(struct symtab *symtab)
 {
     array_free(&symtab->symbols);
+    array_free(&symtab->others);
     array_free(&symtab->sized);
     array_free(&symtab->public_names);
     interner_free(&symtab->internal_names);
@@ -164,17 +174,33 @@ struct elf_symbol *symtab_find(const struct symtab *symtab, uint64_t address)
     return range ? &symtab->symbols.items[range->value] : NULL;
 }
 
-struct elf_symbol *symtab_before(const struct symtab *symtab, uint64_t address)
+// How many of the sorted symbols start at or before the address.
+static size_t count_up_to(const struct elf_symbol *symbols, size_t count, uint64_t address)
 {
-    size_t low = 0, high = symtab->symbols.count;
+    size_t low = 0, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (symtab->symbols.items[middle].start <= address)
+        if (symbols[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? &symtab->symbols.items[low - 1] : NULL;
+    return low;
+}
+
+struct elf_symbol *symtab_before(const struct symtab *symtab, uint64_t address)
+{
+    size_t count = count_up_to(symtab->symbols.items, symtab->symbols.count, address);
+    return count ? &symtab->symbols.items[count - 1] : NULL;
+}
+
+struct elf_symbol *symtab_others_at(const struct symtab *symtab, uint64_t start, size_t *count)
+{
+    size_t end = count_up_to(symtab->others.items, symtab->others.count, start), first = end;
+    while (first && symtab->others.items[first - 1].start == start)
+        first--;
+    *count = end - first;
+    return *count ? &symtab->others.items[first] : NULL;
 }
 
 const char *symtab_public_name(const struct symtab *symtab, const char *name)
@@ -193,6 +219,8 @@ static void sort_by_name(struct symtab *symtab)
 {
     for (size_t i = 0; i < symtab->symbols.count; i++)
         array_push(&symtab->by_name, &symtab->symbols.items[i]);
+    for (size_t i = 0; i < symtab->others.count; i++)
+        array_push(&symtab->by_name, &symtab->others.items[i]);
     array_sort(&symtab->by_name, compare_names);
 }
 
@@ -212,21 +240,27 @@ static size_t first_named(struct symtab *symtab, const char *name)
     return low;
 }
 
+struct elf_symbol *symtab_named(struct symtab *symtab, const char *name, uint32_t scope)
+{
+    struct elf_symbol *global = NULL;
+    for (size_t i = first_named(symtab, name); i < symtab->by_name.count; i++) {
+        struct elf_symbol *symbol = symtab->by_name.items[i];
+        if (strcmp(symbol->name, name) != 0)
+            break;
+        if (symbol->scope == scope || scope == SYMTAB_ANY_SCOPE)
+            return symbol;
+        if (!symbol->scope)
+            global = symbol;
+    }
+    return global;
+}
+
 // A part such as f.cold is always local. It belongs to its own file's f if there is one, else to
 // the global f.
 static uint32_t scope_of_whole(struct symtab *symtab, const char *stem, uint32_t part_scope)
 {
-    uint32_t scope = part_scope;
-    for (size_t i = first_named(symtab, stem); i < symtab->by_name.count; i++) {
-        const struct elf_symbol *whole = symtab->by_name.items[i];
-        if (strcmp(whole->name, stem) != 0)
-            break;
-        if (whole->scope == part_scope)
-            return part_scope;
-        if (!whole->scope)
-            scope = 0;
-    }
-    return scope;
+    const struct elf_symbol *whole = symtab_named(symtab, stem, part_scope);
+    return whole ? whole->scope : part_scope;
 }
 
 const struct function_info *symtab_function(struct symtab *symtab, struct elf_symbol *symbol)

@@ -73,6 +73,9 @@ static void index_units(struct units *units)
         warnings_add(units->warnings,
                      "%s: some of its debug info is unreadable (%s), so symbols stand in for it",
                      units->main.file->path, dwarf_errmsg(-1));
+    ranges_sort(&units->by_address);
+    for (size_t i = 0; i < units->by_address.count; i++)
+        array_push(&units->by_start, units->by_address.items[i]);
     ranges_finish(&units->by_address);
 }
 
@@ -93,6 +96,7 @@ void units_close(struct units *units)
     }
     array_free(&units->all);
     array_free(&units->by_address);
+    array_free(&units->by_start);
     map_free(&units->by_handle);
     dwarf_end(units->main.dwarf);
     dwarf_end(units->shared.dwarf);

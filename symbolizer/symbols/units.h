@@ -22,6 +22,7 @@ struct units {
     struct warnings *warnings;
     ARRAY(struct unit *) all;
     struct ranges by_address; // the value is an index into `all`
+    struct ranges by_start;   // the same, but only sorted, so that ranges may overlap
     struct map by_handle;     // from a Dwarf_CU to an index into `all`
     bool lacks_split_unit;
 };

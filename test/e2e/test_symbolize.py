@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import struct
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -103,6 +104,32 @@ def test_symbol_without_a_size_names_only_its_own_code():
     run(["strip", "-x", program, "-o", "without-statics"])
     chains, _ = symbolize("without-statics", addresses)
     assert [chain[0].function for chain in chains] == ["sizeless", "??"]
+
+
+@pytest.mark.parametrize("flags", ["-g", "-g0"])
+def test_symbol_without_a_size_names_only_the_code_that_it_leads_to(flags):
+    program = compile_program("symbols/sizeless.S", "-no-pie", flags)
+    run(["objcopy", "-O", "binary", "--only-section=.probes", program, "probes"])
+    probes = [address for (address,) in struct.iter_unpack("<Q", Path("probes").read_bytes())]
+    own = [
+        "returns",
+        "jumps_away",
+        "returns_early",
+        *["has_labels"] * 2,
+        "switches",
+        "calls_on",
+        "main",
+    ]
+    chains, _ = symbolize(program, probes)
+    assert [chain[0].function for chain in chains] == own + ["??"] * 5
+
+
+def test_start_up_code_does_not_name_what_follows_it():
+    Path("first.s").write_text(".text; .fill 64, 1, 0x90; ret; .section .note.GNU-stack")
+    run(["gcc", "first.s", SOURCES / "known.c", SOURCES / "other.c", "-o", "program"])
+    start = symbols_of("program")["frame_dummy"].address
+    chains, _ = symbolize("program", [start + 4, start + 40])
+    assert [chain[0].function for chain in chains] == ["frame_dummy", "??"]
 
 
 @pytest.mark.parametrize("rounds", [40, pytest.param(600, marks=pytest.mark.full)])
