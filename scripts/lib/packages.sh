@@ -14,7 +14,7 @@ TEST_PACKAGES=(
 )
 FULL_TEST_PACKAGES=(
     "${TEST_PACKAGES[@]}"
-    clang lld llvm 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
+    clang lld llvm mold 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
     python3-selenium
     debuginfod dwz gdb git groff-base heaptrack libc6-dbg strace tmux valgrind zstd

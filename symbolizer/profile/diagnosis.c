@@ -209,4 +209,5 @@ void diagnose(struct profile *profile, const struct recording *recording)
     diagnose_ticks(&d);
     diagnose_sampling(&d);
     diagnose_modules(&d);
+    diagnose_folding(&d);
 }

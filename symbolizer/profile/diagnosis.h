@@ -35,5 +35,7 @@ void diagnose_ticks(const struct diagnosis *d);
 void diagnose_sampling(const struct diagnosis *d);
 // What has no names or no lines.
 void diagnose_modules(const struct diagnosis *d);
+// What has several names.
+void diagnose_folding(const struct diagnosis *d);
 
 #endif

@@ -118,6 +118,17 @@ static uint8_t judge_name(const struct filter *filter, const char *name)
     return verdict;
 }
 
+// Folded code answers to each of its names.
+static uint8_t judge_function(const struct filter *filter, const struct symbol_function *function)
+{
+    bool is_full = filter->selection->full_names;
+    uint8_t verdict = judge_name(filter, is_full ? function->name : function->short_name);
+    for (uint32_t i = 0; i < function->member_count; i++)
+        verdict |= judge_name(filter, is_full ? function->members[i].name
+                                              : function->members[i].short_name);
+    return verdict;
+}
+
 // A pattern sees the name that is shown, so that a template argument does not match by surprise.
 static uint8_t judge_site(struct filter *filter, uint32_t index)
 {
@@ -130,8 +141,7 @@ static uint8_t judge_site(struct filter *filter, uint32_t index)
         const struct symbol_function *function = chain.frames[i].function;
         uint8_t *verdict = verdict_at(&filter->functions, function->id);
         if (!*verdict)
-            *verdict = judge_name(filter, filter->selection->full_names ? function->name
-                                                                        : function->short_name);
+            *verdict = judge_function(filter, function);
         all |= *verdict;
     }
     return all;

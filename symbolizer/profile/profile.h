@@ -31,6 +31,8 @@ struct profile_function {
     uint32_t module;
     bool is_named;     // false for libfoo.so.1+0x15b00
     bool is_synthetic; // [truncated], [broken], [unsampled] or [async]
+    // NULL if it is synthetic.
+    const struct symbol_function *source;
 };
 
 struct profile_frame {

@@ -92,6 +92,15 @@ static bool is_inlined_into_caller(struct catalog *catalog, const struct id_list
     return false;
 }
 
+// The frame that calls one of glibc's system call helpers says which call it is.
+static bool is_helper_of_caller(struct catalog *catalog, const struct id_list *recorded, size_t i)
+{
+    if (i + 1 == recorded->count || kind_of(catalog, recorded->items[i + 1]) == FRAME_MARKER)
+        return false;
+    struct symbol_chain chain = catalog_resolve(catalog, recorded->items[i]);
+    return chain.frames[chain.count - 1].function->is_call_helper;
+}
+
 static void append_cut(struct catalog *catalog, unsigned flags, struct id_list *shown)
 {
     if (flags & SAMPLE_TRUNCATED_TRACE)
@@ -113,6 +122,8 @@ static void append_shown(struct catalog *catalog, const struct id_list *recorded
             append_cut(catalog, flags, shown);
             flags = 0;
         }
+        if (is_shown && module && is_helper_of_caller(catalog, recorded, i))
+            continue;
         bool is_callback = frame_kind(frame) == FRAME_CALLBACK;
         if (is_shown && is_callback)
             is_shown = !is_on_stack(catalog, index, shown, scope) &&

@@ -86,6 +86,7 @@ static uint32_t add_function(struct tables *tables, const struct symbol_function
         .line = source->line,
         .module = add_module(tables, source->module),
         .is_named = source->is_named,
+        .source = source,
     };
     array_push(&profile->functions, function);
     *slot = (uint32_t)profile->functions.count;

@@ -11,7 +11,8 @@ static void open_files(struct symbols *symbols, struct module *module)
 {
     if (module->status_at_open != MODULE_STATUS_UNUSED)
         return;
-    struct search search = {&symbols->options, &module->identity, &module->file_warnings};
+    struct search search = {&symbols->options, &module->identity, &module->file_warnings,
+                            status_has_names(module->packed.status)};
     if (module->kind == MODULE_JIT)
         module->perf_map = perf_map_open(&module->owner, symbols->options.sysroot, search.warnings);
     else if (module->kind != MODULE_UNKNOWN)
@@ -25,7 +26,7 @@ static void read_binary_fact(struct symbols *symbols, struct binary *binary, str
     struct source_frames *frames = &symbols->scratch;
     switch (fact->kind) {
     case FACT_CODE:
-        binary_lookup(binary, fact->address, frames);
+        binary_lookup_folded(binary, fact->address, frames);
         fact->code.frames =
             arena_copy(&symbols->arena, frames->items, frames->count * sizeof *frames->items);
         fact->code.count = frames->count;

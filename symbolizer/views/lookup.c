@@ -47,6 +47,14 @@ static enum match match_of(const struct profile_function *function, const char *
         return MATCH_NAME;
     if (matches_unqualified(function->name, typed))
         return MATCH_UNQUALIFIED;
+    for (size_t i = 0; function->source && i < function->source->member_count; i++) {
+        const struct function_names *member = &function->source->members[i];
+        if (strcmp(member->short_name, typed) == 0 || strcmp(member->name, typed) == 0 ||
+            strcmp(member->linkage_name, typed) == 0)
+            return MATCH_NAME;
+        if (matches_unqualified(member->short_name, typed))
+            return MATCH_UNQUALIFIED;
+    }
     return matches_cut(function->label, typed) ? MATCH_CUT : MATCH_NONE;
 }
 
