@@ -46,8 +46,9 @@ static bool is_met_every_time(const struct thread_cadence *window)
 {
     const struct hit *hits = window->hits.items;
     size_t adjacent = 0, alike = 0;
-    uint64_t ran_ns = 0;
+    uint64_t ran_ns = 0, all_ns = 0;
     for (size_t i = 1; i < window->hits.count; i++) {
+        all_ns += hits[i].gap_ns;
         if (hits[i].tick != hits[i - 1].tick + 1)
             continue;
         uint64_t gap = hits[i].gap_ns, before = hits[i - 1].gap_ns;
@@ -55,10 +56,11 @@ static bool is_met_every_time(const struct thread_cadence *window)
         ran_ns += gap;
         alike += hits[i].follows_wait && excess(gap, before) + excess(before, gap) < gap / 8;
     }
-    double count = (double)window->hits.count;
-    double expected_misses = count * (1 - share_of(ran_ns, adjacent * window->tick_ns));
+    // The ticks that passed while it was busy: a stretch of idleness misses nothing.
+    double ticks = (double)adjacent * share_of(all_ns, ran_ns), count = (double)window->hits.count;
+    double expected_misses = ticks * (1 - share_of(ran_ns, adjacent * window->tick_ns));
     return window->sleeps >= FEWEST_HITS && (double)alike >= 0.6 * count && expected_misses >= 12 &&
-           count - 1 - (double)adjacent < expected_misses / 3;
+           ticks - count < expected_misses / 3;
 }
 
 // How often each place in a cycle was hit, in each half of the window.
@@ -85,12 +87,13 @@ static void fold(const struct thread_cadence *window, unsigned length, struct fo
     }
 }
 
-// The same few ticks of every `length` hit it, to the end of the window, and some others never do.
+// A tick's place in a cycle of `length` explains most of whether it hits, all through the window.
 static bool repeats_every(const struct thread_cadence *window, unsigned length)
 {
     struct folding folding;
     fold(window, length, &folding);
-    unsigned cycles = folding.cycles[0] + folding.cycles[1], phases = 0, regular = 0;
+    unsigned cycles = folding.cycles[0] + folding.cycles[1];
+    double phases = share_of(window->hits.count, cycles), mean = phases / length, variance = 0;
     bool has_blind_spot = false;
     if (cycles < FEWEST_CYCLES || folding.waits < 0.7 * cycles)
         return false;
@@ -98,12 +101,10 @@ static bool repeats_every(const struct thread_cadence *window, unsigned length)
         unsigned early = folding.hits[0][place], late = folding.hits[1][place];
         if (fabs(share_of(early, folding.cycles[0]) - share_of(late, folding.cycles[1])) > 0.4)
             return false;
-        bool is_regular = early + late >= 0.7 * cycles;
-        phases += is_regular;
-        regular += is_regular ? early + late : 0;
+        variance += pow(share_of(early + late, cycles) - mean, 2) / length;
         has_blind_spot |= early + late <= 0.15 * cycles;
     }
-    return has_blind_spot && phases <= MOST_PHASES && regular >= 0.75 * (double)window->hits.count;
+    return has_blind_spot && phases <= MOST_PHASES && variance >= 0.55 * mean * (1 - mean);
 }
 
 // Folding by every length is slow, and few lengths bring even the first hits onto later ones.

@@ -94,7 +94,7 @@ static const char *explain_unseen(const struct diagnosis *d, const char *program
         books->has_unfinished_child || d->run->damaged_chunks
             ? "Their last records were never written, or are lost"
             : "They were not profiled (static, setuid, without LD_PRELOAD, or SAMPLER_FOLLOW=0), "
-              "could not write the dump, or wrote a file of the run that is gone";
+              "could not write the dump, or wrote a file of the run that is gone or was not given";
     struct arena *arena = &d->profile->arena;
     if (programs)
         cause = arena_printf(arena, "Not profiled: %s", programs);

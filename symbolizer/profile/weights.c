@@ -59,13 +59,15 @@ static struct weighing infer(struct thread_weights *thread, const struct process
         return (struct weighing){POOL_NONE, weight};
     if (sample->flags & SAMPLE_FIRST_IN_THREAD)
         return (struct weighing){POOL_FIRST_TICKS, unit};
-    bool was_long_call = is_late && 2 * weight >= 7 * unit;
+    bool was_long_call = is_late && !ran_throughout && 2 * weight >= 7 * unit;
     if (was_long_call || (ran_throughout && !is_late && !was_late && !thread->has_perf))
         return (struct weighing){POOL_NONE, weight};
     if (thread->has_perf)
         return (struct weighing){POOL_TICKS_BESIDE_PERF, unit};
-    uint64_t periods = ran_throughout && weight > unit ? (weight + unit / 2) / unit : 1;
-    return (struct weighing){POOL_TICKS, periods * unit};
+    // After a signal that came with its tick, the part of a period is what the call outlasted.
+    uint64_t periods = (weight + (was_late ? unit / 2 : unit / TOLERANCE)) / unit;
+    return (struct weighing){POOL_TICKS,
+                             unit * (ran_throughout && is_late && periods ? periods : 1)};
 }
 
 static struct weighing as_recorded(const struct process_record *process,

@@ -27,15 +27,18 @@ REALTIME_ORIGIN = 1_700_000_000 * SECOND
 HEADER_SIZE, CHUNK_HEADER_SIZE = 80, 24
 
 EVENTS = ["cpu", "wall", "alloc", "lock", "mark", "free"]
-STATES = ["running", "system-call", "blocked", "jit", "external"]
+STATES = ["running", "system-call", "blocked", "jit", "external", "kernel", "runnable", "stopped"]
 FLAGS = """update_stats leaf_frame_is_known truncated_trace broken_trace exit_frame allocation
-    has_external_callback ignore first_in_thread""".split()
+    has_external_callback ignore first_in_thread processed missing_frame_inserted measured
+    beside_perf after_sleep reading_clock gathered""".split()
 STATUS_FIELDS = """cpu_clock_ns active_cpu_ns paused_cpu_ns paused timer_sources threads_started
     unsampled_cpu_ns overhead_cpu_ns lost_samples lost_cpu_ns lost_frees overwritten_samples
-    overwritten_cpu_ns""".split()
-SAMPLES, PROCESS, MODULE, THREAD, NAME, STATUS, UNCOVERED, WARNING, END = range(1, 10)
+    overwritten_cpu_ns active_system_ns thread_start_ns in_step_cpu_ns handler_ns system_clock_ns
+    children_clock_ns children_system_ns parent_pid peak_resident_kib cgroup cgroup_periods
+    cgroup_throttled_periods""".split()
+SAMPLES, PROCESS, MODULE, THREAD, NAME, STATUS, UNCOVERED, WARNING, END, LAUNCH = range(1, 11)
 RETURN, EXACT, CALLBACK, MARKER = range(4)
-FORKED, CONTINUED, OVERWRITES, STARTED_PAUSED = 1, 2, 4, 8
+FORKED, CONTINUED, OVERWRITES, STARTED_PAUSED, KEEPS_BOOKS, FIRST_OF_RUN = 1, 2, 4, 8, 16, 32
 MAIN, VDSO, AGENT = 1, 2, 4
 
 Frame = namedtuple("Frame", "kind module address")
@@ -115,6 +118,8 @@ class Process:
         numbers = dict(pid=pid, parent_pid=1, uid=0, flags=0, timestamp=MONOTONIC_ORIGIN + time)
         numbers.update(realtime_ns=dump.start + time, cpu_clock_ns=0, events=mask, requested_hz=250)
         numbers.update(tick_hz=250, depth=255, alloc_interval=512 << 10, machine=62)
+        numbers.update(pid_namespace=0, parent_image=0, system_clock_ns=0, children_clock_ns=0)
+        self.parent_pid = fields.get("parent_pid", 1)
         strings = dict(executable="/bin/app", name=name, command_line=b"app\0", host_name="host")
         assert set(fields) <= {*numbers, *strings}
         self.add(PROCESS, *([fields.get(*item) for item in d.items()] for d in (numbers, strings)))
@@ -204,6 +209,7 @@ class Process:
         active = fields.setdefault("active_cpu_ns", self.unreported_cpu)
         self.cpu_clock, self.unreported_cpu = self.cpu_clock + active, 0
         fields = {"cpu_clock_ns": self.cpu_clock, "timer_sources": 1, **fields}
+        fields.setdefault("parent_pid", self.parent_pid)
         self.add(STATUS, [MONOTONIC_ORIGIN + self.time, *(fields.get(f, 0) for f in STATUS_FIELDS)])
         self.flush()
 

@@ -22,7 +22,7 @@ CAUSES = {
     "unprofiled": "child processes",
 }
 
-Mixture = namedtuple("Mixture", "actors shares_one_cpu")
+Mixture = namedtuple("Mixture", "actors shares_one_cpu is_contended", defaults=[False])
 Verdict = namedtuple("Verdict", "wrong warnings")
 
 
@@ -49,14 +49,14 @@ def make_mixture(seed):
     elif seed % 12 == 2:
         kinds, homes = kinds + ["steady"], homes + ["unprofiled"]
     actors = [make_actor(rng, kind, home, 1500 // len(kinds)) for kind, home in zip(kinds, homes)]
-    return Mixture(actors, shares_one_cpu=rng.random() < 0.3)
+    shares_one_cpu = rng.random() < 0.3
+    return Mixture(actors, shares_one_cpu, len(actors) > (1 if shares_one_cpu else os.cpu_count()))
 
 
 def flaws_of(mixture):
     """What about the workload calls for a warning, if its profile is wrong."""
     words = {word for actor in mixture.actors for word in actor.split(":")}
-    is_contended = len(mixture.actors) > (1 if mixture.shares_one_cpu else os.cpu_count())
-    found = words & set(PACED), is_contended, "unprofiled" in words
+    found = words & set(PACED), mixture.is_contended, "unprofiled" in words
     return [flaw for flaw, is_found in zip(CAUSES, found) if is_found]
 
 

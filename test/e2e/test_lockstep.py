@@ -1,0 +1,103 @@
+"""Work in step with the tick gets its true shares through perf_event, or else a warning."""
+
+import random
+
+import pytest
+from actor import actor, perf_is_allowed
+from dumpwriter import MS, US
+from harness import profile
+from mixtures import Mixture, judge, record
+from scheduler import Simulation, compute, poll_clock, preempted, sleep
+
+WARNING = "in step with the kernel's tick"
+STEPS = "leaf", "caller", "other_leaf"
+
+
+def loop(period, work, rounds, wait=sleep, jitter=20 * US):
+    rng, now = random.Random(3), 0
+    for turn in range(1, rounds):
+        pause = max(int(turn * period + rng.uniform(0, jitter)) - now, 0)
+        lengths = [int(work / 3 * rng.uniform(0.98, 1.02)) for _ in STEPS]
+        now += pause + sum(lengths)
+        yield wait(pause)
+        yield from map(compute, STEPS, lengths)
+
+
+def remarks_on(stretches, phase=0):
+    simulation = Simulation(time=phase)
+    simulation.run_thread(stretches)
+    info = simulation.finish().info()
+    return " ".join(info["warnings"]), " ".join(info["notes"])
+
+
+@pytest.mark.parametrize(
+    "period, work, phase",
+    [
+        (500 * US, 300 * US, 300 * US),
+        (1 * MS, 600 * US, 800 * US),
+        (1 * MS, 880 * US, 500 * US),
+        (1 * MS, 600 * US, 100 * US),
+        (2500 * US, 1 * MS, 300 * US),
+        (3 * MS, 1 * MS, 700 * US),
+        (8 * MS, 4 * MS, 700 * US),
+        (10 * MS, 4 * MS, 700 * US),
+        (1000 * MS / 60, 5 * MS, 300 * US),
+        (100 * MS, 9 * MS, 700 * US),
+    ],
+)
+def test_a_round_period_is_warned_of(period, work, phase):
+    warnings, _ = remarks_on(loop(period, work, int(800 * MS / work)), phase)
+    assert "periodic" in warnings.lower() and "in step with the" in warnings
+
+
+@pytest.mark.parametrize("period", [997 * US, 1061 * US, 2345 * US, 7310 * US, 10370 * US])
+def test_a_period_that_drifts_through_the_tick_is_not(period):
+    assert remarks_on(loop(period, period * 0.6, int(3000 * MS / period)))[0] == ""
+
+
+def test_taking_turns_on_a_cpu_is_not():
+    turns = [preempted(4 * MS), compute("leaf", 4 * MS)] * 50
+    assert remarks_on([sleep(4 * MS), *turns] * 10, phase=1)[0] == ""
+
+
+def test_a_loop_that_spins_on_the_clock_is_warned_of_or_noted():
+    def spin(length):
+        return poll_clock("main", length)
+
+    assert WARNING in remarks_on(loop(10 * MS, 4 * MS, 200, spin), 700 * US)[0]
+    assert "reading the clock" in remarks_on(loop(MS, 600 * US, 900, spin), 100 * US)[1]
+
+
+PACED = [
+    "periodic:600:200:200:200:1000:800",
+    "periodic:600:200:200:200:1000:100",
+    pytest.param("timerfd:600:300:300:300:2000:100", marks=pytest.mark.full),
+    pytest.param("relative:600:1000:1000:1000:10000:700", marks=pytest.mark.full),
+]
+
+
+@pytest.mark.parametrize("paced", PACED)
+def test_perf_gives_a_periodic_loop_its_true_shares_by_default(paced):
+    if not perf_is_allowed():
+        pytest.skip("perf_event is not allowed here")
+    dump = record(Mixture([f"thread:{paced}"], False))
+    assert judge(dump).wrong == {}
+    assert "perf" in dump.info()["timers"]
+
+
+@pytest.mark.full
+def test_a_loop_that_never_sleeps_is_found_out_by_perf():
+    if not perf_is_allowed():
+        pytest.skip("perf_event is not allowed here")
+    dump = record(Mixture(["thread:polling:2500:200:200:200:1000:700"], False))
+    assert judge(dump).wrong == {}
+
+
+@pytest.mark.parametrize("paced", PACED[1:])
+def test_without_perf_it_is_right_or_warned_of(paced):
+    verdict = judge(record(Mixture([f"thread:{paced}"], False), timer="posix"))
+    assert not verdict.wrong or any("in step with the" in text for text in verdict.warnings)
+
+
+def test_a_hot_loop_stays_on_the_tick():
+    assert profile(actor("first 300")).info()["timers"] == "posix"
