@@ -3,7 +3,9 @@
 #include "os/clock.h"
 #include "os/signals.h"
 #include "os/text.h"
+#include "output/siblings.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 enum {
@@ -108,14 +110,64 @@ static bool was_brief(const struct open_dump *dump)
            dump->status.st_size < BRIEF_RUN_MAX_SIZE && !(dump->header.flags & DUMP_ROTATION_ROOT);
 }
 
+// A line of the kernel's list ends in "MAJOR:MINOR:INODE FIRST LAST". The device is left out,
+// as btrfs and overlayfs show another one there than to stat().
+static bool is_listed_as_locked(const char *path)
+{
+    struct stat status;
+    char wanted[32], text[512];
+    int fd = sys_stat(path, AT_SYMLINK_NOFOLLOW, &status) ? -1 : sys_open("/proc/locks", O_RDONLY);
+    if (fd < 0)
+        return false;
+    text_format(wanted, sizeof wanted, ":%lu 0 0\n", (unsigned long)status.st_ino);
+    const char *next = wanted;
+    for (long size; *next && (size = sys(read, fd, text, sizeof text)) > 0;)
+        for (long i = 0; i < size && *next; i++)
+            next = text[i] == *next ? next + 1 : wanted + (text[i] == *wanted);
+    sys(close, fd);
+    return !*next;
+}
+
+static bool is_locked(const char *path)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_len = 1};
+    int fd = open_regular(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return fd == -EACCES && is_listed_as_locked(path);
+    bool is_held = sys(fcntl, fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    sys(close, fd);
+    return is_held;
+}
+
+// A run goes on in PATH.uid-N when it execs as another user, who cannot lock PATH itself.
+struct other_users {
+    const char *path;
+    uint64_t run_id;
+    bool took_part, are_writing;
+};
+
+static void look_at_other_user(const char *suffix, void *argument)
+{
+    struct other_users *others = argument;
+    struct dump_header header;
+    char path[PATH_MAX];
+    if (!text_format(path, sizeof path, "%s%s", others->path, suffix) ||
+        !text_skip(&suffix, ".uid-"))
+        return;
+    others->took_part |= !claim_read_header(path, &header) || header.run_id == others->run_id;
+    others->are_writing |= is_locked(path);
+}
+
 static int displace(const struct open_dump *dump, const char *path, const char *old_path)
 {
     struct dump_header old_header;
     enum dump_header_status old = inspect(old_path, &old_header);
-    if (old == DUMP_HEADER_FOREIGN)
+    struct other_users others = {.path = path, .run_id = dump->header.run_id};
+    siblings_visit(path, look_at_other_user, &others);
+    if (old == DUMP_HEADER_FOREIGN || others.are_writing)
         return CLAIM_BUSY;
     long result;
-    if (old != DUMP_HEADER_CUT && was_brief(dump)) {
+    if (old != DUMP_HEADER_CUT && was_brief(dump) && !others.took_part) {
         result = sys(unlinkat, AT_FDCWD, path, 0);
     } else {
         // Renaming over a file would make ext4 write out the data first, at once.

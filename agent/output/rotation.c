@@ -4,9 +4,8 @@
 #include "os/syscall.h"
 #include "os/text.h"
 #include "output/claim.h"
+#include "output/siblings.h"
 #include "store/process.h"
-
-#include <dirent.h>
 
 enum {
     SEQUENCE_DIGITS = 6,
@@ -40,13 +39,12 @@ static void delete_if_ours(const char *root, const char *suffix, uint32_t sequen
 }
 
 // The name is ROOT.NUMBER, or ROOT.NUMBER.uid-N.
-static void visit(struct scan *scan, const char *root_name, const char *name)
+static void visit(const char *suffix, void *argument)
 {
-    if (!text_skip(&name, root_name) || *name != '.')
-        return;
-    const char *rest = name + 1;
+    struct scan *scan = argument;
+    const char *rest = suffix + 1;
     uint64_t sequence = text_number(&rest, 10);
-    bool is_rotated = rest - name > SEQUENCE_DIGITS && (!*rest || text_skip(&rest, ".uid-"));
+    bool is_rotated = rest - suffix > SEQUENCE_DIGITS && (!*rest || text_skip(&rest, ".uid-"));
     if (!is_rotated || sequence >= scan->below)
         return;
     scan->highest = (uint32_t)max_u64(scan->highest, sequence);
@@ -54,29 +52,12 @@ static void visit(struct scan *scan, const char *root_name, const char *name)
     if (age < WINDOW)
         scan->exists[age / 8] |= (uint8_t)(1 << age % 8);
     if (scan->deletes && sequence >= process.run.first_sequence)
-        delete_if_ours(scan->root, name, (uint32_t)sequence);
+        delete_if_ours(scan->root, suffix, (uint32_t)sequence);
 }
 
 static void scan_directory(struct scan *scan)
 {
-    union {
-        char path[PATH_MAX];
-        struct dirent64 alignment;
-    } buffer;
-    const char *name = scan->root + strlen(scan->root);
-    while (name[-1] != '/')
-        name--;
-    text_format(buffer.path, sizeof buffer.path, "%.*s", (int)(name - scan->root), scan->root);
-    int fd = sys_open(buffer.path, O_RDONLY | O_DIRECTORY);
-    if (fd < 0)
-        return;
-    for (long size; (size = sys(getdents64, fd, &buffer, sizeof buffer)) > 0;)
-        for (long at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(buffer.path + at);
-            visit(scan, name, entry->d_name);
-            at += entry->d_reclen;
-        }
-    sys(close, fd);
+    siblings_visit(scan->root, visit, scan);
 }
 
 uint32_t rotation_last_on_disk(const char *root)
