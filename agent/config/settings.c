@@ -32,6 +32,13 @@ static bool parse_flush(const char *text, uint64_t *ret)
     return parse_keyword(text, never, ret) || parse_duration(text, ret);
 }
 
+static bool parse_writer(const char *text, uint64_t *ret)
+{
+    static const struct keyword writers[] = {
+        {"inline", WRITER_INLINE}, {"thread", WRITER_THREAD}, {0}};
+    return parse_keyword(text, writers, ret);
+}
+
 static bool parse_log(const char *text, uint64_t *ret)
 {
     static const struct keyword levels[] = {
@@ -59,6 +66,9 @@ const struct setting settings[] = {
     {"SAMPLER_FLUSH", "flush", 0, "TIME", "100ms",
      "How often rings are written; exit: only at exit and when one fills",
      "a time, such as 100ms or 1.5s, or exit", parse_flush, 0, FLUSH_AT_EXIT, FIELD(flush_ns)},
+    {"SAMPLER_WRITER", "writer", 0, "KIND", "inline",
+     "inline, or thread: a helper thread waits for the disk instead of the program",
+     "inline or thread", parse_writer, 0, UINT64_MAX, FIELD(writer)},
     {"SAMPLER_OVERWRITE", "overwrite", 0, NULL, "0",
      "Flight recorder: keep only the newest samples; write them at pause or exit", SWITCH,
      FIELD(overwrite)},

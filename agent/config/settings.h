@@ -20,6 +20,11 @@ enum timer_choice {
     TIMER_PERF,
 };
 
+enum writer_choice {
+    WRITER_INLINE,
+    WRITER_THREAD,
+};
+
 enum log_level {
     LOG_OFF,
     LOG_WARN,
@@ -34,6 +39,7 @@ struct config {
     uint64_t depth;
     uint64_t buffer_size; // 0: chosen by `overwrite`
     uint64_t flush_ns;    // or FLUSH_AT_EXIT
+    uint64_t writer;      // enum writer_choice
     uint64_t overwrite, follow;
     uint64_t alloc_interval;
     uint64_t paused, delay_ns, duration_ns;

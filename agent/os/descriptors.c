@@ -30,6 +30,19 @@ bool descriptors_are_private(void)
     return is_private;
 }
 
+void descriptors_set_private(bool has_own_table)
+{
+    is_private = has_own_table;
+}
+
+bool descriptors_can_leave_host(void)
+{
+    static atomic_int answer;
+    if (!answer)
+        answer = sys(close_range, ~0U, ~0U, 0) == 0 ? 1 : -1;
+    return answer > 0;
+}
+
 bool descriptors_leave_host(const int *keep, int count)
 {
     int last = -1;
@@ -51,6 +64,7 @@ bool descriptors_leave_host(const int *keep, int count)
 }
 
 struct errand {
+    int keep;
     void (*work)(void *);
     void *argument;
     bool done;
@@ -60,7 +74,7 @@ struct errand {
 static void run_errand(void *argument)
 {
     struct errand *errand = argument;
-    if (!descriptors_leave_host(NULL, 0))
+    if (!descriptors_leave_host(&errand->keep, 1))
         return;
     errand->work(errand->argument);
     errand->done = true;
@@ -77,12 +91,17 @@ static bool has_free_number(void)
 
 bool descriptors_run_unseen(void (*work)(void *), void *argument)
 {
+    return descriptors_run_unseen_with(-1, work, argument);
+}
+
+bool descriptors_run_unseen_with(int keep, void (*work)(void *), void *argument)
+{
     bool shared = descriptors_are_shared();
     if (is_private || (!shared && has_free_number())) {
         work(argument);
         return true;
     }
-    struct errand errand = {work, argument, false};
+    struct errand errand = {keep, work, argument, false};
     long tid = arch_clone_and_wait(CLONE_VM | CLONE_VFORK | CLONE_THREAD | CLONE_SIGHAND |
                                        CLONE_FS | CLONE_FILES | CLONE_SYSVSEM | CLONE_UNTRACED,
                                    run_errand, &errand);

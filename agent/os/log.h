@@ -12,6 +12,7 @@ enum log_topic {
     TOPIC_SETUP, // the exception: any number of these
     TOPIC_OUTPUT,
     TOPIC_RESTART, // of a dump that was emptied or deleted
+    TOPIC_WRITER,
     TOPIC_THREAD,
     TOPIC_PERF,
     TOPIC_MODULES,

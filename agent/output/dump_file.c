@@ -3,7 +3,9 @@
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
+#include "os/parcel.h"
 #include "os/syscall.h"
+#include "output/budget.h"
 #include "output/paths.h"
 #include "output/rotation.h"
 #include "store/ledger.h"
@@ -33,7 +35,6 @@ struct request {
     bool root_was_deleted;
     // For run_unseen().
     void (*work)(struct request *);
-    bool was_private;
     int failure;
 };
 
@@ -70,6 +71,13 @@ static bool still_has_fd(struct stat *ret)
     return root.fd > 0 && sys_fstat(root.fd, ret) == 0 && is_same_file(root.behind_fd, ret);
 }
 
+// Then the host must never have to close the dump itself, so `fd` is a parcel that holds it.
+// Only a thread with a table of its own could open one unseen.
+static bool keeps_parcel(void)
+{
+    return process.config.writer == WRITER_THREAD && descriptors_can_leave_host();
+}
+
 static void let_go(void)
 {
     struct stat status;
@@ -84,6 +92,26 @@ static void pin(int fd)
         sys(munmap, root.pin, ARCH_PAGE_SIZE);
     long address = fd < 0 ? -1 : sys(mmap, 0, ARCH_PAGE_SIZE, PROT_NONE, MAP_PRIVATE, fd, 0);
     root.pin = address < 0 ? NULL : (void *)address;
+}
+
+static void keep(const struct open_dump *dump)
+{
+    struct stat status;
+    bool is_private = descriptors_are_private();
+    if (!keeps_parcel() && !is_private) {
+        let_go();
+        root.fd = descriptors_copy_high(dump->fd);
+        root.behind_fd = identity_of(&dump->status);
+    }
+    // One that holds a moved file stays, so that the file is let go of when it is deleted.
+    int parcel = keeps_parcel() && !still_has_fd(&status) ? parcel_wrap(dump->fd) : -1;
+    if (parcel < 0)
+        return;
+    sys_fstat(parcel, &status);
+    root.behind_fd = identity_of(&status);
+    root.fd = is_private ? parcel : descriptors_copy_high(parcel);
+    if (!is_private)
+        sys(close, parcel);
 }
 
 static void serve_root(struct request *request, struct open_dump *dump)
@@ -106,11 +134,7 @@ static void open_root(struct request *request)
         return;
     if (!root.pin || !is_same_file(root.identity, &dump.status))
         pin(dump.fd);
-    if (!descriptors_are_private()) {
-        let_go();
-        root.fd = descriptors_copy_high(dump.fd);
-        root.behind_fd = identity_of(&dump.status);
-    }
+    keep(&dump);
     serve_root(request, &dump);
     sys(close, dump.fd);
 }
@@ -135,16 +159,26 @@ static void open_rotated(struct request *request)
 static void run_and_account(void *argument)
 {
     struct request *request = argument;
+    budget_watch_thread();
     request->work(request);
-    if (descriptors_are_private() != request->was_private && !process_is_paused())
+    budget_leave_thread();
+    if (descriptors_are_private() && !process_is_paused())
         ledger.overhead_cpu_ns += clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
+// Waiting for the other thread is not waiting for the disk.
 static int run_unseen(void (*work)(struct request *), struct request *request)
 {
+    if (descriptors_are_private()) {
+        work(request);
+        return request->failure;
+    }
     request->work = work;
-    request->was_private = descriptors_are_private();
-    return descriptors_run_unseen(run_and_account, request) ? request->failure : -EMFILE;
+    budget_leave_thread();
+    int kept = keeps_parcel() ? dump_file_descriptor() : -1;
+    bool has_run = descriptors_run_unseen_with(kept, run_and_account, request);
+    budget_watch_thread();
+    return has_run ? request->failure : -EMFILE;
 }
 
 static int use_kept(struct request *request, struct open_dump *kept)
@@ -155,33 +189,65 @@ static int use_kept(struct request *request, struct open_dump *kept)
     return failure;
 }
 
-static int use_root(struct request *request)
+static int use_kept_or_new(struct request *request, struct open_dump *kept)
 {
-    struct open_dump kept = {.fd = root.fd};
-    request->fresh = root_header();
-    if (!still_has_fd(&kept.status))
-        return run_unseen(open_root, request);
-
-    bool has_moved = paths_has_moved(root.path, root.behind_fd);
-    request->root_was_deleted = kept.status.st_nlink == 0;
+    bool has_moved = paths_has_moved(root.path, identity_of(&kept->status));
+    request->root_was_deleted = kept->status.st_nlink == 0;
     if (!has_moved && !request->root_was_deleted) {
-        int failure = use_kept(request, &kept);
+        int failure = use_kept(request, kept);
         if (failure != CLAIM_FOREIGN && failure != CLAIM_BUSY)
             return failure;
     }
     int failure = run_unseen(open_root, request);
     if (failure && has_moved && !request->root_was_deleted)
-        return use_kept(request, &kept);
+        return use_kept(request, kept);
     // If the new file was opened on another thread, the old descriptor is still there.
-    if (!failure && !descriptors_are_private() && !is_same_file(root.identity, &kept.status) &&
-        is_same_file(root.behind_fd, &kept.status))
+    if (!failure && !descriptors_are_private() && !is_same_file(root.identity, &kept->status) &&
+        is_same_file(root.behind_fd, &kept->status))
         let_go();
+    return failure;
+}
+
+static void use_parcel(struct request *request)
+{
+    int parcel = dump_file_descriptor();
+    struct open_dump kept = {.fd = parcel < 0 ? -EBADF : parcel_open(parcel)};
+    if (kept.fd == -EAGAIN)
+        let_go();
+    if (kept.fd < 0) {
+        open_root(request);
+        return;
+    }
+    request->failure = sys_fstat(kept.fd, &kept.status);
+    if (!request->failure)
+        request->failure = use_kept_or_new(request, &kept);
+    // The host's copy of the parcel is out of reach, and must not keep the disk's space.
+    if (request->root_was_deleted)
+        parcel_empty(parcel);
+    sys(close, kept.fd);
+}
+
+static int use_root(struct request *request)
+{
+    struct open_dump kept = {.fd = root.fd};
+    request->fresh = root_header();
+    if (keeps_parcel())
+        return run_unseen(use_parcel, request);
+    return still_has_fd(&kept.status) ? use_kept_or_new(request, &kept)
+                                      : run_unseen(open_root, request);
+}
+
+static int use_root_as(enum access access, __typeof__(paths_open) *open)
+{
+    budget_begin(access);
+    int failure = use_root(&(struct request){.open = open});
+    budget_end();
     return failure;
 }
 
 bool dump_file_begin_run(void)
 {
-    return use_root(&(struct request){.open = paths_begin_run}) == 0;
+    return use_root_as(ACCESS_WRITE, paths_begin_run) == 0;
 }
 
 static int use_rotated(struct request *request)
@@ -192,35 +258,58 @@ static int use_rotated(struct request *request)
     return run_unseen(open_rotated, request);
 }
 
+static void use_root_instead(struct open_dump *dump, void *argument)
+{
+    struct request *rotated = argument;
+    (is_spokesman(dump) ? log_warn : log_note)(
+        TOPIC_OUTPUT, "cannot rotate %s: %s; some samples go into that file itself",
+        dump_file_path(), claim_failure_text(rotated->failure));
+    rotated->use(dump, rotated->argument);
+}
+
+// What no rotated file can take goes into the root, where it is at least not lost.
+static int use_rotated_or_root(struct request *request)
+{
+    request->failure = use_rotated(request);
+    struct request instead = {.open = paths_open, .use = use_root_instead, .argument = request};
+    return request->failure ? use_root(&instead) : 0;
+}
+
 int dump_file_write(void (*use)(struct open_dump *dump, void *argument), void *argument)
 {
     struct request request = {.open = paths_open, .use = use, .argument = argument};
-    if (!process.config.rotate_ns)
-        return use_root(&request);
-    int refusal = use_rotated(&request);
-    if (!refusal)
-        return 0;
-    // What no rotated file can take goes into the root, where it is at least not lost.
-    struct open_dump kept = {.fd = dump_file_descriptor()};
-    int failure = use_root(&request);
-    if (!failure)
-        (is_spokesman(kept.fd < 0 ? NULL : &kept) ? log_warn : log_note)(
-            TOPIC_OUTPUT, "cannot rotate %s: %s; some samples go into that file itself",
-            dump_file_path(), claim_failure_text(refusal));
+    budget_begin(ACCESS_WRITE);
+    int failure = (process.config.rotate_ns ? use_rotated_or_root : use_root)(&request);
+    budget_end();
     return failure;
 }
 
 uint64_t dump_file_control_word(bool is_recent)
 {
     if (!is_recent || process.config.rotate_ns)
-        use_root(&(struct request){.open = paths_open});
+        use_root_as(ACCESS_POLL, paths_open);
     return control;
 }
 
 void dump_file_secure(void)
 {
-    if (!descriptors_are_shared() && dump_file_descriptor() < 0)
+    if (!keeps_parcel() && !descriptors_are_shared() && dump_file_descriptor() < 0)
         dump_file_control_word(false);
+}
+
+void dump_file_unwrap(void)
+{
+    struct stat status;
+    if (!keeps_parcel())
+        return;
+    int fd = still_has_fd(&status) ? parcel_open(root.fd) : -1;
+    let_go();
+    if (fd < 0)
+        return;
+    sys_fstat(fd, &status);
+    root.fd = descriptors_copy_high(fd);
+    root.behind_fd = identity_of(&status);
+    sys(close, fd);
 }
 
 int dump_file_descriptor(void)

@@ -1,5 +1,5 @@
 // Which name a dump gets: the one asked for, or a sibling when that cannot be had. Signal-safe, in
-// shelter, under the store lock.
+// shelter, for whoever has the dump: see control/writer.h.
 #ifndef OUTPUT_PATHS_H
 #define OUTPUT_PATHS_H
 

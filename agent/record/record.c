@@ -19,7 +19,7 @@ void record_sample(struct thread *thread, const struct sample *sample, bool may_
         atomic_store(&thread->has_samples, true);
     }
     if (!ring_push(&thread->ring, sample, &overwritten)) {
-        control_flush_early(may_wait);
+        control_make_room(thread, may_wait);
         if (!ring_push(&thread->ring, sample, &overwritten)) {
             tally_add_sample(&lost, sample);
             ledger_add_lost(lost);

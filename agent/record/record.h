@@ -6,7 +6,7 @@
 #include "store/thread.h"
 
 // In shelter, by the producer of the thread's ring. What does not fit is counted as lost; only a
-// caller that `may_wait` waits for another thread's flush instead.
+// caller that `may_wait` waits for the store lock instead.
 void record_sample(struct thread *thread, const struct sample *sample, bool may_wait);
 
 // What a call into the agent has to record.

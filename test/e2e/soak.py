@@ -11,28 +11,31 @@ import time
 
 from hosts import ALL_EVENTS, NAMES, NOT_WITH_WALL, check_host
 
+ROUNDS = [("inline", "cpu"), ("thread", ALL_EVENTS), ("inline", ALL_EVENTS), ("thread", "cpu")]
 
-def passes(name, events):
+
+def passes(name, events, writer):
     directory = tempfile.mkdtemp(prefix=f"sampler-soak-{name}-")
     os.chmod(directory, 0o777)
     os.chdir(directory)
     try:
-        check_host(name, frequency=10000, events=events)
+        check_host(name, frequency=10000, events=events, writer=writer)
     except Exception as error:
-        print(f"FAILED {name} with {events}, kept in {directory}: {error!r}", flush=True)
+        print(f"FAILED {name} with {events}, {writer}, kept in {directory}: {error!r}", flush=True)
         return False
     shutil.rmtree(directory)
     return True
 
 
 def soak(names, deadline):
-    """Returns whether each run passed. Every other round has all events on."""
+    """Returns whether each run passed. Rounds go through the events and the writers."""
     outcomes = []
-    for events in itertools.cycle(["cpu", ALL_EVENTS]):
+    for writer, events in itertools.cycle(ROUNDS):
         for name in random.sample(names, len(names)):
             if time.monotonic() > deadline:
                 return outcomes
-            outcomes.append(passes(name, "cpu" if name in NOT_WITH_WALL else events))
+            mode = ("cpu", "inline") if name in NOT_WITH_WALL else (events, writer)
+            outcomes.append(passes(name, *mode))
 
 
 def main(minutes, *names):

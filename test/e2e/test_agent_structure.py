@@ -7,7 +7,7 @@ from harness import BUILD, ROOT, run
 # Each folder may include only those before it.
 LAYERS = """format config arch os unwind store output timer control record events signals lifecycle
     api interpose""".split()
-NORMAL_CONTEXT = {"config", "lifecycle", "interpose", "api/table", "events/wall_thread"}
+NORMAL_CONTEXT = {"config", "lifecycle", "interpose", "api/table", "events/helper_thread"}
 # Data, and the way out of a smashed stack. The string functions are the agent's own.
 ALLOWED = {"_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "_r_debug", "__stack_chk_fail"}
 

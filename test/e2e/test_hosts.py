@@ -2,8 +2,14 @@
 
 import pytest
 
+from harness import ROOT
 from hosts import ALL_EVENTS, NAMES, NOT_WITH_WALL, check_host
 
+# These meet the writer thread in a mode of their own, and the others together with all events.
+HARD_ON_THE_WRITER = sorted(
+    {path.stem for kind in ("processes", "limits") for path in ROOT.glob(f"test/hosts/{kind}/*")}
+    - NOT_WITH_WALL
+)
 MODES = [
     pytest.param({}, id="default"),
     pytest.param({"frequency": 10000}, id="10000hz"),
@@ -20,7 +26,15 @@ MODES = [
 def test_host(name, settings):
     if "events" in settings and name in NOT_WITH_WALL:
         settings = {**settings, "events": "cpu,alloc,lock"}
+    elif "events" in settings and name not in HARD_ON_THE_WRITER:
+        settings = {**settings, "writer": "thread"}
     check_host(name, **settings)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", HARD_ON_THE_WRITER)
+def test_host_with_the_writer_thread(name):
+    check_host(name, writer="thread", flush="10ms")
 
 
 def test_file_size_limit_is_reported_once():

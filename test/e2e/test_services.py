@@ -66,9 +66,10 @@ def periods():
     return sorted({int(path.name.split(".")[2]) for path in Path().glob("sampler.data.0*")})
 
 
+@pytest.mark.parametrize("writer", ["inline", "thread"])
 @each_service
-def test_start_paused_resume_watch_rotate_kill_report(service, hot_function):
-    with service(agent_environment(paused=1, rotate="1s")) as (process, work):
+def test_start_paused_resume_watch_rotate_kill_report(service, hot_function, writer):
+    with service(agent_environment(paused=1, rotate="1s", writer=writer)) as (process, work):
         for _ in range(50):
             work()
         assert Dump().info()["samples"] == 0

@@ -46,6 +46,7 @@ def test_accepted_spellings_are_silent(settings):
         ("events", "cpu,heap", "alloc"),
         ("buffer", "lots", "64K"),
         ("flush", "soon", "100ms"),
+        ("writer", "process", "inline or thread"),
         ("follow", "maybe", "yes"),
         ("log", "loud", "debug"),
     ],

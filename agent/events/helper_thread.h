@@ -1,0 +1,23 @@
+// The agent's one lasting thread, which exists only while wall time is recorded or
+// SAMPLER_WRITER=thread. It has its own descriptor table and takes no signal of the host's.
+// Normal context.
+#ifndef EVENTS_HELPER_THREAD_H
+#define EVENTS_HELPER_THREAD_H
+
+#include <stdbool.h>
+
+bool helper_thread_is_needed(void);
+// Does nothing if it runs already, or is not needed. Also ends a pause.
+void helper_thread_start(void);
+// Returns once the kernel no longer counts it among the process's threads. False if it was not
+// running.
+bool helper_thread_stop(void);
+// Stops it, and the writer's errands too. Returns whether there is anything to start again.
+bool helper_thread_pause(void);
+// Call before setuid() or its kin. libc has every thread make that call, and aborts if it fails in
+// only some. So a helper with other capabilities than the caller is replaced by one with the same.
+void helper_thread_match_caller(void);
+// Signal-safe.
+void helper_thread_after_fork(void);
+
+#endif

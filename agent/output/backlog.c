@@ -1,0 +1,108 @@
+#include "output/backlog.h"
+
+#include "output/batch.h"
+#include "output/describe.h"
+#include "store/process.h"
+
+enum {
+    LEAST_CAPACITY = 1024 * 1024,
+    RINGS_HELD = 16,
+    // A shelf that has held more than this gives its memory back.
+    KEPT_SIZE = 64 * 1024,
+    THREAD_RECORD_BOUND = 128 + THREAD_MAX_CREATION_FRAMES * FRAME_MAX_ENCODED_SIZE,
+};
+
+// A thread's record and one block, so that it can go into any file.
+struct entry {
+    struct tally samples;
+    size_t size;
+    uint8_t records[];
+};
+
+// One is filled while the other is drained, so that a flush has an end.
+static struct shelf {
+    uint8_t *bytes;
+    size_t used, drained;
+} shelves[2], *filling = &shelves[0], *due = &shelves[1];
+
+static struct writer entry_writer;
+
+static size_t capacity(void)
+{
+    return LEAST_CAPACITY + RINGS_HELD * process.config.buffer_size;
+}
+
+static size_t entry_size(size_t records_size)
+{
+    const size_t alignment = _Alignof(struct entry);
+    return sizeof(struct entry) + (records_size + alignment - 1) / alignment * alignment;
+}
+
+static void encode(const struct record *record)
+{
+    record_encode(&entry_writer, record);
+}
+
+static bool add_entry(struct thread *thread)
+{
+    size_t bound = THREAD_RECORD_BOUND + BATCH_BLOCK_PREFIX_SIZE + thread->ring.block_size;
+    if (!filling->bytes)
+        filling->bytes = sys_map(capacity());
+    if (!filling->bytes || filling->used + entry_size(bound) > capacity())
+        return false;
+    struct entry *entry = (struct entry *)(filling->bytes + filling->used);
+    entry->samples = (struct tally){0};
+    entry_writer = (struct writer){.data = entry->records, .size = bound};
+    // What the dump has been told is no guide to what the file that takes this entry has.
+    atomic_store(&thread->is_announced, false);
+    describe_thread(thread, encode);
+    atomic_store(&thread->is_announced, false);
+    batch_encode_block(&entry_writer, &thread->ring, &entry->samples);
+    entry->size = entry_writer.offset;
+    filling->used += entry_size(entry->size);
+    return true;
+}
+
+void backlog_add(struct thread *thread)
+{
+    while (add_entry(thread) && !ring_is_empty(&thread->ring))
+        continue;
+}
+
+bool backlog_is_empty(void)
+{
+    return !filling->used && !due->used;
+}
+
+void backlog_turn(void)
+{
+    if (due->used || !filling->used)
+        return;
+    struct shelf *empty = due;
+    due = filling;
+    filling = empty;
+}
+
+bool backlog_drain(void)
+{
+    while (due->drained < due->used) {
+        const struct entry *entry = (const struct entry *)(due->bytes + due->drained);
+        if (!batch_has_room(entry->size))
+            return false;
+        batch_add_encoded((struct bytes){entry->records, entry->size}, entry->samples);
+        due->drained += entry_size(entry->size);
+    }
+    // Forgotten before it is unmapped, since fork() may copy the shelf at any moment.
+    uint8_t *surplus = due->used > KEPT_SIZE ? due->bytes : NULL;
+    *due = (struct shelf){.bytes = surplus ? NULL : due->bytes};
+    if (surplus)
+        sys(munmap, surplus, capacity());
+    return true;
+}
+
+void backlog_after_fork(void)
+{
+    filling = &shelves[0];
+    due = &shelves[1];
+    filling->used = filling->drained = due->used = due->drained = 0;
+}
