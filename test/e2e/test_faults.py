@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from actor import MS, SLACK, actor, finish, footprint, go_on, paused_actor
-from harness import Dump, agent_environment, profile, run, sampler
+from harness import IS_ROOT, NOBODY, Dump, agent_environment, profile, run, sampler
 
 UNCLEAN = "did not exit cleanly"
 
@@ -123,6 +123,26 @@ def test_file_put_in_the_place_of_the_dump_is_not_written_to():
         Path("sampler.data").write_text("the host's own")
         finish(process)
     assert Path("sampler.data").read_text() == "the host's own"
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="only root can drop privileges")
+@pytest.mark.parametrize("prefix", ["", "setpriv --bounding-set -dac_override,-dac_read_search"])
+def test_dump_is_not_replaced_while_its_run_goes_on_as_another_user(prefix):
+    variables = [f"{name}={value}" for name, value in agent_environment().items()]
+    script = f"setuid {NOBODY} exec SELF first 50 pause second 50"
+    with paused_actor(script, unprivileged=True) as service:
+        (notice,) = run([*prefix.split(), "env", *variables, "true"]).stderr.splitlines()
+        assert "another run is using it" in notice
+        assert finish(service) == []
+    assert Dump().folded().weight("burn") == pytest.approx(100 * MS, abs=SLACK)
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="only root can drop privileges")
+def test_run_that_soon_went_on_as_another_user_is_not_taken_for_a_brief_one():
+    profile(actor("first 60"))
+    run(actor(f"setuid {NOBODY} exec SELF second 60"), env=agent_environment(unprivileged=True))
+    assert profile(["true"]).result.stderr == ""
+    assert Dump("sampler.data.old").folded().weight("second") > 0
 
 
 def test_warning_to_a_closed_pipe_does_not_kill_the_host():
