@@ -115,7 +115,7 @@ static bool was_brief(const struct open_dump *dump)
 static bool is_listed_as_locked(const char *path)
 {
     struct stat status;
-    char wanted[32], text[512];
+    char wanted[32], text[512] = "";
     int fd = sys_stat(path, AT_SYMLINK_NOFOLLOW, &status) ? -1 : sys_open("/proc/locks", O_RDONLY);
     if (fd < 0)
         return false;
