@@ -107,6 +107,10 @@ struct status_record {
     uint64_t lost_samples, lost_cpu_ns;
     uint64_t lost_frees; // lost or overwritten: if not 0, the live heap is unreliable
     uint64_t overwritten_samples, overwritten_cpu_ns;
+    uint64_t writer_thread;     // 1 with SAMPLER_WRITER=thread
+    uint64_t disk_wait_ns;      // elapsed time for which the dump's disk held up the host
+    uint64_t longest_access_ns; // of any thread to that disk; not a difference
+    uint64_t postponed_flushes; // to keep that wait within its budget
     uint64_t active_system_ns; // the part of the active time in the kernel
     uint64_t thread_start_ns;  // the part of the unsampled time before threads had their timers
     uint64_t in_step_cpu_ns;   // sampled by ticks that perf then showed to be in step with the work

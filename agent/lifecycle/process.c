@@ -3,7 +3,7 @@
 
 #include "control/control.h"
 #include "events/alloc.h"
-#include "events/wall_thread.h"
+#include "events/helper_thread.h"
 #include "events/wall_watch.h"
 #include "lifecycle/internal.h"
 #include "os/clock.h"
@@ -43,7 +43,7 @@ static void begin_image(uint64_t flags)
         record->pid_namespace = namespaces_of_pid();
     namespaces_align_clock();
     ledger_open(flags & PROCESS_FORKED, record);
-    control_start();
+    control_start(flags & PROCESS_FORKED);
     record->pid = (uint64_t)process.pid;
     record->parent_pid = (uint64_t)sys(getppid);
     record->uid = (uint64_t)sys(geteuid);
@@ -53,7 +53,7 @@ static void begin_image(uint64_t flags)
     record->timestamp = clock_now();
     record->realtime_ns = clock_read(CLOCK_REALTIME);
     record->name = bytes_of_text(name);
-    flush_start();
+    control_announce(flags & PROCESS_FORKED);
     process_set_active(true);
 }
 
@@ -163,7 +163,7 @@ static void begin_child(void *unused)
     libunwind_after_fork();
     modules_after_fork();
     threads_after_fork();
-    wall_thread_after_fork();
+    helper_thread_after_fork();
     wall_watch_after_fork();
     alloc_after_fork();
     flush_after_fork();
@@ -200,12 +200,12 @@ void process_catch_up_with_fork(void)
 
 void lifecycle_resume_own_thread(void)
 {
-    if (!process_records(EVENT_WALL) || !process_is_ours())
+    if (!helper_thread_is_needed() || !process_is_ours())
         return;
     struct thread *self = current_thread;
     if (self)
         self->works_for_agent = true;
-    wall_thread_start();
+    helper_thread_start();
     if (self)
         self->works_for_agent = false;
     tick_signal_claim();
@@ -213,7 +213,7 @@ void lifecycle_resume_own_thread(void)
 
 bool lifecycle_pause_own_thread(void)
 {
-    return wall_thread_stop();
+    return helper_thread_pause();
 }
 
 bool lifecycle_before_clone(unsigned long flags)
@@ -250,7 +250,7 @@ static void end_image(void *argument)
             wall_watch_settle(thread);
             ledger_settle_thread(thread);
         }
-        bool is_written = flush_end(ending->kind, ending->exit_status);
+        bool is_written = control_end(ending->kind, ending->exit_status);
         process_set_active(!ending->is_certain);
         if (ending->is_certain && is_written && process_is_first())
             log_to_terminal("wrote %s; `sampler report` reads it", dump_file_path());

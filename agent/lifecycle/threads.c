@@ -3,6 +3,7 @@
 
 #include "control/control.h"
 #include "events/cpu.h"
+#include "events/helper_thread.h"
 #include "events/wall_watch.h"
 #include "lifecycle/internal.h"
 #include "os/clock.h"
@@ -10,7 +11,6 @@
 #include "os/log.h"
 #include "os/next.h"
 #include "os/shelter.h"
-#include "output/flush.h"
 #include "record/capture.h"
 #include "record/scope.h"
 #include "signals/altstack.h"
@@ -190,9 +190,7 @@ static void dismiss(void *was_last)
     wall_watch_remove(thread);
     if (thread->has_samples)
         thread_read_own_name(thread);
-    if (process_is_active() && thread->has_samples &&
-        (!thread->is_announced || !ring_is_empty(&thread->ring)) && !flush_thread(thread))
-        ledger_add_lost(ring_tally(&thread->ring));
+    control_end_thread(thread);
     threads_remove(thread);
     *(bool *)was_last = !threads_first();
     control_attend(clock_now());
@@ -216,7 +214,7 @@ static bool end_thread(void)
     signals_change_mask(SIG_SETMASK, mask);
     // The process ends with its last thread, and that must not be ours.
     if (was_last)
-        lifecycle_pause_own_thread();
+        helper_thread_stop();
     return was_last;
 }
 

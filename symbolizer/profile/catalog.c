@@ -281,6 +281,11 @@ static void add_status(struct image *image, const struct status_record *status)
     sum->thread_start_ns += status->thread_start_ns;
     sum->in_step_cpu_ns += status->in_step_cpu_ns;
     sum->handler_ns += status->handler_ns;
+    sum->writer_thread |= status->writer_thread;
+    sum->disk_wait_ns += status->disk_wait_ns;
+    sum->postponed_flushes += status->postponed_flushes;
+    if (status->longest_access_ns > sum->longest_access_ns)
+        sum->longest_access_ns = status->longest_access_ns;
 }
 
 static void add_end(struct image *image, const struct end_record *record)

@@ -208,6 +208,7 @@ void diagnose(struct profile *profile, const struct recording *recording)
     diagnose_books(&d);
     diagnose_ticks(&d);
     diagnose_sampling(&d);
+    diagnose_disk(&d);
     diagnose_modules(&d);
     diagnose_folding(&d);
 }

@@ -33,6 +33,8 @@ void diagnose_books(const struct diagnosis *d);
 void diagnose_ticks(const struct diagnosis *d);
 // What the samples miss.
 void diagnose_sampling(const struct diagnosis *d);
+// What a slow disk cost.
+void diagnose_disk(const struct diagnosis *d);
 // What has no names or no lines.
 void diagnose_modules(const struct diagnosis *d);
 // What has several names.

@@ -33,7 +33,8 @@ FLAGS = """update_stats leaf_frame_is_known truncated_trace broken_trace exit_fr
     beside_perf after_sleep reading_clock gathered""".split()
 STATUS_FIELDS = """cpu_clock_ns active_cpu_ns paused_cpu_ns paused timer_sources threads_started
     unsampled_cpu_ns overhead_cpu_ns lost_samples lost_cpu_ns lost_frees overwritten_samples
-    overwritten_cpu_ns active_system_ns thread_start_ns in_step_cpu_ns handler_ns system_clock_ns
+    overwritten_cpu_ns writer_thread disk_wait_ns longest_access_ns postponed_flushes
+    active_system_ns thread_start_ns in_step_cpu_ns handler_ns system_clock_ns
     children_clock_ns children_system_ns parent_pid peak_resident_kib cgroup cgroup_periods
     cgroup_throttled_periods""".split()
 SAMPLES, PROCESS, MODULE, THREAD, NAME, STATUS, UNCOVERED, WARNING, END, LAUNCH = range(1, 11)

@@ -31,7 +31,7 @@ MAY_WARN_WITH_EVENTS = {
     "own_malloc": "its allocations cannot be seen",
     "unshare_namespaces": "the kernel allows no new thread after unshare(CLONE_NEWPID)",
 }
-# Wall-clock sampling needs a thread of its own.
+# Wall-clock sampling and the writer thread need a thread of their own.
 NOT_WITH_WALL = {"stays_single_threaded"}
 
 

@@ -12,7 +12,7 @@ WRAPPERS = {
     "processes": """fork _Fork clone daemon forkpty _exit _Exit execl execle execlp execv execve
         execveat execvp execvpe fexecve""",
     "privileges and limits": """chroot setns unshare seteuid setresuid setreuid setuid prlimit
-        prlimit64 setrlimit setrlimit64""",
+        prlimit64 setrlimit setrlimit64 setgid setegid setregid setresgid setgroups initgroups""",
     "signals": """sigaction sigaltstack signal sigset bsd_signal sysv_signal __sysv_signal
         __sigaction __longjmp_chk syscall""",
     "waits": "sigsuspend __xpg_sigpause ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2",
