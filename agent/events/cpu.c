@@ -248,6 +248,8 @@ static void on_tick(void *argument)
     else // an event that was opened just as sampling paused
         perf_timer_stop(tick->thread);
     control_attend(tick->now);
+    if (!perf_timer_sent(tick->info) || !perf_timer_is_wanted())
+        lockstep_end_signal(tick->thread, tick->now);
 }
 
 bool cpu_handle_signal(const siginfo_t *info, const ucontext_t *context)

@@ -81,7 +81,7 @@ static void take_leave(void *unused)
 }
 
 struct round {
-    uint64_t next, cpu_ns;
+    uint64_t next, cpu_ns, overslept_ns;
     unsigned wakes_for_wall;
 };
 
@@ -91,6 +91,8 @@ static void do_round(void *argument)
     struct round *round = argument;
     store_lock();
     unsigned wakes_for_wall = wall_watch_wakes - wakes_for_writer;
+    if (process_records(EVENT_WALL) && process_is_active())
+        wall_watch_overslept(round->overslept_ns);
     if (clock_now() >= round->next || wakes_for_wall != round->wakes_for_wall) {
         round->next = !process_records(EVENT_WALL) ? NEVER
                       : process_is_active()        ? wall_watch_poll()
@@ -124,9 +126,11 @@ static void *run(void *unused)
     for (unsigned seen = wall_watch_wakes; has_own_table && phase == RUNNING;
          seen = wall_watch_wakes) {
         shelter_run(do_round, &round);
-        struct timespec timeout = timespec_of(excess_u64(round.next, clock_now()));
+        uint64_t now = clock_now(), until = max_u64(round.next, now);
+        struct timespec timeout = timespec_of(until - now);
         sys(futex, &wall_watch_wakes, FUTEX_WAIT_PRIVATE, seen,
             round.next == NEVER ? NULL : &timeout);
+        round.overslept_ns = excess_u64(clock_now(), until);
     }
     shelter_run(take_leave, NULL);
     return unused;

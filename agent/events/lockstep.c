@@ -10,6 +10,7 @@
 #define STINT_NS SECOND
 // Less time off the CPU than this is an interrupt, not a sleep.
 #define SHORTEST_SLEEP_NS (5 * MICROSECOND)
+#define LONGEST_SAMPLE_NS (60 * MICROSECOND)
 
 enum {
     // By chance, one gap between ticks in 160,000 is this long.
@@ -69,6 +70,14 @@ static uint64_t count_sleeps(struct thread *thread, uint64_t now, uint64_t ran_n
     uint64_t sleeps = (uint64_t)usage.ru_nvcsw - step->switches;
     step->switches += sleeps;
     return sleeps;
+}
+
+// The agent's own sleeps, as in a flush, have a rhythm too.
+void lockstep_end_signal(struct thread *thread, uint64_t began)
+{
+    struct rusage usage = {0};
+    if (clock_now() - began > LONGEST_SAMPLE_NS && sys(getrusage, RUSAGE_THREAD, &usage) == 0)
+        thread->timers.step.switches = (uint64_t)usage.ru_nvcsw;
 }
 
 static bool seems_in_step(struct rhythm *rhythm, uint64_t now, uint64_t ran_ns, uint64_t sleeps)

@@ -8,6 +8,8 @@
 // In shelter, for the calling thread.
 // At each tick, before timers.last_cpu_ns moves on. Returns whether the thread has slept since.
 bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns);
+// At the end of a signal that came at `began`.
+void lockstep_end_signal(struct thread *thread, uint64_t began);
 // With each sample of a tick or of perf.
 void lockstep_see_sample(struct thread *thread, const struct sample *sample);
 // With the stack at a perf signal, while timers.is_audited.

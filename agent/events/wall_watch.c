@@ -192,6 +192,9 @@ static void gather_awake_time(struct thread_wall *wall, uint64_t elapsed, uint64
         waited = pay_delay(wall, elapsed);
     else if (is_delay_known)
         wall->unpaid_delay_ns -= (int64_t)waited;
+    // Whatever else held it up, as a hypervisor or a quota can, it did not run for longer than
+    // this.
+    waited = max_u64(waited, excess_u64(elapsed, ran + LATE_PERIODS * poll_period()));
     wall->runnable_ns += waited;
     wall->running_ns += elapsed - waited;
 }

@@ -175,7 +175,7 @@ static bool run(struct job job)
 // told.
 bool flush_start(void)
 {
-    return run((struct job){.is_quiet = (uint64_t)process.pid != process.run.first_pid});
+    return run((struct job){.is_quiet = !process_is_first()});
 }
 
 bool flush_all(void)
