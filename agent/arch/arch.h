@@ -1,7 +1,7 @@
 // Everything that depends on the CPU. All of it is signal-safe.
 //
-// Besides what is declared here, a CPU's cpu.h defines arch_syscall(), the DWARF numbers of its
-// registers, its stack conventions and its ELF constants.
+// Besides what is declared here, a CPU's cpu.h defines arch_syscall(), arch_thread_pointer(), the
+// DWARF numbers of its registers, its stack conventions and its ELF constants.
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
@@ -27,6 +27,12 @@ struct registers {
     ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
                         *(const uintptr_t *)__builtin_frame_address(0)})
 
+// At start-up, with AT_HWCAP2.
+void arch_init(unsigned long hwcap2);
+void arch_set_thread_pointer(uintptr_t pointer);
+// False if the host has plainly put its own in the place of libc's. Makes no system call.
+bool arch_has_libc_thread_pointer(void);
+
 struct registers arch_context_registers(const ucontext_t *context);
 // Where a ucontext_t keeps the register with this DWARF number.
 size_t arch_context_offset(unsigned dwarf_register);
@@ -38,10 +44,17 @@ long arch_context_result(const ucontext_t *context);
 bool arch_context_unblocked_signals(const ucontext_t *context);
 // The number of the system call that the kernel has set up to be made again, or -1.
 long arch_context_restarted_call(const ucontext_t *context);
-// One of its first two arguments.
+// One of its six arguments.
 long arch_context_argument(const ucontext_t *context, unsigned index);
 // Makes that call return `result` instead.
 void arch_context_end_call(ucontext_t *context, long result);
+// For a context that has left this call: makes it again.
+void arch_context_restart_call(ucontext_t *context, long number);
+// The same with 0 for its second argument, and then the first result stands. Writes to the
+// ARCH_REPEAT_ROOM bytes below the stack pointer, but for the red zone.
+void arch_context_repeat_call(ucontext_t *context, long number);
+// Turns a context that has left a system call into one that has also just entered `function`.
+void arch_context_enter(ucontext_t *context, uintptr_t function, struct registers caller);
 // If the registers are those with which the kernel enters a handler, that handler's context and
 // signal. Else NULL.
 const ucontext_t *arch_context_of_handler(const ucontext_t *context, int *signo);
@@ -51,6 +64,8 @@ uintptr_t arch_context_first_return(const ucontext_t *made);
 // `code` holds the bytes that end at `return_address`. *target is 0 for an indirect call.
 bool arch_follows_call(const uint8_t code[ARCH_CALL_SIZE], uintptr_t return_address,
                        uintptr_t *target);
+// Whether the code ends with a system call, and seems to have loaded this number for it.
+bool arch_ends_with_call(const uint8_t *code, size_t size, long number);
 // For an instruction where no frame record is in place yet or any more (a PLT stub, a prologue, a
 // return): the distance from the stack pointer to the frame's end. Else 0.
 unsigned arch_frameless_size(const uint8_t code[ARCH_PEEK_SIZE]);
@@ -82,6 +97,8 @@ extern struct relay_target (*arch_relay_hook)(int signo, ucontext_t *frame);
 
 // Makes a context that is about to run arch_relay() enter the target instead.
 void arch_skip_relay(ucontext_t *context, struct relay_target target);
+// Where the context of a signal frame like this one would be, on a stack that ends at `top`.
+uintptr_t arch_signal_frame_below(const ucontext_t *frame, uintptr_t top);
 // Copies a signal frame to just below `top` and returns the distance; 0 if it would pass `floor`.
 intptr_t arch_move_signal_frame(ucontext_t *frame, uintptr_t top, uintptr_t floor);
 

@@ -1,7 +1,9 @@
 // Calls by which a host restricts itself, and before which the agent has something to do.
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
+#include "signals/ring_waits.h"
 
+#include <grp.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -10,6 +12,17 @@
     {                                               \
         lifecycle_before_confinement();             \
         return NEXT(name) arguments;                \
+    }
+
+// libc has every thread make these calls, by the signal that the tick uses.
+#define WRAP_IDENTITY(name, parameters, arguments) \
+    EXPORT int name parameters                     \
+    {                                              \
+        lifecycle_before_confinement();            \
+        ring_waits_suspend();                      \
+        int result = NEXT(name) arguments;         \
+        ring_waits_resume();                       \
+        return result;                             \
     }
 
 // The kernel refuses some namespaces to a process with several threads.
@@ -32,10 +45,17 @@
     }
 
 // clang-format off
-WRAP_CONFINING(setuid, (uid_t user), (user))
-WRAP_CONFINING(seteuid, (uid_t user), (user))
-WRAP_CONFINING(setreuid, (uid_t real, uid_t effective), (real, effective))
-WRAP_CONFINING(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
+WRAP_IDENTITY(setuid, (uid_t user), (user))
+WRAP_IDENTITY(seteuid, (uid_t user), (user))
+WRAP_IDENTITY(setreuid, (uid_t real, uid_t effective), (real, effective))
+WRAP_IDENTITY(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
+WRAP_IDENTITY(setgid, (gid_t group), (group))
+WRAP_IDENTITY(setegid, (gid_t group), (group))
+WRAP_IDENTITY(setregid, (gid_t real, gid_t effective), (real, effective))
+WRAP_IDENTITY(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
+WRAP_IDENTITY(setgroups, (size_t count, const gid_t *groups), (count, groups))
+WRAP_IDENTITY(initgroups, (const char *user, gid_t group), (user, group))
+
 WRAP_CONFINING(chroot, (const char *path), (path))
 
 WRAP_SINGLE_THREADED(unshare, (int flags), (flags))

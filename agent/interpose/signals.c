@@ -143,7 +143,7 @@ EXPORT void __longjmp_chk(sigjmp_buf target, int value)
 long raw_sigaltstack(const stack_t *stack, stack_t *old)
 {
     struct thread *thread = thread_with_hidden_stack();
-    return thread ? altstack_change(thread, stack, old) : sys(sigaltstack, stack, old);
+    return thread ? altstack_change(thread, stack, old) : sys_unchecked(sigaltstack, stack, old);
 }
 
 long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_action *old,
@@ -151,10 +151,11 @@ long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_
 {
     struct kernel_action wanted = {0};
     if (!process_is_ours() || (action && !peek((uintptr_t)action, &wanted, sizeof wanted)))
-        return sys(rt_sigaction, signo, action, old, mask_size);
+        return sys_unchecked(rt_sigaction, signo, action, old, mask_size);
     bool is_tick = signo == TICK_SIGNAL;
     struct hidden before = hide(is_tick ? 0 : signo, &wanted.handler, wanted.flags, &wanted.mask);
-    long result = sys(rt_sigaction, signo, action && !is_tick ? &wanted : NULL, old, mask_size);
+    long result =
+        sys_unchecked(rt_sigaction, signo, action && !is_tick ? &wanted : NULL, old, mask_size);
     if (result < 0)
         return result;
     if (old && is_tick)
@@ -175,9 +176,9 @@ long raw_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t mask_si
     struct thread *thread = current_thread;
     uint64_t tick = signal_bit(TICK_SIGNAL), wanted;
     if (!thread || !process_is_ours() || (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
-        return sys(rt_sigprocmask, how, set, old, mask_size);
+        return sys_unchecked(rt_sigprocmask, how, set, old, mask_size);
     uint64_t effective = set ? wanted & (how == SIG_UNBLOCK ? ALL_SIGNALS : ~tick) : 0;
-    long result = sys(rt_sigprocmask, how, set ? &effective : NULL, old, mask_size);
+    long result = sys_unchecked(rt_sigprocmask, how, set ? &effective : NULL, old, mask_size);
     if (result < 0)
         return result;
     if (old && thread->host_blocks_tick)

@@ -3,6 +3,7 @@
 #include "interpose/allocators.h"
 #include "interpose/locks.h"
 #include "interpose/threads.h"
+#include "interpose/uring.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 #include "store/process.h"
@@ -11,8 +12,10 @@ __attribute__((constructor)) static void start(void)
 {
     bool is_active = lifecycle_start();
     int saved_errno = errno;
-    if (is_active)
+    if (is_active) {
         threads_redirect();
+        uring_redirect();
+    }
     if (is_active && process_records(EVENT_ALLOC))
         allocators_redirect();
     if (is_active && process_records(EVENT_LOCK))

@@ -1,7 +1,10 @@
 // Gives the calls that a host makes through syscall() the same care as their libc wrappers get.
+#include "interpose/restrictions.h"
 #include "interpose/signals.h"
+#include "interpose/uring.h"
 #include "interpose/waits.h"
 #include "interpose/wrapper.h"
+#include "lifecycle/inherited_filter.h"
 #include "lifecycle/lifecycle.h"
 #include "os/peek.h"
 
@@ -10,10 +13,12 @@
 #include <unistd.h>
 
 enum {
-    ARGUMENT_COUNT = 6
+    ARGUMENT_COUNT = 6,
+    // No result of syscall(), which turns the kernel's errors into -1.
+    NOT_LOOKED_AFTER = -2,
 };
 
-static long pass_on(long number, const long *a)
+WITHOUT_THREAD_POINTER static long pass_on(long number, const long *a)
 {
     return NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
@@ -51,22 +56,50 @@ static long alone(long number, const long *arguments)
     return result;
 }
 
-EXPORT long syscall(long number, ...)
+static long signal_call(long number, const long *a)
 {
-    long a[ARGUMENT_COUNT];
-    va_list list;
-    va_start(list, number);
-    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
-        a[i] = va_arg(list, long);
-    va_end(list);
+    if (number == SYS_rt_sigaction)
+        return raw_sigaction((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]);
+    if (number == SYS_rt_sigprocmask)
+        return raw_sigprocmask((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]);
+    return raw_sigaltstack((void *)a[0], (void *)a[1]);
+}
 
+// Through libc, since Syscall User Dispatch and some filters go by where a call comes from.
+static long pass_signal_call_on(long number, long *a)
+{
+    // Other threads are still sampled.
+    if (number == SYS_rt_sigaction && (int)a[0] == TICK_SIGNAL && !calls_have_left_process())
+        a[1] = 0;
+    return pass_on(number, a);
+}
+
+static long execute(long number, long *arguments, size_t environment_index)
+{
+    char *const *environment = (char *const *)arguments[environment_index];
+    lifecycle_announce_end(END_EXEC, 0);
+    arguments[environment_index] = (long)WITH_INHERITED_FILTER(environment);
+    return pass_on(number, arguments);
+}
+
+static __attribute__((noinline)) long look_after(long number, long *a, struct registers caller)
+{
     switch (number) {
+    case SYS_prctl:
+        return raw_prctl(a);
+    case SYS_seccomp:
+        return raw_seccomp(a);
+    case SYS_landlock_restrict_self:
+        lifecycle_before_confinement();
+        break;
+    case SYS_io_uring_enter:
+    case SYS_io_uring_register:
+        return uring_system_call(number, a, caller);
     case SYS_rt_sigaction:
-        return libc_result(raw_sigaction((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]));
     case SYS_rt_sigprocmask:
-        return libc_result(raw_sigprocmask((int)a[0], (void *)a[1], (void *)a[2], (size_t)a[3]));
     case SYS_sigaltstack:
-        return libc_result(raw_sigaltstack((void *)a[0], (void *)a[1]));
+        return agent_has_stepped_aside() ? pass_signal_call_on(number, a)
+                                         : libc_result(signal_call(number, a));
     case SYS_rt_sigsuspend:
         return raw_wait(number, a, (uintptr_t)a[0]);
     case SYS_ppoll:
@@ -88,12 +121,9 @@ EXPORT long syscall(long number, ...)
     case SYS_setns:
         return alone(number, a);
     case SYS_execve:
+        return execute(number, a, 2);
     case SYS_execveat:
-        lifecycle_announce_end(END_EXEC, 0);
-        break;
-    case SYS_exit_group:
-        lifecycle_end(END_IMMEDIATE_EXIT, (int)a[0]);
-        break;
+        return execute(number, a, 3);
     case SYS_exit:
         lifecycle_exit_thread((int)a[0]);
         break;
@@ -104,7 +134,24 @@ EXPORT long syscall(long number, ...)
         lifecycle_before_limit((pid_t)a[0], (int)a[1], (void *)a[2]);
         break;
     default:
-        break;
+        return NOT_LOOKED_AFTER;
     }
     return pass_on(number, a);
+}
+
+// The host may call this with a thread pointer of its own, or in order to set one.
+WITHOUT_THREAD_POINTER EXPORT long syscall(long number, ...)
+{
+    long a[ARGUMENT_COUNT];
+    va_list list;
+    va_start(list, number);
+    for (size_t i = 0; i < ARGUMENT_COUNT; i++)
+        a[i] = va_arg(list, long);
+    va_end(list);
+
+    if (number == SYS_exit_group)
+        lifecycle_end(END_IMMEDIATE_EXIT, (int)a[0]);
+    long result = arch_has_libc_thread_pointer() ? look_after(number, a, ARCH_CALLER_REGISTERS())
+                                                 : NOT_LOOKED_AFTER;
+    return result == NOT_LOOKED_AFTER ? pass_on(number, a) : result;
 }

@@ -34,7 +34,8 @@ bool peek(uintptr_t address, void *ret, size_t size)
         long copied = sys(process_vm_readv, sys(gettid), &to, 1, &from, 1, 0);
         if (copied >= 0 || copied == -EFAULT)
             return copied == (long)size;
-        atomic_store(&copying_is_refused, true);
+        if (!agent_has_stepped_aside())
+            atomic_store(&copying_is_refused, true);
     }
     // Second best: another thread could unmap the page between the test and the read.
     return peek_lasting(address, ret, size);

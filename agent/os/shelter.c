@@ -20,6 +20,8 @@ static inline void call_opaquely(void (*work)(void *), void *argument)
 void shelter_run_blocked(void (*work)(void *), void *argument)
 {
     bool was_sheltered = is_sheltered;
+    if (!was_sheltered && agent_has_stepped_aside())
+        return;
     is_sheltered = true;
     if (work_stack_top && !was_sheltered)
         arch_call_on_stack(work, argument, work_stack_top);
@@ -34,6 +36,8 @@ void shelter_run(void (*work)(void *), void *argument)
         call_opaquely(work, argument);
         return;
     }
+    if (agent_has_stepped_aside())
+        return;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     shelter_run_blocked(work, argument);
     signals_give_way(mask);

@@ -8,7 +8,7 @@
 
 // Sets the calling thread's work stack. With NULL, work runs on the caller's stack.
 void shelter_set_stack(void *top);
-// Calls may nest.
+// Calls may nest. Once the agent has stepped aside, the work is not done.
 void shelter_run(void (*work)(void *), void *argument);
 // The same for a caller that has all signals blocked already.
 void shelter_run_blocked(void (*work)(void *), void *argument);

@@ -9,7 +9,7 @@
 #define LONGEST_COURTESY_NS (2 * MILLISECOND)
 #define COURTESY_BREAK_NS (200 * MILLISECOND)
 
-void signals_install(int signo, void (*handler)(int, siginfo_t *, void *))
+struct kernel_action signals_install(int signo, void (*handler)(int, siginfo_t *, void *))
 {
     struct kernel_action action = {
         .informed_handler = handler,
@@ -17,7 +17,7 @@ void signals_install(int signo, void (*handler)(int, siginfo_t *, void *))
         .restorer = arch_signal_return,
         .mask = ALL_SIGNALS,
     };
-    signals_set_action(signo, &action);
+    return signals_set_action(signo, &action);
 }
 
 void signals_take_default(int signo)

@@ -64,8 +64,8 @@ static inline struct kernel_action signals_get_action(int signo)
     return signals_set_action(signo, NULL);
 }
 
-// The handler runs on the alternate stack with every signal blocked.
-void signals_install(int signo, void (*handler)(int, siginfo_t *, void *));
+// The handler runs on the alternate stack with every signal blocked. Returns the action before.
+struct kernel_action signals_install(int signo, void (*handler)(int, siginfo_t *, void *));
 // From a handler: gives the signal its default action, which takes effect on return.
 void signals_take_default(int signo);
 // Takes one pending instance of a blocked signal, if there is any. `ret` may be NULL.

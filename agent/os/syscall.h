@@ -4,6 +4,7 @@
 #define OS_SYSCALL_H
 
 #include "arch/arch.h"
+#include "os/calls.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,11 +13,21 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#define SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
-    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
-// sys(write, fd, data, size)
-#define sys(...) SYSCALL_NAMED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYSCALL_NAMED(name, ...) SYSCALL_PADDED(SYS_##name, __VA_ARGS__)
+static inline long syscall_unless_barred(long number, long a, long b, long c, long d, long e,
+                                         long f)
+{
+    if (__builtin_expect(atomic_load_explicit(&calls_are_checked, memory_order_relaxed), 0))
+        return calls_make_checked(number, a, b, c, d, e, f);
+    return arch_syscall(number, a, b, c, d, e, f);
+}
+
+#define SYSCALL_PADDED(make, number, a, b, c, d, e, f, ...) \
+    make(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYSCALL_NAMED(make, name, ...) SYSCALL_PADDED(make, SYS_##name, __VA_ARGS__)
+// sys(write, fd, data, size). The call must have a row in calls.c.
+#define sys(...) SYSCALL_NAMED(syscall_unless_barred, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+// For a call that is the host's own, and for a vital one where there may be no thread pointer.
+#define sys_unchecked(...) SYSCALL_NAMED(arch_syscall, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 // The default model may allocate on a thread's first access.
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

@@ -1,6 +1,7 @@
 #include "signals/altstack.h"
 
 #include "os/signals.h"
+#include "signals/thread_pointer.h"
 
 #define SS_AUTODISARM_FLAG (1U << 31)
 
@@ -11,11 +12,17 @@ static bool must_stay_installed(const stack_t *stack)
 }
 
 // Whatever the kernel has now is the host's.
-void altstack_install(struct thread *thread)
+static void install(struct thread *thread)
 {
     stack_t *host = &thread->host_signal_stack;
     if (sys(sigaltstack, &thread->signal_stack, host) == 0 && must_stay_installed(host))
         sys(sigaltstack, host, 0);
+}
+
+void altstack_install(struct thread *thread)
+{
+    thread_pointer_note(thread);
+    install(thread);
 }
 
 stack_t altstack_of_kernel(void)
@@ -58,8 +65,8 @@ long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old)
     if ((is_on_hosts && is_installed(thread)) || !altstack_uninstall(thread)) {
         result = answer_from_memory(thread, wanted, old, is_on_hosts);
     } else {
-        result = sys(sigaltstack, wanted, old);
-        altstack_install(thread);
+        result = sys_unchecked(sigaltstack, wanted, old);
+        install(thread);
     }
     signals_change_mask(SIG_SETMASK, mask);
     return result;

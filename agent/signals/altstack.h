@@ -6,7 +6,7 @@
 
 #include "store/thread.h"
 
-// For the calling thread, with all signals blocked.
+// Once for the calling thread, with all signals blocked.
 void altstack_install(struct thread *thread);
 // False if the thread is running on the agent's stack, which then must stay.
 bool altstack_uninstall(struct thread *thread);

@@ -2,6 +2,8 @@
 
 #include "events/cpu.h"
 #include "signals/overtaking.h"
+#include "signals/ring_waits.h"
+#include "signals/thread_pointer.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
 #include "timer/posix_timer.h"
@@ -22,29 +24,52 @@ void tick_signal_set_host_action(const struct kernel_action *action)
     atomic_store(&current_action, other);
 }
 
-static __attribute__((noinline)) void pass_on(int signo, siginfo_t *info, ucontext_t *context)
+// The host's handler gets the host's thread pointer, whatever that is.
+WITHOUT_THREAD_POINTER static __attribute__((noinline)) void pass_on(int signo, siginfo_t *info,
+                                                                     ucontext_t *context)
 {
-    struct kernel_action action = tick_signal_host_action();
-    if (action.handler == SIG_DFL) {
+    const struct kernel_action *action = &host_actions[atomic_load(&current_action)];
+    void (*handler)(int, siginfo_t *, void *) = action->informed_handler;
+    uint64_t mask = signals_mask_of(context) | action->mask | signal_bit(signo);
+    if (action->handler == SIG_DFL) {
         signals_take_default(signo);
-    } else if (action.handler != SIG_IGN) {
-        signals_change_mask(SIG_SETMASK,
-                            signals_mask_of(context) | action.mask | signal_bit(signo));
-        action.informed_handler(signo, info, context);
+    } else if (action->handler != SIG_IGN) {
+        sys(rt_sigprocmask, SIG_SETMASK, &mask, 0, sizeof mask);
+        handler(signo, info, context);
     }
 }
 
-static void on_signal(int signo, siginfo_t *info, void *context)
+// Out of line, so that no address of a thread-local variable is computed too early.
+static __attribute__((noinline)) void on_tick(const siginfo_t *info, ucontext_t *context)
 {
-    if (!cpu_handle_signal(info, context)) {
-        pass_on(signo, info, context);
-        return;
-    }
+    ucontext_t room;
+    cpu_handle_signal(info, ring_wait_context(context, &room));
     if (current_thread && current_thread->tid != process.pid)
         signals_give_way(signals_mask_of(context));
     // perf's signals come only from user mode.
-    if (posix_timer_sent(info))
+    if (posix_timer_sent(info)) {
+        ring_wait_mend(context);
         overtaking_mend(context);
+    }
+}
+
+WITHOUT_THREAD_POINTER static void on_signal(int signo, siginfo_t *info, void *argument)
+{
+    ucontext_t *context = argument;
+    if (!posix_timer_sent(info) && !perf_timer_sent(info)) {
+        pass_on(signo, info, context);
+        return;
+    }
+    if (calls_have_left_process())
+        return;
+    uintptr_t hosts = arch_thread_pointer(), own = thread_pointer_find(&context->uc_stack, hosts);
+    if (own == hosts && own) {
+        on_tick(info, context);
+    } else if (own) {
+        arch_set_thread_pointer(own);
+        on_tick(info, context);
+        arch_set_thread_pointer(hosts);
+    }
 }
 
 bool tick_signal_claim(void)
@@ -64,6 +89,7 @@ void tick_signal_discard_ticks(void)
         if (!posix_timer_sent(&info) && !perf_timer_sent(&info))
             foreign = info;
     // Another thread may be waiting in setuid() for this one.
-    if (foreign.si_signo)
-        sys(rt_tgsigqueueinfo, sys(getpid), sys(gettid), TICK_SIGNAL, &foreign);
+    if (foreign.si_signo &&
+        sys(rt_tgsigqueueinfo, sys(getpid), sys(gettid), TICK_SIGNAL, &foreign) < 0)
+        sys(tgkill, sys(getpid), sys(gettid), TICK_SIGNAL);
 }

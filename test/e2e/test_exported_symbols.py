@@ -4,7 +4,7 @@ import re
 
 from harness import AGENT, run
 
-OWN = {"sampler_get_api", "__asan_default_options"}
+OWN = {"sampler_get_api", "__asan_default_options", "__gmon_start__"}
 WRAPPERS = {
     "threads": """pthread_create thrd_create timer_create mq_notify getaddrinfo_a lio_listio
         lio_listio64 aio_fsync aio_fsync64 aio_read aio_read64 aio_write aio_write64 aio_error
@@ -12,7 +12,8 @@ WRAPPERS = {
     "processes": """fork _Fork clone daemon forkpty _exit _Exit execl execle execlp execv execve
         execveat execvp execvpe fexecve""",
     "privileges and limits": """chroot setns unshare seteuid setresuid setreuid setuid prlimit
-        prlimit64 setrlimit setrlimit64""",
+        prlimit64 setrlimit setrlimit64 setegid setresgid setregid setgid setgroups initgroups
+        prctl""",
     "signals": """sigaction sigaltstack signal sigset bsd_signal sysv_signal __sysv_signal
         __sigaction __longjmp_chk syscall""",
     "waits": "sigsuspend __xpg_sigpause ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2",

@@ -9,6 +9,8 @@ enum {
     FPSTATE_ALIGNMENT = 64,
 };
 
+void arch_repeat_call(void);
+
 struct relay_target (*arch_relay_hook)(int signo, ucontext_t *frame);
 
 struct registers arch_context_registers(const ucontext_t *context)
@@ -53,13 +55,39 @@ long arch_context_restarted_call(const ucontext_t *context)
 
 long arch_context_argument(const ucontext_t *context, unsigned index)
 {
-    return context->uc_mcontext.gregs[index == 0 ? REG_RDI : REG_RSI];
+    static const uint8_t registers[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
+    return context->uc_mcontext.gregs[registers[index]];
 }
 
 void arch_context_end_call(ucontext_t *context, long result)
 {
     context->uc_mcontext.gregs[REG_RIP] += SYSCALL_SIZE;
     context->uc_mcontext.gregs[REG_RAX] = result;
+}
+
+void arch_context_restart_call(ucontext_t *context, long number)
+{
+    context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_SIZE;
+    context->uc_mcontext.gregs[REG_RAX] = number;
+}
+
+void arch_context_repeat_call(ucontext_t *context, long number)
+{
+    greg_t *r = context->uc_mcontext.gregs;
+    r[REG_RSP] -= ARCH_REPEAT_ROOM;
+    const greg_t saved[] = {r[REG_RSI], r[REG_RAX], r[REG_RIP]};
+    memcpy((void *)r[REG_RSP], saved, sizeof saved);
+    r[REG_RIP] = (greg_t)arch_repeat_call;
+    r[REG_RAX] = number;
+    r[REG_RSI] = 0;
+}
+
+void arch_context_enter(ucontext_t *context, uintptr_t function, struct registers caller)
+{
+    greg_t *r = context->uc_mcontext.gregs;
+    r[REG_RIP] = r[REG_RCX] = r[REG_RAX] = (greg_t)function;
+    r[REG_RSP] = (greg_t)(caller.sp - ARCH_ENTRY_FRAME_SIZE);
+    r[REG_RBP] = (greg_t)caller.fp;
 }
 
 // The call's number is gone, but the arguments of rt_sigprocmask are distinctive.
@@ -94,7 +122,7 @@ void arch_skip_relay(ucontext_t *context, struct relay_target target)
     r[REG_RDX] += target.frame_shift;
 }
 
-static size_t fpstate_size(const struct _libc_fpstate *state)
+WITHOUT_THREAD_POINTER static size_t fpstate_size(const struct _libc_fpstate *state)
 {
     struct _fpx_sw_bytes description;
     memcpy(&description, (const char *)(state + 1) - sizeof description, sizeof description);
@@ -102,14 +130,24 @@ static size_t fpstate_size(const struct _libc_fpstate *state)
 }
 
 // From low to high, a frame is the return address, the context, the siginfo and the FPU state.
-intptr_t arch_move_signal_frame(ucontext_t *frame, uintptr_t top, uintptr_t floor)
+WITHOUT_THREAD_POINTER uintptr_t arch_signal_frame_below(const ucontext_t *frame, uintptr_t top)
+{
+    const struct _libc_fpstate *state = frame->uc_mcontext.fpregs;
+    if (!state)
+        return 0;
+    uintptr_t moved_state = (top - fpstate_size(state)) & ~(uintptr_t)(FPSTATE_ALIGNMENT - 1);
+    return moved_state - ((uintptr_t)state - (uintptr_t)frame);
+}
+
+WITHOUT_THREAD_POINTER intptr_t arch_move_signal_frame(ucontext_t *frame, uintptr_t top,
+                                                       uintptr_t floor)
 {
     uintptr_t start = (uintptr_t)frame - sizeof(uintptr_t);
     uintptr_t fpstate = (uintptr_t)frame->uc_mcontext.fpregs;
     if (!fpstate)
         return 0;
     size_t size = fpstate_size(frame->uc_mcontext.fpregs);
-    uintptr_t shift = ((top - size) & ~(uintptr_t)(FPSTATE_ALIGNMENT - 1)) - fpstate;
+    uintptr_t shift = arch_signal_frame_below(frame, top) - (uintptr_t)frame;
     if (start + shift < floor)
         return 0;
     memcpy((void *)(start + shift), (const void *)start, fpstate + size - start);

@@ -1,8 +1,10 @@
-// x86-64: the constants and the one inline function that arch.h asks for. Signal-safe.
+// x86-64: the constants and the inline functions that arch.h asks for. Signal-safe.
 #ifndef ARCH_X86_64_CPU_H
 #define ARCH_X86_64_CPU_H
 
 #include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #define ARCH_NAME "x86_64"
 
@@ -19,6 +21,8 @@ enum {
     ARCH_RED_ZONE = 128,
     ARCH_ENTRY_FRAME_SIZE = 8,   // at a function's first instruction
     ARCH_FRAME_RECORD_SIZE = 16, // the caller's frame pointer, then the return address
+
+    ARCH_REPEAT_ROOM = ARCH_RED_ZONE + 3 * 8,
 
     ARCH_CALL_SIZE = 8,
     ARCH_PEEK_SIZE = 8,
@@ -44,6 +48,22 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
                      : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return result;
+}
+
+// A stack protector reads through the thread pointer.
+#define WITHOUT_THREAD_POINTER __attribute__((no_stack_protector))
+
+// Whether the CPU and the kernel let a thread read and set its pointer without a system call.
+extern bool arch_reads_thread_pointer;
+uintptr_t arch_ask_thread_pointer(void);
+
+WITHOUT_THREAD_POINTER static inline uintptr_t arch_thread_pointer(void)
+{
+    uintptr_t pointer;
+    if (!arch_reads_thread_pointer)
+        return arch_ask_thread_pointer();
+    __asm__ volatile("rdfsbase %0" : "=r"(pointer));
+    return pointer;
 }
 
 #endif

@@ -50,6 +50,24 @@ function arch_clone_and_wait
     syscall
 end arch_clone_and_wait
 
+// Entered with rsi, rax and the address to go on at below the red zone. Like the system call before,
+// it changes only rcx and r11.
+function arch_repeat_call
+    .cfi_def_cfa_offset 152
+    .cfi_offset %rip, -136
+    syscall
+    pop %rsi
+    .cfi_adjust_cfa_offset -8
+    pop %rax
+    .cfi_adjust_cfa_offset -8
+    pop %rcx
+    .cfi_adjust_cfa_offset -8
+    .cfi_register %rip, %rcx
+    lea 128(%rsp), %rsp
+    .cfi_adjust_cfa_offset -128
+    notrack jmp *%rcx
+end arch_repeat_call
+
 function arch_relay
     push %rdi
     .cfi_adjust_cfa_offset 8

@@ -111,3 +111,21 @@ bool arch_may_grow_frame(const uint8_t *code, size_t size)
     }
     return false;
 }
+
+bool arch_ends_with_call(const uint8_t *code, size_t size, long number)
+{
+    static const uint8_t system_call[] = {0x0f, 0x05};
+    const uint8_t load[] = {0xb8, (uint8_t)number, (uint8_t)(number >> 8), 0, 0}; // mov to eax
+    size_t end = size - sizeof system_call;
+    if (memcmp(code + end, system_call, sizeof system_call) != 0)
+        return false;
+    // Back to the system call before, or to any other load of a number.
+    for (; end >= sizeof load; end--) {
+        const uint8_t *start = code + end - sizeof load;
+        if (start[0] == load[0] && !start[3] && !start[4])
+            return memcmp(start, load, sizeof load) == 0;
+        if (memcmp(code + end - sizeof system_call, system_call, sizeof system_call) == 0)
+            break;
+    }
+    return false;
+}
