@@ -63,21 +63,25 @@ enum {
 };
 
 // apply(name, which argument counts the completions to wait for, which is the mask)
-#define EACH_WAIT(apply)                                                                           \
-    apply(__io_uring_get_cqe, 3, 4) apply(io_uring_wait_cqes, 2, 4)                                \
-        apply(io_uring_wait_cqes_min_timeout, 2, 5) apply(io_uring_wait_cqe_timeout, ONE, NONE)    \
-            apply(io_uring_submit_and_wait, 1, NONE) apply(io_uring_submit_and_wait_timeout, 2, 4) \
-                apply(io_uring_submit_and_wait_min_timeout, 2, 5)                                  \
-                    apply(io_uring_submit_and_wait_reg, 2, NONE)                                   \
-                        apply(io_uring_enter, AS_KERNEL, AS_KERNEL)                                \
-                            apply(io_uring_enter2, AS_KERNEL, AS_KERNEL)                           \
-                                apply(io_uring_register, ALWAYS, NONE)                             \
-                                    apply(io_uring_register_sync_cancel, ALWAYS, NONE)             \
-                                        apply(io_uring_unregister_buffers, ALWAYS, NONE)           \
-                                            apply(io_uring_unregister_files, ALWAYS, NONE)
+// clang-format off
+#define EACH_WAIT(apply)                              \
+    apply(__io_uring_get_cqe, 3, 4)                   \
+    apply(io_uring_wait_cqes, 2, 4)                   \
+    apply(io_uring_wait_cqes_min_timeout, 2, 5)       \
+    apply(io_uring_wait_cqe_timeout, ONE, NONE)       \
+    apply(io_uring_submit_and_wait, 1, NONE)          \
+    apply(io_uring_submit_and_wait_timeout, 2, 4)     \
+    apply(io_uring_submit_and_wait_min_timeout, 2, 5) \
+    apply(io_uring_submit_and_wait_reg, 2, NONE)      \
+    apply(io_uring_enter, AS_KERNEL, AS_KERNEL)       \
+    apply(io_uring_enter2, AS_KERNEL, AS_KERNEL)      \
+    apply(io_uring_register, ALWAYS, NONE)            \
+    apply(io_uring_register_sync_cancel, ALWAYS, NONE) \
+    apply(io_uring_unregister_buffers, ALWAYS, NONE)  \
+    apply(io_uring_unregister_files, ALWAYS, NONE)
+// clang-format on
 
-// The start of struct io_uring, which the inline functions in liburing's header make part of its
-// ABI.
+// The start of struct io_uring. liburing's inline functions make that part of its ABI.
 struct ring {
     uintptr_t submission_queue[13];
     const atomic_uint *completion_head, *completion_tail;
@@ -93,11 +97,12 @@ static bool may_wait(const long *a, int count_index)
     return wanted && *ring->completion_tail - *ring->completion_head < wanted;
 }
 
-static long call_library(any_function *real, long *a, int count_index, int mask_index,
+static long call_library(any_function *real, const long *given, int count_index, int mask_index,
                          struct registers caller)
 {
     struct ring_wait wait = {.function = (uintptr_t)real, .caller = caller};
     struct masks room;
+    long a[] = {given[0], given[1], given[2], given[3], given[4], given[5]};
     bool is_held = ring_wait_begin(&wait);
     if (is_held && count_index == AS_KERNEL)
         a[URING_ARGUMENT] = enter_argument_with_tick(a, &room);

@@ -84,10 +84,11 @@ static void leave_process(const char *reason)
 {
     if (process_is_ours()) {
         lifecycle_pause_own_thread();
-        log_note(TOPIC_SETUP,
-                 "%s, so the agent stepped aside: nothing that the process and its forks did after "
-                 "that was recorded",
-                 reason);
+        log_note(
+            TOPIC_SETUP,
+            "%s, so the agent stepped aside: nothing that the process or its children did after "
+            "that was recorded",
+            reason);
         lifecycle_end(END_STEPPED_ASIDE, 0);
         shelter_run(shut_down, NULL);
     }
@@ -240,13 +241,14 @@ static bool before_filter(const struct sock_fprog *program, bool is_for_all_thre
         abandon_process();
     if (is_aside)
         return false;
-    if (is_vfork_child() || process_is_active())
+    const struct call *lacking = call_set_find(&judgement.barred, vital_uses());
+    bool loses_all = lacking && !is_vfork_child() && (is_for_all_threads || is_only_thread());
+    if (process_is_active() && !loses_all)
         tell(NEWS_NO_EXEC, inherited_filter_obstacle(&judgement.barred),
              "programs that it executes are not profiled");
     if (is_vfork_child())
         return false;
 
-    const struct call *lacking = call_set_find(&judgement.barred, vital_uses());
     if (!lacking && process_is_active() && obstacle_to_opening(&judgement)) {
         lifecycle_before_confinement();
         shelter_run(look_for_dump, &judgement);
