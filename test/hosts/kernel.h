@@ -49,6 +49,39 @@ static inline void forbid_syscall(unsigned number, unsigned error)
     MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
 }
 
+// Gives the listed calls one action and all others another. `flags` are those of seccomp(2).
+static inline void install_filter(const int *calls, int count, unsigned listed, unsigned others,
+                                  unsigned flags)
+{
+    struct sock_filter filter[256] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
+    struct sock_fprog program = {1, filter};
+    for (int i = 0; i < count; i++)
+        filter[program.len++] =
+            (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, calls[i], count - i, 0);
+    filter[program.len++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, others);
+    filter[program.len++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, listed);
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    MUST(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) == 0);
+}
+
+static inline void allow_only(const int *calls, int count, unsigned flags)
+{
+    install_filter(calls, count, SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS, flags);
+}
+
+static inline void kill_for(int call, unsigned flags)
+{
+    install_filter(&call, 1, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW, flags);
+}
+
+// Computes for several ticks, with no system call and no clock.
+__attribute__((noinline, noclone, unused)) static void spin(void)
+{
+    for (long i = 0; i < 80000000; i++)
+        __asm__ volatile("" : "+r"(i));
+}
+
 // A number from /proc/self/status, such as "Threads:".
 static inline unsigned long long status_field(const char *name, int base)
 {
