@@ -124,14 +124,17 @@ const struct call calls[] = {
     ANY(getrusage, CALL_SPARE),
     ANY(sched_getaffinity, CALL_SPARE),
     ANY(wait4, CALL_SPARE),
+    ANY(socketpair, CALL_SPARE),
+    ANY(sendmsg, CALL_SPARE),
+    ANY(recvmsg, CALL_SPARE),
 
     // To look at a program before it is started.
+    ANY(capget, CALL_SPARE),
     ANY(faccessat, CALL_SPARE),
     ANY(get_robust_list, CALL_SPARE),
     ANY(getresgid, CALL_SPARE),
     ANY(getresuid, CALL_SPARE),
     ANY(getxattr, CALL_SPARE),
-    ANY(socketpair, CALL_SPARE),
     ANY(statfs, CALL_SPARE),
 };
 
