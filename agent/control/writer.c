@@ -100,7 +100,7 @@ static bool send_errand(void)
     // The last one has only its exit left to do.
     for (int tid; (tid = atomic_load(&state.running_tid));)
         sys(futex, &state.running_tid, FUTEX_WAIT, tid);
-    char *memory = memory_for_errand(size);
+    char *memory = calls_allow(CALL_FOR_ERRAND) ? memory_for_errand(size) : NULL;
     state.is_from_helper = descriptors_are_private();
     long tid =
         memory ? arch_bare_thread_start(ERRAND_FLAGS, run_errand, memory, size, &state.running_tid)

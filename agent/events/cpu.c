@@ -1,6 +1,5 @@
 #include "events/cpu.h"
 
-#include "arch/fault.h"
 #include "control/control.h"
 #include "events/lockstep.h"
 #include "os/clock.h"

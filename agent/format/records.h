@@ -111,10 +111,10 @@ struct status_record {
     uint64_t disk_wait_ns;      // elapsed time for which the dump's disk held up the host
     uint64_t longest_access_ns; // of any thread to that disk; not a difference
     uint64_t postponed_flushes; // to keep that wait within its budget
-    uint64_t active_system_ns; // the part of the active time in the kernel
-    uint64_t thread_start_ns;  // the part of the unsampled time before threads had their timers
-    uint64_t in_step_cpu_ns;   // sampled by ticks that perf then showed to be in step with the work
-    uint64_t handler_ns;       // about what taking samples cost; it is within their weights
+    uint64_t active_system_ns;  // the part of the active time in the kernel
+    uint64_t thread_start_ns;   // the part of the unsampled time before threads had their timers
+    uint64_t in_step_cpu_ns; // sampled by ticks that perf then showed to be in step with the work
+    uint64_t handler_ns;     // about what taking samples cost; it is within their weights
     // The rest are not differences.
     uint64_t system_clock_ns;
     // Of the descendants that were waited for.
@@ -140,6 +140,7 @@ enum end_kind {
     END_EXIT = 1,
     END_IMMEDIATE_EXIT, // _exit and its kin: the profile is whole, but no exit handler ran
     END_EXEC,           // about to exec. If any record of the image follows, that exec failed
+    END_STEPPED_ASIDE, // the host restricts itself. If any record follows, the agent stayed in part
 };
 
 struct end_record {

@@ -2,6 +2,7 @@
 #include "events/helper_thread.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
+#include "signals/ring_waits.h"
 
 #include <grp.h>
 #include <sched.h>
@@ -14,12 +15,16 @@
         return NEXT(name) arguments;                \
     }
 
+// libc has every thread make these calls, by the signal that the tick uses.
 #define WRAP_IDENTITY(name, parameters, arguments) \
     EXPORT int name parameters                     \
     {                                              \
         helper_thread_match_caller();              \
         lifecycle_before_confinement();            \
-        return NEXT(name) arguments;               \
+        ring_waits_suspend();                      \
+        int result = NEXT(name) arguments;         \
+        ring_waits_resume();                       \
+        return result;                             \
     }
 
 // The kernel refuses some namespaces to a process with several threads.

@@ -1,6 +1,7 @@
 // Follows fork, exec and exit. Plain fork() is also caught by an atfork handler, and posix_spawn()
 // and vfork() need nothing: their children start afresh when they exec.
 #include "interpose/wrapper.h"
+#include "lifecycle/inherited_filter.h"
 #include "lifecycle/lifecycle.h"
 
 #include <alloca.h>
@@ -92,13 +93,13 @@ EXPORT void _Exit(int status)
     }
 
 // clang-format off
-WRAP_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), (path, argv, envp))
-WRAP_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), (file, argv, envp))
-WRAP_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), (fd, argv, envp))
+WRAP_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), (path, argv, WITH_INHERITED_FILTER(envp)))
+WRAP_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), (file, argv, WITH_INHERITED_FILTER(envp)))
+WRAP_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), (fd, argv, WITH_INHERITED_FILTER(envp)))
 WRAP_EXEC(execv, (const char *path, char *const argv[]), (path, argv))
 WRAP_EXEC(execvp, (const char *file, char *const argv[]), (file, argv))
 WRAP_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags),
-          (fd, path, argv, envp, flags))
+          (fd, path, argv, WITH_INHERITED_FILTER(envp), flags))
 // clang-format on
 
 enum list_form {

@@ -1,8 +1,10 @@
 #include "interpose/threads.h"
 
 #include "interpose/rebind.h"
+#include "interpose/restrictions.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
+#include "lifecycle/restrictions.h"
 
 #include <pthread.h>
 #include <threads.h>
@@ -41,6 +43,8 @@ static __typeof__(pthread_create) *next_create(void)
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
+    if (restrictions_bind_new_threads())
+        return create_bound_pthread(next_create(), handle, attributes, routine, argument);
     int error = EAGAIN;
     lifecycle_before_new_thread();
     struct thread *thread = lifecycle_prepare_thread((uintptr_t)routine, stack_size_of(attributes),
@@ -60,6 +64,8 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
+    if (restrictions_bind_new_threads())
+        return create_bound_c11_thread(handle, routine, argument);
     int result = thrd_error;
     lifecycle_before_new_thread();
     struct thread *thread =

@@ -5,7 +5,9 @@
 #include "events/alloc.h"
 #include "events/helper_thread.h"
 #include "events/wall_watch.h"
+#include "lifecycle/inherited_filter.h"
 #include "lifecycle/internal.h"
+#include "lifecycle/restrictions.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
@@ -14,6 +16,7 @@
 #include "output/dump_file.h"
 #include "output/flush.h"
 #include "output/paths.h"
+#include "signals/thread_pointer.h"
 #include "signals/tick_signal.h"
 #include "store/ledger.h"
 #include "store/process.h"
@@ -118,6 +121,8 @@ static void start_agent(void)
     is_profiling = true;
     tick_signal_claim();
     perf_timer_init();
+    inherited_filter_check_perf(process.config.timer == TIMER_PERF ||
+                                (perf_timer_is_wanted() && process.period_ns < process.tick_ns));
     // Registered before the loader's own exit handler, so this runs after all destructors.
     on_exit(at_exit, NULL);
     at_quick_exit(at_quick);
@@ -146,7 +151,8 @@ bool lifecycle_start(void)
     // Before libc has set `environ`, it is too early.
     if (!atomic_load(&was_tried) && environ && !atomic_exchange(&was_tried, true)) {
         int saved_errno = errno;
-        if (!getauxval(AT_SECURE) && is_first_copy())
+        arch_init(getauxval(AT_HWCAP2));
+        if (!getauxval(AT_SECURE) && is_first_copy() && inherited_filter_read())
             start_agent();
         errno = saved_errno;
     }
@@ -183,6 +189,8 @@ static void begin_child(void *unused)
 
 void lifecycle_after_fork(void)
 {
+    restrictions_after_fork();
+    is_profiling &= !agent_has_stepped_aside();
     pid_t pid = is_profiling ? (pid_t)sys(getpid) : 0;
     if (!is_profiling || (pid == process.pid && process_is_active()))
         return;
@@ -194,13 +202,15 @@ void lifecycle_after_fork(void)
 // Another library's atfork handler may run before ours.
 void process_catch_up_with_fork(void)
 {
-    if (is_profiling && !process_is_active() && sys(getpid) != process.pid)
+    if (is_profiling && !*process.is_active && sys(getpid) != process.pid)
         lifecycle_after_fork();
 }
 
 void lifecycle_resume_own_thread(void)
 {
     if (!helper_thread_is_needed() || !process_is_ours())
+        return;
+    if (!calls_allow(CALL_FOR_HELPER))
         return;
     struct thread *self = current_thread;
     if (self)
@@ -258,10 +268,10 @@ static void end_image(void *argument)
     store_unlock();
 }
 
-void lifecycle_end(enum end_kind kind, int exit_status)
+WITHOUT_THREAD_POINTER void lifecycle_end(enum end_kind kind, int exit_status)
 {
     if (process_is_ours())
-        shelter_run(end_image, &(struct ending){kind, exit_status, true});
+        thread_pointer_shelter_run(end_image, &(struct ending){kind, exit_status, true});
 }
 
 void lifecycle_announce_end(enum end_kind kind, int exit_status)

@@ -6,6 +6,7 @@
 #include "events/helper_thread.h"
 #include "events/wall_watch.h"
 #include "lifecycle/internal.h"
+#include "lifecycle/restrictions.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
@@ -164,6 +165,8 @@ void lifecycle_begin_thread(struct thread *thread)
 
 void lifecycle_adopt_thread(uintptr_t routine)
 {
+    if (restrictions_bind_some_threads())
+        return;
     struct thread *thread = current_thread || !process_is_active() ? NULL : create_thread();
     pthread_attr_t attributes;
     int saved_errno = errno;

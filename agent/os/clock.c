@@ -7,6 +7,7 @@
 
 static int (*vdso_clock_gettime)(clockid_t, struct timespec *);
 static uint64_t namespace_offset;
+static atomic_bool avoids_vdso;
 
 void clock_use_vdso(uintptr_t vdso_header)
 {
@@ -16,6 +17,11 @@ void clock_use_vdso(uintptr_t vdso_header)
     const Elf64_Sym *symbol = dynamic_find(&vdso, ARCH_VDSO_CLOCK);
     if (symbol)
         vdso_clock_gettime = (int (*)(clockid_t, struct timespec *))(vdso.bias + symbol->st_value);
+}
+
+void clock_avoid_vdso(void)
+{
+    avoids_vdso = true;
 }
 
 uint64_t clock_read(clockid_t clock)
@@ -28,7 +34,7 @@ uint64_t clock_read(clockid_t clock)
 uint64_t clock_now(void)
 {
     struct timespec time;
-    if (vdso_clock_gettime && vdso_clock_gettime(CLOCK_MONOTONIC, &time) == 0)
+    if (vdso_clock_gettime && !avoids_vdso && vdso_clock_gettime(CLOCK_MONOTONIC, &time) == 0)
         return timespec_ns(time) - namespace_offset;
     return clock_read(CLOCK_MONOTONIC) - namespace_offset;
 }

@@ -14,6 +14,8 @@
 
 // Until this is called, every reading is a system call.
 void clock_use_vdso(uintptr_t vdso_header);
+// And again from this call on, for a host that forbids what the vDSO does.
+void clock_avoid_vdso(void);
 // CLOCK_MONOTONIC as it reads outside any time namespace, so that all processes agree on it. It is
 // no deadline for the kernel.
 uint64_t clock_now(void);

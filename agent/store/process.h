@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "format/records.h"
 #include "format/sample.h"
+#include "os/calls.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -36,7 +37,8 @@ extern struct process process;
 
 static inline bool process_is_active(void)
 {
-    return atomic_load_explicit(process.is_active, memory_order_acquire);
+    return atomic_load_explicit(process.is_active, memory_order_acquire) &&
+           !agent_has_stepped_aside();
 }
 
 static inline bool process_is_paused(void)

@@ -96,6 +96,7 @@ struct thread {
     stack_t signal_stack;      // the agent's, which the kernel knows
     stack_t host_signal_stack; // the host's, which it believes to be installed
     bool host_blocks_tick;     // likewise
+    atomic_bool holds_tick;    // during a wait for io_uring; any thread may look
 
     // From its creator.
     union {

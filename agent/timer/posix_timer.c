@@ -57,8 +57,9 @@ void posix_timer_start(struct thread *thread)
     }
     if (error) {
         thread->timers.posix_id = -1;
-        log_warn(TOPIC_THREAD, "cannot create a timer: %s; some threads are not sampled%s",
-                 text_of_error(error), error == -EAGAIN ? " (see ulimit -i)" : "");
+        (calls_allow(CALL_TO_FOLLOW) ? log_warn : log_note)(
+            TOPIC_THREAD, "cannot create a timer: %s; some threads are not sampled%s",
+            text_of_error(error), error == -EAGAIN ? " (see ulimit -i)" : "");
         return;
     }
     ledger.timer_sources |= TIMER_SOURCE_POSIX;

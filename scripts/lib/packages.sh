@@ -10,7 +10,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     binutils-gold:ld.gold check g++ python3-pytest python3-pytest-xdist
-    curl sqlite3 xz-utils
+    curl libseccomp-dev liburing-dev sqlite3 xz-utils
 )
 FULL_TEST_PACKAGES=(
     "${TEST_PACKAGES[@]}"
@@ -22,7 +22,7 @@ FULL_TEST_PACKAGES=(
 )
 LINT_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
-    black check clang-format clang-tidy flake8 git nodejs:node npm:npm shellcheck
+    black check clang-format clang-tidy flake8 git libseccomp-dev liburing-dev nodejs:node npm:npm shellcheck
 )
 PACKAGING_PACKAGES=("${BUILD_PACKAGES[@]}" binutils dpkg-dev)
 BENCH_PACKAGES=(

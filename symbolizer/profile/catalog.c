@@ -294,6 +294,8 @@ static void add_end(struct image *image, const struct end_record *record)
     image->end = record->kind == END_EXIT   ? IMAGE_EXITED
                  : record->kind == END_EXEC ? IMAGE_REPLACED
                                             : IMAGE_EXITED_IMMEDIATELY;
+    if (record->kind == END_STEPPED_ASIDE)
+        image->end = IMAGE_STEPPED_ASIDE;
 }
 
 void catalog_add(struct catalog *catalog, uint32_t index, const struct record *record)

@@ -29,6 +29,7 @@ enum image_end {
     IMAGE_EXITED,
     IMAGE_EXITED_IMMEDIATELY,
     IMAGE_REPLACED, // by exec
+    IMAGE_STEPPED_ASIDE,
 };
 
 // A process between two execs.

@@ -9,6 +9,8 @@ enum process_outcome process_outcome(const struct recording *recording, size_t p
         return OUTCOME_EXITED;
     if (end == IMAGE_EXITED_IMMEDIATELY)
         return OUTCOME_EXITED_IMMEDIATELY;
+    if (end == IMAGE_STEPPED_ASIDE)
+        return OUTCOME_STEPPED_ASIDE;
     if (catalog_run_of(catalog, last)->is_excerpt)
         return OUTCOME_CONTINUED;
     if (end == IMAGE_REPLACED)
@@ -19,9 +21,13 @@ enum process_outcome process_outcome(const struct recording *recording, size_t p
 const char *process_outcome_name(enum process_outcome outcome)
 {
     static const char *const names[] = {
-        [OUTCOME_EXITED] = "exit",          [OUTCOME_EXITED_IMMEDIATELY] = "_exit",
-        [OUTCOME_UNFOLLOWED_EXEC] = "exec", [OUTCOME_RUNNING] = "running",
-        [OUTCOME_CONTINUED] = "continued",  [OUTCOME_KILLED] = "killed",
+        [OUTCOME_EXITED] = "exit",
+        [OUTCOME_EXITED_IMMEDIATELY] = "_exit",
+        [OUTCOME_UNFOLLOWED_EXEC] = "exec",
+        [OUTCOME_RUNNING] = "running",
+        [OUTCOME_CONTINUED] = "continued",
+        [OUTCOME_KILLED] = "killed",
+        [OUTCOME_STEPPED_ASIDE] = "restricted",
     };
     return names[outcome];
 }

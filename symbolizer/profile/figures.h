@@ -11,6 +11,7 @@ enum process_outcome {
     OUTCOME_RUNNING,   // or ended abruptly, while others of its run go on
     OUTCOME_CONTINUED, // in a rotated file that was not read
     OUTCOME_KILLED,
+    OUTCOME_STEPPED_ASIDE, // it restricted itself, and the agent left
 };
 
 enum process_outcome process_outcome(const struct recording *recording, size_t process);

@@ -40,7 +40,7 @@ static bool replaces(const struct image *image, const struct image *previous)
         image->record.flags & PROCESS_FORKED)
         return false;
     return previous->end == IMAGE_REPLACED ||
-           (previous->end == IMAGE_UNFINISHED &&
+           ((previous->end == IMAGE_UNFINISHED || previous->end == IMAGE_STEPPED_ASIDE) &&
             previous->record.parent_pid == image->record.parent_pid &&
             previous->status.timestamp <= image->record.timestamp &&
             image_last_cpu_clock(previous) <= image->record.cpu_clock_ns);

@@ -26,6 +26,8 @@ static void add_record(struct recording *recording, const struct dump_file *file
     if (catalog->images.items[image].end == IMAGE_REPLACED &&
         record->type != RECORD_LAUNCH) // that exec failed
         catalog->images.items[image].end = IMAGE_UNFINISHED;
+    if (catalog->images.items[image].end == IMAGE_STEPPED_ASIDE) // only in part
+        catalog->images.items[image].end = IMAGE_UNFINISHED;
     catalog_add(catalog, image, record);
     tally_add(&recording->tally, image, record);
 }
