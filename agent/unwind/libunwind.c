@@ -77,8 +77,9 @@ static void *own_memset(void *to, int byte, size_t size)
     return !libunwind.space && byte == 0 && size > ARCH_PAGE_SIZE ? to : memset(to, byte, size);
 }
 
-// All else that it imports serves its own name lookup and local unwinding, and simply fails.
-static uintptr_t import(const char *name)
+// Every other function that it imports serves its own name lookup and local unwinding, and simply
+// fails. No variable has a stand-in, but `stderr` is only ever handed to such functions.
+static uintptr_t import(const char *name, bool is_variable)
 {
     static const struct {
         const char *name;
@@ -104,6 +105,8 @@ static uintptr_t import(const char *name)
         {"pthread_sigmask", succeed},
         {"mincore", succeed},
     };
+    if (is_variable)
+        return strcmp(name, "stderr") == 0 ? (uintptr_t)stand_ins : 0;
     for (size_t i = 0; i < sizeof stand_ins / sizeof *stand_ins; i++)
         if (strcmp(stand_ins[i].name, name) == 0)
             return (uintptr_t)stand_ins[i].function;
@@ -132,7 +135,7 @@ static int map_library(struct dynamic *ret)
 static void *find(const struct dynamic *library, const char *name, bool *found_all)
 {
     const Elf64_Sym *symbol = dynamic_find(library, name);
-    *found_all = *found_all && symbol;
+    *found_all = *found_all && symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
     return symbol ? (void *)(library->bias + symbol->st_value) : NULL;
 }
 

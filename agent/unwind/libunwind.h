@@ -16,7 +16,8 @@ struct libunwind {
 
 extern struct libunwind libunwind;
 
-// Normal context. Returns 0 or a negative errno.
+// Normal context. Returns 0, -ENOEXEC for a build that is not understood, or another negative
+// errno.
 int libunwind_load(unw_accessors_t *accessors);
 // Signal-safe.
 void libunwind_after_fork(void);

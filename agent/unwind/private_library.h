@@ -1,12 +1,19 @@
 // Maps a shared library where neither the loader nor the host can see it, and binds its imports to
-// functions of the caller's choosing. Runs no constructor and loads no dependency. Normal context.
+// functions of the caller's choosing. Normal context.
+//
+// It loads no dependency and gives the library no thread-local storage, so the caller must keep out
+// of code that needs any. A library that asks for anything else which is not done here is refused:
+// constructors, indirect functions, changes to its code, or a tag or relocation of unknown meaning.
 #ifndef UNWIND_PRIVATE_LIBRARY_H
 #define UNWIND_PRIVATE_LIBRARY_H
 
 #include "os/dynamic.h"
 
-// Returns 0 or a negative errno. The library stays mapped for good.
-int private_library_load(const char *path, uintptr_t (*import)(const char *name),
-                         struct dynamic *ret);
+// The address to bind an import to; 0 refuses the library.
+typedef uintptr_t import_fn(const char *name, bool is_variable);
+
+// Returns 0, -ENOEXEC for a library that is refused, or another negative errno. One that was loaded
+// stays mapped for good.
+int private_library_load(const char *path, import_fn *import, struct dynamic *ret);
 
 #endif

@@ -1,0 +1,25 @@
+// Usage: load LIBRARY. Prints what the library's check() returns under glibc's loader, then under
+// the agent's, or "refused".
+#include "unwind/private_library.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+
+static uintptr_t import(const char *name, bool is_variable)
+{
+    void *address = dlsym(RTLD_DEFAULT, name);
+    return is_variable ? 0 : address ? (uintptr_t)address : 1;
+}
+
+int main(int argc, char **argv)
+{
+    struct dynamic library;
+    int (*check)(void) = (int (*)(void))dlsym(dlopen(argv[1], RTLD_NOW), "check");
+    printf("%d ", check());
+    int error = private_library_load(argv[1], import, &library);
+    if (error)
+        return printf("refused\n") < 0 || error != -ENOEXEC;
+    check = (int (*)(void))(library.bias + dynamic_find(&library, "check")->st_value);
+    printf("%d\n", check());
+}
