@@ -1,9 +1,8 @@
-// Follows fork, exec and exit. Plain fork() is also caught by an atfork handler, and posix_spawn()
-// and vfork() need nothing: their children start afresh when they exec.
+// Follows fork and exit. Plain fork() is also caught by an atfork handler, and vfork() needs
+// nothing: its child starts afresh when it execs.
 #include "interpose/wrapper.h"
 #include "lifecycle/lifecycle.h"
 
-#include <alloca.h>
 #include <pty.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -83,58 +82,3 @@ EXPORT void _Exit(int status)
 {
     _exit(status);
 }
-
-#define WRAP_EXEC(name, parameters, arguments) \
-    EXPORT int name parameters                 \
-    {                                          \
-        lifecycle_announce_end(END_EXEC, 0);   \
-        return NEXT(name) arguments;           \
-    }
-
-// clang-format off
-WRAP_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), (path, argv, envp))
-WRAP_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), (file, argv, envp))
-WRAP_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), (fd, argv, envp))
-WRAP_EXEC(execv, (const char *path, char *const argv[]), (path, argv))
-WRAP_EXEC(execvp, (const char *file, char *const argv[]), (file, argv))
-WRAP_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags),
-          (fd, path, argv, envp, flags))
-// clang-format on
-
-enum list_form {
-    BY_PATH,
-    BY_SEARCH,
-    WITH_ENVIRONMENT,
-};
-
-static int exec_list(enum list_form form, const char *path, const char *first, va_list rest)
-{
-    size_t count = 0;
-    va_list counted;
-    va_copy(counted, rest);
-    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
-        count++;
-    va_end(counted);
-
-    char **argv = alloca((count + 1) * sizeof *argv);
-    argv[0] = (char *)first;
-    for (size_t i = 1; i <= count; i++)
-        argv[i] = va_arg(rest, char *);
-    if (form == WITH_ENVIRONMENT)
-        return execve(path, argv, va_arg(rest, char **));
-    return form == BY_SEARCH ? execvp(path, argv) : execv(path, argv);
-}
-
-#define WRAP_EXEC_LIST(name, form)                            \
-    EXPORT int name(const char *path, const char *first, ...) \
-    {                                                         \
-        va_list rest;                                         \
-        va_start(rest, first);                                \
-        int result = exec_list(form, path, first, rest);      \
-        va_end(rest);                                         \
-        return result;                                        \
-    }
-
-WRAP_EXEC_LIST(execl, BY_PATH)
-WRAP_EXEC_LIST(execlp, BY_SEARCH)
-WRAP_EXEC_LIST(execle, WITH_ENVIRONMENT)

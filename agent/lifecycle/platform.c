@@ -1,6 +1,7 @@
 // Learns at start-up what the agent needs from glibc, the kernel and the loader.
 #include "lifecycle/internal.h"
 
+#include "lifecycle/child_environment.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
@@ -70,8 +71,24 @@ static void find_coroutine_root(void)
     lookup_set_coroutine_root(arch_context_first_return(&context));
 }
 
+static void load_unwinder(void)
+{
+    int error = cfi_init();
+    __typeof__(log_warn) *say =
+        (uint64_t)process.pid == process.run.first_pid ? log_warn : log_note;
+    if (error == -ENOEXEC)
+        say(TOPIC_SETUP,
+            "the agent does not understand this build of libunwind, so many stacks "
+            "will be broken; install your distribution's libunwind8, or a newer Sampler");
+    else if (error)
+        say(TOPIC_SETUP,
+            "cannot load libunwind (%s), so many stacks will be broken; install libunwind8",
+            text_of_error(error));
+}
+
 bool platform_init(void)
 {
+    child_environment_init();
     struct loader_facts facts = {
         .find_object = (find_object_fn *)first_definition("_dl_find_object").address,
         .loader_base = _r_debug.r_ldbase,
@@ -104,12 +121,7 @@ bool platform_init(void)
     }
     walk_set_process_entry((uintptr_t)__libc_stack_end);
     find_coroutine_root();
-    int error = cfi_init();
-    if (error)
-        ((uint64_t)process.pid == process.run.first_pid ? log_warn : log_note)(
-            TOPIC_SETUP,
-            "cannot load libunwind (%s), so many stacks will be broken; install libunwind8",
-            text_of_error(error));
+    load_unwinder();
     return true;
 }
 

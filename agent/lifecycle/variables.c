@@ -8,7 +8,7 @@
 
 static char **find_entry(char **from, const char *name)
 {
-    for (char **entry = from; *entry; entry++) {
+    for (char **entry = from; entry && *entry; entry++) {
         const char *text = *entry;
         if (text_skip(&text, name) && *text == '=')
             return entry;

@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
-    binutils-gold:ld.gold check g++ python3-pytest python3-pytest-xdist
+    binutils-gold:ld.gold check g++ musl-tools:musl-gcc python3-pytest python3-pytest-xdist
     curl sqlite3 xz-utils
 )
 FULL_TEST_PACKAGES=(
@@ -17,7 +17,7 @@ FULL_TEST_PACKAGES=(
     clang lld llvm 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
     python3-selenium
-    debuginfod dwz gdb git groff-base heaptrack libc6-dbg strace tmux valgrind zstd
+    debuginfod dwz gdb git groff-base heaptrack libc6-dbg libc6-i386 libcap2-bin strace tmux valgrind zstd
     libjemalloc2 'libtcmalloc-minimal4|libtcmalloc-minimal4t64' logrotate nginx redis-server redis-tools wrk
 )
 LINT_PACKAGES=(
