@@ -156,11 +156,13 @@ static void prepare_on_own_stack(void *argument)
         note_for_certain(space, process.pid);
 }
 
-// Without a workspace from here, a launch makes no system call.
+// The one way in: if this returns early, the rest of the launch makes no system call either.
 static void prepare(struct launch *launch, const struct launch_request *request, bool is_exec)
 {
     *launch = (struct launch){.environment = request->environment};
     pid_t tid = (pid_t)sys(gettid);
+    if (tid < 0)
+        return;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     struct workspace *space = launch->workspace = take_workspace(tid);
     if (space) {
