@@ -24,7 +24,9 @@ enum {
 
 enum {
     PART_MAX_SAMPLES = 16000,
-    PART_FULL_BYTES = 3 << 20, // the limit is 4 MiB; the rest is room for the last sample
+    // Pyroscope's rate limiter never lets more than 2 MiB through at once, counted uncompressed.
+    // A part of half that does not have to find it idle.
+    PART_MAX_BYTES = 1 << 20,
 };
 
 // Go's names, by which pprof and Pyroscope know the kind of a profile.
@@ -42,6 +44,7 @@ static const struct value_names {
 // message may come in any order. Their ids count from 1.
 struct pprof {
     const struct profile *profile;
+    const struct pprof_series *series; // NULL unless it is a part
     struct buffer message;
     struct buffer sample, entry, inner, text; // for the messages nested in it
     struct interner strings, mappings, locations, functions;
@@ -143,16 +146,10 @@ static void add_labels(struct pprof *p, const struct profile_row *row)
     const struct profile *profile = p->profile;
     const struct profile_thread *thread = &profile->threads.items[row->thread];
     const struct profile_process *process = &profile->processes.items[thread->process];
-    const char *const texts[][2] = {
-        {"process", process->name},
-        {"thread", thread->name},
-        {"tag", profile->names.items[row->tag]},
-        {"vm_tag", profile->names.items[row->vm_tag]},
-        {"state", sample_state_name(row->state)},
-        {profile->event == PROFILE_LOCK ? "lock" : "class", profile->names.items[row->detail]},
-    };
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        add_label(p, texts[i][0], LABEL_TEXT, string_id(p, texts[i][1]));
+    struct pprof_labels labels =
+        pprof_labels_of(profile, (size_t)(row - profile->rows.items), p->series);
+    for (size_t i = 0; i < PPROF_LABEL_COUNT; i++)
+        add_label(p, labels.items[i].key, LABEL_TEXT, string_id(p, labels.items[i].text));
     add_label(p, "pid", LABEL_NUMBER, process->pid);
     add_label(p, "tid", LABEL_NUMBER, thread->tid);
     if (row->amount.objects > 0)
@@ -227,16 +224,20 @@ static void pprof_free(struct pprof *p)
     interner_free(&p->functions);
 }
 
-static size_t write_rows(const struct export_request *request, size_t first_row, bool is_part,
-                         FILE *out)
+// Whatever a sample adds to the message follows what was there, so one too many can be cut off.
+static size_t write_rows(const struct export_request *request, size_t first_row,
+                         const struct pprof_series *series, FILE *out)
 {
-    struct pprof p = {.profile = request->profiles[0]};
+    struct pprof p = {.profile = request->profiles[0], .series = series};
     add_description(&p, request, first_row);
     size_t row = first_row;
-    while (row < p.profile->rows.count) {
-        add_sample(&p, &p.profile->rows.items[row++]);
-        if (is_part && (row - first_row == PART_MAX_SAMPLES || p.message.size >= PART_FULL_BYTES))
+    for (; row < p.profile->rows.count && !(series && row - first_row == PART_MAX_SAMPLES); row++) {
+        size_t size_before = p.message.size;
+        add_sample(&p, &p.profile->rows.items[row]);
+        if (series && p.message.size > PART_MAX_BYTES && row > first_row) {
+            p.message.size = size_before;
             break;
+        }
     }
     struct buffer compressed = {0};
     deflate_append(&compressed, &p.message, DEFLATE_GZIP);
@@ -248,10 +249,11 @@ static size_t write_rows(const struct export_request *request, size_t first_row,
 
 void pprof_write(const struct export_request *request, FILE *out)
 {
-    write_rows(request, 0, false, out);
+    write_rows(request, 0, NULL, out);
 }
 
-size_t pprof_write_part(const struct export_request *request, size_t first_row, FILE *out)
+size_t pprof_write_part(const struct export_request *request, const struct pprof_series *series,
+                        size_t first_row, FILE *out)
 {
-    return write_rows(request, first_row, true, out);
+    return write_rows(request, first_row, series, out);
 }

@@ -14,6 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 from pprof_reader import read_raw
 
 MAX_BYTES, MAX_SAMPLES, MAX_LABELS = 4 << 20, 16000, 30
+RATE_BYTES, BURST_BYTES, MAX_SERIES = 4 << 20, 2 << 20, 5000
 MAX_AGE, MAX_AHEAD = 3600, 600
 NUMERIC_LABELS = {"pid", "tid", "bytes"}
 HANG = "hang"
@@ -44,9 +45,12 @@ def series_of(types):
     raise Refusal(422, "unknown sample types")
 
 
+def plain_size(body):
+    return len(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
+
+
 def decode(body):
-    size = len(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
-    require(size <= MAX_BYTES, 413, "profile size limit exceeded")
+    require(plain_size(body) <= MAX_BYTES, 413, "profile size limit exceeded")
     with tempfile.NamedTemporaryFile() as file:
         file.write(body)
         file.flush()
@@ -93,10 +97,13 @@ class Handler(BaseHTTPRequestHandler):
         require(name, 400, "bad name")
         require(query.get("format") == "pprof", 422, "not folded text")
         labels = dict(pair.split("=") for pair in (name[2] or "").split(",") if pair)
+        self.server.spend(plain_size(body) + len(query["name"]))
         profile = decode(body)
         for keys in {frozenset({*labels, *s.labels} - NUMERIC_LABELS) for s in profile.samples}:
             require(len(keys) < MAX_LABELS, 400, "too many labels")
             require(all(re.fullmatch(r"\w+", key, re.A) for key in keys), 400, "bad label name")
+        common = {"service_name": name[1], "__name__": series_of(profile.types)}
+        self.server.add_series({**sample.labels, **labels, **common} for sample in profile.samples)
         total = sum(sample.values[-1] for sample in profile.samples)
         return Upload(name[1], labels, series_of(profile.types), total, tenant)
 
@@ -105,7 +112,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Pyroscope(ThreadingHTTPServer):
-    """`replies` are the statuses, or HANG, for the next requests; `uploads` those accepted."""
+    """`replies` are the statuses, or HANG, for the next requests; `uploads` those accepted.
+
+    `limit_status` answers a request over the rate or the series limit: 422 up to v2.1, then 429.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -113,6 +123,30 @@ class Pyroscope(ThreadingHTTPServer):
         self.replies, self.request_times, self.uploads = [], [], []
         self.authorization, self.is_multi_tenant = None, False
         self.on_request = lambda: None
+        self.rate, self.burst, self.max_series = RATE_BYTES, BURST_BYTES, MAX_SERIES
+        self.limit_status, self.series = 429, set()
+        self.tokens, self.filled_at = BURST_BYTES, time.monotonic()
+
+    def spend(self, size):
+        """A token bucket of uncompressed bytes. What is larger than the bucket never passes."""
+        now = time.monotonic()
+        self.tokens = min(self.burst, self.tokens + self.rate * (now - self.filled_at))
+        self.filled_at = now
+        message = f"push rate limit ({self.rate} B) exceeded while adding {size} B"
+        require(size <= self.tokens, self.limit_status, f"resource_exhausted: {message}")
+        self.tokens -= size
+
+    def add_series(self, label_sets):
+        series = self.series | {
+            frozenset(pair for pair in labels.items() if pair[0] not in NUMERIC_LABELS)
+            for labels in label_sets
+        }
+        message = f"Maximum active series limit exceeded ({len(series)}/{self.max_series})"
+        require(len(series) <= self.max_series, self.limit_status, f"resource_exhausted: {message}")
+        self.series = series
+
+    def label_values(self, key):
+        return {dict(labels).get(key) for labels in self.series}
 
     def totals(self):
         return [upload.total for upload in self.uploads]

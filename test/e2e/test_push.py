@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import gzip
 import os
 import signal
 import socket
@@ -9,8 +10,8 @@ import time
 from pathlib import Path
 
 import pytest
-from dumpwriter import MS, SECOND, DumpWriter
-from export_dumps import KIB, many_stacks
+from dumpwriter import EXACT, MS, SECOND, DumpWriter, Frame
+from export_dumps import KIB, export, many_stacks
 from harness import (
     ROOT,
     SAMPLER,
@@ -18,10 +19,11 @@ from harness import (
     agent_environment,
     compile_program,
     run,
+    sampler,
     start,
     wait_until,
 )
-from pyroscope import HANG, serving
+from pyroscope import BURST_BYTES, HANG, MAX_SERIES, plain_size, serving
 
 PUSH = ROOT / "scripts/sampler-push"
 WITH_SAMPLER = {"PATH": f"{SAMPLER.parent}:{os.environ['PATH']}"}
@@ -97,6 +99,90 @@ def test_a_large_profile_goes_in_parts_and_resumes(server):
     assert sum(server.totals()) == Dump().info()["sampled_cpu_ns"]
 
 
+def write_wide_dump(path="sampler.data", count=900, **header):
+    """Each sample has a long tag of its own, which makes about 3 KiB of pprof."""
+    dump = DumpWriter(start=time.time_ns(), **header)
+    process = dump.process()
+    stack = process.module("/nonexistent/app").stack(0x1000)
+    for i in range(count):
+        process.sample(stack, MS, tag=f"{i:03000}")
+        process.flush()
+    process.end()
+    dump.write(path)
+
+
+def test_every_part_is_well_within_the_rate_limiters_burst():
+    write_wide_dump()
+    parts = sampler("export", "--format", "pprof", "--split", "-o", "part").stdout.split()
+    sizes = [plain_size(Path(part).read_bytes()) for part in parts]
+    assert sum(sizes) > BURST_BYTES and max(sizes) <= BURST_BYTES / 2
+
+
+@full
+@pytest.mark.parametrize("status", [422, 429])
+def test_a_rate_limit_is_waited_out_whatever_its_status(server, status):
+    write_wide_dump()
+    server.limit_status, server.tokens, server.rate = status, 0, 0
+    server.on_request = lambda: setattr(server, "tokens", server.tokens + BURST_BYTES / 3)
+    assert f"{status}, over the rate limit" in push(server).stderr
+    assert sum(server.totals()) == 900 * MS
+
+
+@full
+def test_a_part_that_never_passes_holds_up_no_other_and_is_not_lost(server):
+    write_rotation(3)
+    for number in 1, 2:
+        write_wide_dump(f"sampler.data.{number:06}", 50, run_id=7, sequence=number)
+    server.burst = 100 * KIB
+    assert push(server, "--retries", "2", status=1).stderr.count("not sent yet") == 2
+    assert server.totals() == [3 * MS] and len(server.request_times) == 3 + 1 + 1
+    with start(command(server.url, "--follow", "--retries", "0"), env=WITH_SAMPLER):
+        wait_until(lambda: len(server.request_times) > 7)
+        server.burst = BURST_BYTES
+        wait_until(lambda: len(server.uploads) == 3)
+    assert server.totals() == [3 * MS, 50 * MS, 50 * MS]
+
+
+@full
+def test_locks_on_the_heap_share_one_series(server):
+    dump = DumpWriter(start=time.time_ns())
+    process = dump.process(events="lock")
+    app = process.module(compile_program("export/shop.c"))
+    heap = [Frame(EXACT, 0, 0x7000_0000 + 64 * i) for i in range(MAX_SERIES + 1)]
+    for lock in [*heap, app.frame("stock_lock")]:
+        process.sample(app.stack("collect"), MS, "lock", metadata=lock)
+    process.end()
+    dump.write()
+    push(server)
+    assert server.label_values("lock") == {"[heap]", "stock_lock"}
+    assert server.totals() == [(MAX_SERIES + 2) * MS]
+    assert gzip.decompress(export("pprof", "--event", "lock")).count(b" (pid 100)") == len(heap)
+
+
+@full
+def test_only_the_heaviest_labels_get_series_of_their_own(server):
+    dump = DumpWriter(start=time.time_ns())
+    process = dump.process()
+    stack = process.module("/nonexistent/app").stack(0x1000)
+    for i in range(MAX_SERIES + 1):
+        process.sample(stack, MS if i < 4001 else 2 * MS, tag=f"user {i}")
+    process.end()
+    dump.write()
+    push(server)
+    assert server.label_values("tag") == {"[other]", *(f"user {i}" for i in range(4001, 5001))}
+    assert sum(server.totals()) == Dump().info()["sampled_cpu_ns"]
+    assert "lightest 4001" in sampler("export", "--split", "-o", "part.pprof").stderr
+
+
+@full
+@pytest.mark.parametrize("status", [422, 429])
+def test_the_series_limit_is_named_and_not_retried(server, status):
+    write_dump()
+    server.limit_status, server.max_series = status, 0
+    assert "too many series" in push(server, status=1).stderr
+    assert len(server.request_times) == 1
+
+
 @full
 @pytest.mark.parametrize(
     "credentials, header",
@@ -156,7 +242,13 @@ def test_gives_up_on_a_server_that_is_down():
 
 @pytest.mark.parametrize(
     "status, cause",
-    [(400, "bad parameters"), (403, "may not write"), (404, "no Pyroscope"), (413, "too large")],
+    [
+        (400, "bad parameters"),
+        (403, "may not write"),
+        (404, "no Pyroscope"),
+        (413, "too large"),
+        (422, "could not accept"),
+    ],
 )
 def test_a_refusal_is_named_and_not_retried(server, status, cause):
     write_dump()
