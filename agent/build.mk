@@ -26,9 +26,10 @@ $(BUILD)/obj/pic/agent/os/strings.o: AGENT_FLAGS += -fno-builtin -fno-lto
 all: $(BUILD)/libsampler.so
 
 # Binding everything at load keeps the loader out of the handler.
-$(BUILD)/libsampler.so: $(AGENT_OBJECTS)
+$(BUILD)/libsampler.so: $(AGENT_OBJECTS) agent/arch/$(ARCH)/versions.map
 	$(CC) $(CFLAGS) $(LDFLAGS) $(WHOLE_PROGRAM) -shared -Wl,-soname,libsampler.so \
-	    -Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--hash-style=gnu -o $@ $^
+	    -Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--hash-style=gnu \
+	    -Wl,--version-script=$(lastword $^) -o $@ $(AGENT_OBJECTS)
 
 $(BUILD)/obj/pic/%.o: %.c
 	@mkdir -p $(@D)

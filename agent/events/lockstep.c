@@ -45,7 +45,9 @@ static bool call_perf(struct thread *thread, uint64_t cpu_ns)
 {
     struct thread_step *step = &thread->timers.step;
     step->perf_until_ns = max_u64(step->perf_until_ns, cpu_ns + STINT_NS);
-    if (!perf_timer_is_on_call() || is_sampled_by_perf(thread) || thread->timers.is_denied_perf)
+    // A thread without its timer has restricted itself, and a signal could kill it.
+    if (!perf_timer_is_on_call() || is_sampled_by_perf(thread) || thread->timers.is_denied_perf ||
+        thread->timers.posix_id < 0)
         return false;
     thread->timers.is_audited = false;
     return perf_timer_start(thread);
@@ -195,9 +197,9 @@ static void look_at_threads(void *is_in_step)
     store_unlock();
 }
 
-void lockstep_after_wait(void)
+static __attribute__((noinline)) void see_wake(void)
 {
-    if (!process_is_active() || !perf_timer_is_on_call() || process_is_paused() || !current_thread)
+    if (!process_is_active() || process_is_paused() || !current_thread)
         return;
     struct thread_step *step = &current_thread->timers.step;
     uint64_t now = clock_now();
@@ -209,4 +211,10 @@ void lockstep_after_wait(void)
     step->waits = 0;
     step->next_look = now + unlikely_gap();
     shelter_run(look_at_threads, &is_in_step);
+}
+
+WITHOUT_THREAD_POINTER void lockstep_after_wait(void)
+{
+    if (perf_timer_is_on_call() && arch_has_libc_thread_pointer())
+        see_wake();
 }

@@ -34,6 +34,7 @@
         bool had_own_thread = lifecycle_pause_own_thread(); \
         lifecycle_before_confinement();                     \
         int result = NEXT(name) arguments;                  \
+        lifecycle_after_setns();                            \
         if (had_own_thread)                                 \
             lifecycle_resume_own_thread();                  \
         return result;                                      \

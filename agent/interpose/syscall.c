@@ -1,10 +1,10 @@
 // Gives the calls that a host makes through syscall() the same care as their libc wrappers get.
+#include "interpose/exec.h"
 #include "interpose/restrictions.h"
 #include "interpose/signals.h"
 #include "interpose/uring.h"
 #include "interpose/waits.h"
 #include "interpose/wrapper.h"
-#include "lifecycle/inherited_filter.h"
 #include "lifecycle/lifecycle.h"
 #include "os/peek.h"
 
@@ -51,6 +51,7 @@ static long alone(long number, const long *arguments)
 {
     bool had_own_thread = lifecycle_pause_own_thread();
     long result = pass_on(number, arguments);
+    lifecycle_after_setns();
     if (had_own_thread)
         lifecycle_resume_own_thread();
     return result;
@@ -72,14 +73,6 @@ static long pass_signal_call_on(long number, long *a)
     if (number == SYS_rt_sigaction && (int)a[0] == TICK_SIGNAL && !calls_have_left_process())
         a[1] = 0;
     return pass_on(number, a);
-}
-
-static long execute(long number, long *arguments, size_t environment_index)
-{
-    char *const *environment = (char *const *)arguments[environment_index];
-    lifecycle_announce_end(END_EXEC, 0);
-    arguments[environment_index] = (long)WITH_INHERITED_FILTER(environment);
-    return pass_on(number, arguments);
 }
 
 static __attribute__((noinline)) long look_after(long number, long *a, struct registers caller)
@@ -121,9 +114,9 @@ static __attribute__((noinline)) long look_after(long number, long *a, struct re
     case SYS_setns:
         return alone(number, a);
     case SYS_execve:
-        return execute(number, a, 2);
+        return raw_execve(a);
     case SYS_execveat:
-        return execute(number, a, 3);
+        return raw_execveat(a);
     case SYS_exit:
         lifecycle_exit_thread((int)a[0]);
         break;

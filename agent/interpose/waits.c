@@ -3,6 +3,7 @@
 // with EINTR while the host's signal stays pending. Then the call is made again, which delivers it.
 #include "interpose/waits.h"
 
+#include "events/lockstep.h"
 #include "interpose/wrapper.h"
 #include "os/peek.h"
 #include "os/signals.h"
@@ -38,6 +39,7 @@ long raw_wait(long number, const long *a, uintptr_t mask)
         overtaking_met_interruption();                                                \
         while ((result = NEXT(name) arguments) < 0 && was_overtaken((uintptr_t)mask)) \
             continue;                                                                 \
+        lockstep_after_wait();                                                        \
         return result;                                                                \
     }
 

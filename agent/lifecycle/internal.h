@@ -4,10 +4,10 @@
 
 #include "store/thread.h"
 
-// variables.c. Normal context, at start-up.
-// NULL if it is not set.
+// variables.c.
+// Signal-safe. NULL if it is not set.
 const char *variable_value(const char *name);
-// `entry` is "NAME=value", and must last.
+// Normal context, at start-up. `entry` is "NAME=value", and must last.
 void variable_put(const char *name, char *entry);
 
 // environment.c. Normal context, at start-up.

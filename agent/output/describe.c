@@ -1,6 +1,7 @@
 #include "output/describe.h"
 
 #include "os/log.h"
+#include "store/launches.h"
 #include "store/names.h"
 #include "store/process.h"
 #include "unwind/modules.h"
@@ -58,6 +59,7 @@ void describe_process(record_sink *emit)
     }
     for (const char *text; (text = log_kept(warnings_announced)); warnings_announced++)
         emit(&(struct record){.type = RECORD_WARNING, .warning = {bytes_of_text(text)}});
+    launches_take_due(emit);
     describe_modules(emit);
     describe_names(emit, starts_over);
 }
@@ -94,6 +96,7 @@ void describe_start_over(void)
 {
     process_is_announced = false;
     names_announced = 0;
+    launches_start_over();
     warnings_announced = warnings_inherited;
     for (unsigned id = 1; id <= modules_count(); id++)
         if (modules_get(id))

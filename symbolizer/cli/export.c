@@ -116,19 +116,26 @@ static bool write_whole(const struct export_options *options, struct error *err)
 static bool write_parts(const struct export_options *options, struct error *err)
 {
     bool written = true;
+    struct pprof_series series = pprof_series_choose(options->request.profiles[0]);
+    if (series.minor_count)
+        fprintf(stderr,
+                "Note: the lightest %zu combinations of labels are labelled [other], since "
+                "Pyroscope makes a series of each.\n",
+                series.minor_count);
     for (size_t row = 0, part = 1; written && row < options->request.profiles[0]->rows.count;
          part++) {
         char *path = mem_printf("%s.%zu", options->output, part);
         struct output output;
         written = output_open(&output, path, err);
         if (written) {
-            row = pprof_write_part(&options->request, row, output.stream);
+            row = pprof_write_part(&options->request, &series, row, output.stream);
             written = output_commit(&output, err);
         }
         if (written)
             puts(path);
         free(path);
     }
+    pprof_series_free(&series);
     return written;
 }
 

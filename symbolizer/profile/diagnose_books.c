@@ -69,8 +69,10 @@ static const char *name_unprofiled_programs(const struct diagnosis *d)
     size_t packed_count = packed.keys.count;
     for (size_t i = 0; i < catalog->launches.count; i++) {
         const struct launch *launch = &catalog->launches.items[i];
+        const struct image *launcher = &catalog->images.items[launch->image];
         size_t known = paths.keys.count;
-        if (intern_text(&packed, launch->path) >= packed_count &&
+        bool has_failed = launch->pid == launcher->record.pid && launcher->end != IMAGE_REPLACED;
+        if (!has_failed && intern_text(&packed, launch->path) >= packed_count &&
             intern_text(&paths, launch->path) == known && known < MAX_PROGRAMS_NAMED)
             buffer_printf(&text, "%s%s (%s)", known ? ", " : "", launch->path,
                           describe_obstacle(launch->obstacle));
@@ -91,7 +93,9 @@ static const char *explain_unseen(const struct diagnosis *d, const char *program
     const struct books *books = &d->recording->books;
     bool is_of_command = books->parent_of_unseen == NO_INDEX;
     const char *cause =
-        books->has_unfinished_child || d->run->damaged_chunks
+        has_outcome(d->recording, OUTCOME_STEPPED_ASIDE)
+            ? "The agent stepped aside there, or a child was not profiled"
+        : books->has_unfinished_child || d->run->damaged_chunks
             ? "Their last records were never written, or are lost"
             : "They were not profiled (static, setuid, without LD_PRELOAD, or SAMPLER_FOLLOW=0), "
               "could not write the dump, or wrote a file of the run that is gone or was not given";
@@ -154,7 +158,7 @@ static void diagnose_balance(const struct diagnosis *d)
                       format_duration(missing).text, format_count(run->threads).text);
         return;
     }
-    bool may_be_unwritten = d->recording->is_live || has_killed_process(d->recording) ||
+    bool may_be_unwritten = d->recording->is_live || has_outcome(d->recording, OUTCOME_KILLED) ||
                             run->damaged_chunks || d->recording->catalog.runs.items[0].is_excerpt;
     diagnosis_add(d, d->recording->is_live ? d->notes : d->warnings,
                   "%s of the CPU time (%s) is in no sample. %s",
@@ -162,7 +166,8 @@ static void diagnose_balance(const struct diagnosis *d)
                   may_be_unwritten
                       ? "It was not written, or was used by threads that the agent cannot see."
                       : "It was used by threads that the agent does not follow, such as those that "
-                        "raw clone(), libc itself or the kernel started.");
+                        "raw clone(), libc itself or the kernel started, and those that restricted "
+                        "themselves.");
 }
 
 static void diagnose_kernel_time(const struct diagnosis *d)

@@ -110,7 +110,7 @@ static void diagnose_few_samples(const struct diagnosis *d)
     if (samples == 0 || samples >= FEW_SAMPLES)
         return;
     // A process that was killed took its last CPU time with it.
-    bool waited = !has_killed_process(d->recording) &&
+    bool waited = !has_outcome(d->recording, OUTCOME_KILLED) &&
                   share_of(run->actual_cpu_ns + run->paused_cpu_ns, run->duration_ns) < IDLE_SHARE;
     diagnosis_add(d, d->notes, "With %" PRIu64 " sample%s, shares are rough. %s", samples,
                   plural(samples),

@@ -66,7 +66,7 @@ static void diagnose_stackless_time(const struct diagnosis *d)
         diagnosis_add(d, d->warnings,
                       "%s of the CPU time has no stack and shows as [unsampled]: no tick reached "
                       "it. That happens to periodic work in step with the tick, to very short "
-                      "threads, and while the signal is blocked. %s",
+                      "threads, and while the signal is blocked or the agent steps aside. %s",
                       format_percent(stackless, run->sampled_cpu_ns).text,
                       run->requested_hz < run->tick_hz
                           ? "A higher SAMPLER_FREQUENCY helps with short threads."

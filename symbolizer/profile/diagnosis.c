@@ -124,10 +124,10 @@ static void summarize(const struct diagnosis *d)
                       format_duration(run->system_cpu_ns).text);
 }
 
-bool has_killed_process(const struct recording *recording)
+bool has_outcome(const struct recording *recording, enum process_outcome outcome)
 {
     for (size_t i = 0; i < recording->catalog.processes.count; i++)
-        if (process_outcome(recording, i) == OUTCOME_KILLED)
+        if (process_outcome(recording, i) == outcome)
             return true;
     return false;
 }
@@ -143,7 +143,7 @@ static const char *why_no_samples(const struct diagnosis *d)
         return overwrites ? "a flight recorder writes only at exit, after 'sampler pause' and on "
                             "sampler_flush()"
                           : "none has been written yet";
-    if (overwrites && has_killed_process(d->recording))
+    if (overwrites && has_outcome(d->recording, OUTCOME_KILLED))
         return "none was written before the end";
     if (d->run->lost_samples || d->run->damaged_chunks)
         return "any that were taken are lost";

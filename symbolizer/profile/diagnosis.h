@@ -2,7 +2,7 @@
 #ifndef PROFILE_DIAGNOSIS_H
 #define PROFILE_DIAGNOSIS_H
 
-#include "profile/contents.h"
+#include "profile/figures.h"
 
 // Completes profile->health, whose counts of the selected samples are already there.
 void diagnose(struct profile *profile, const struct recording *recording);
@@ -24,7 +24,8 @@ void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char
 bool is_large(uint64_t part_ns, uint64_t whole_ns, double share);
 // "app (12)"
 const char *process_label(const struct diagnosis *d, size_t process);
-bool has_killed_process(const struct recording *recording);
+// Whether any process ended that way.
+bool has_outcome(const struct recording *recording, enum process_outcome outcome);
 // The state of the files, and how the processes ended.
 void diagnose_dump(const struct diagnosis *d);
 // What the kernel charged that the profile does not show, and the other way round.

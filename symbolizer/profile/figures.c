@@ -98,6 +98,13 @@ static void add_cpu_time(struct run_figures *figures, const struct recording *re
     scales_free(&scales);
 }
 
+// A seccomp filter can keep its usage from the agent, which then reads as zeros.
+static bool knows_system_time(const struct image *image)
+{
+    return image->record.flags & PROCESS_KEEPS_BOOKS &&
+           (image->status.timestamp == 0 || image->status.peak_resident_kib);
+}
+
 static void add_books(struct run_figures *figures, const struct recording *recording)
 {
     const struct catalog *catalog = &recording->catalog;
@@ -107,7 +114,7 @@ static void add_books(struct run_figures *figures, const struct recording *recor
     figures->actual_cpu_ns += books->unseen_ns + books->unrecorded_ns + books->unbooked_ns;
     bool is_split_known = catalog->images.count > 0;
     for (size_t i = 0; i < catalog->images.count; i++)
-        is_split_known &= (catalog->images.items[i].record.flags & PROCESS_KEEPS_BOOKS) != 0;
+        is_split_known &= knows_system_time(&catalog->images.items[i]);
     // Nothing tells which of the two the time in a lost record was.
     uint64_t known_ns = is_split_known ? figures->actual_cpu_ns - books->unrecorded_ns : 0;
     figures->system_cpu_ns = smaller(figures->system_cpu_ns + books->unseen_system_ns, known_ns);

@@ -103,6 +103,9 @@ static const char *flaw_in_coverage(const struct compared_run *run)
                "it and use --focus, --tag or --from";
     if (process_outcome(run->recording, 0) == OUTCOME_UNFOLLOWED_EXEC)
         return "went on to run a program that was not profiled";
+    for (size_t i = 0; i < run->recording->catalog.processes.count; i++)
+        if (process_outcome(run->recording, i) == OUTCOME_STEPPED_ASIDE)
+            return "restricted itself, so that the agent had to step aside";
     if (!first->has_beginning && !run->recording->catalog.runs.items[0].is_excerpt)
         return "lacks its beginning: a file of it is gone";
     if (figures->overwritten_samples)

@@ -112,7 +112,7 @@ def test_system_time_and_a_throttled_cgroup_are_pointed_out():
     dump = DumpWriter()
     process = busy(dump, 400)
     process.status(active_system_ns=300 * MS, cgroup=5, cgroup_periods=90)
-    process.end(cgroup=5, cgroup_periods=100, cgroup_throttled_periods=8)
+    process.end(cgroup=5, cgroup_periods=100, cgroup_throttled_periods=8, peak_resident_kib=900)
     info = dump.write().info()
     assert info["summary"][-1] == "100 ms user + 300 ms system"
     assert "75.0% of the CPU time was system time" in info["notes"][0]

@@ -10,7 +10,7 @@ WRAPPERS = {
         lio_listio64 aio_fsync aio_fsync64 aio_read aio_read64 aio_write aio_write64 aio_error
         aio_error64 aio_return aio_return64""",
     "processes": """fork _Fork clone daemon forkpty _exit _Exit execl execle execlp execv execve
-        execveat execvp execvpe fexecve""",
+        execveat execvp execvpe fexecve posix_spawn posix_spawnp GLIBC_2.15 system popen""",
     "privileges and limits": """chroot setns unshare seteuid setresuid setreuid setuid prlimit
         prlimit64 setrlimit setrlimit64 setegid setresgid setregid setgid setgroups initgroups
         prctl""",

@@ -6,7 +6,7 @@ import pytest
 
 from events import printed, report, rows, scenario
 from harness import WORKLOADS, Dump, agent_environment, compile_program, profile, sampler
-from harness import start, wait_until
+from harness import run, start, wait_until
 
 WITH_FP, WITHOUT_FP = "-fno-omit-frame-pointer", "-fomit-frame-pointer"
 
@@ -26,6 +26,16 @@ def against_printed(dump, *outer):
     return {function: folded.weight(*outer, function) for function in truth}, truth
 
 
+def name_clone3(frame):
+    """A stripped libc has no name for it, so it is known by its system call."""
+    module, _, offset = frame.partition("+")
+    if module != "libc.so.6":
+        return frame
+    with open(run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip(), "rb") as libc:
+        code = libc.read(int(offset, 16))
+    return "clone3" if code.endswith(bytes.fromhex("b8b3010000 0f05")) else frame
+
+
 @pytest.mark.parametrize("flag", [WITH_FP, WITHOUT_FP, pytest.param("-O0", marks=pytest.mark.full)])
 def test_each_way_of_waiting_matches_the_truth(flag):
     """The host fails if a wait is interrupted."""
@@ -35,7 +45,7 @@ def test_each_way_of_waiting_matches_the_truth(flag):
     dump = Dump()
     # These calls keep their caller in a register while the child runs, which /proc does not give.
     spawning = {"vfork", "clone", "clone3"}
-    assert {stack[-1] for stack in dump.folded() if "[broken]" in stack} <= spawning
+    assert {name_clone3(stack[-1]) for stack in dump.folded() if "[broken]" in stack} <= spawning
     for function, state in ("in_sleep", "blocked"), ("in_futex", "blocked"), ("on_cpu", "running"):
         states = report(dump, "--by", "state", "--focus", function)
         assert states["rows"][0]["name"] == state
