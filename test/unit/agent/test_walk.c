@@ -274,9 +274,9 @@ TEST(torn_cache_entry_matches_neither_address)
     ck_assert(!rule_entry_read(&torn, 0x1000 ^ first ^ second, &found));
 }
 
-static uintptr_t no_import(const char *name)
+static uintptr_t no_import(const char *name, bool is_variable)
 {
-    (void)name;
+    (void)name, (void)is_variable;
     return 0;
 }
 
