@@ -94,6 +94,7 @@ static uint64_t weigh_tick(struct tick *tick)
     bool has_perf =
         atomic_load_explicit(&timers->perf_page, memory_order_relaxed) && !timers->is_audited;
     uint64_t due = posix_timer_count_due(thread, tick->info);
+    timers->step.charged_ns += posix_timer_charged(tick->info);
     if (!due)
         return 0;
     uint64_t cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);

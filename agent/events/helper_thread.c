@@ -93,11 +93,16 @@ static void do_round(void *argument)
     unsigned wakes_for_wall = wall_watch_wakes - wakes_for_writer;
     if (process_records(EVENT_WALL) && process_is_active())
         wall_watch_overslept(round->overslept_ns);
-    if (clock_now() >= round->next || wakes_for_wall != round->wakes_for_wall) {
+    uint64_t began = clock_now();
+    round->overslept_ns = 0;
+    if (began >= round->next || wakes_for_wall != round->wakes_for_wall) {
         round->next = !process_records(EVENT_WALL) ? NEVER
                       : process_is_active()        ? wall_watch_poll()
                                                    : clock_now() + SECOND;
-        control_attend(clock_now());
+        // A stop can fall into the look as well, unlike the disk's waits that follow.
+        uint64_t now = clock_now();
+        round->overslept_ns = now - began;
+        control_attend(now);
     }
     round->wakes_for_wall = wakes_for_wall;
     uint64_t spent = clock_read(CLOCK_THREAD_CPUTIME_ID) - round->cpu_ns;
@@ -126,11 +131,13 @@ static void *run(void *unused)
     for (unsigned seen = wall_watch_wakes; has_own_table && phase == RUNNING;
          seen = wall_watch_wakes) {
         shelter_run(do_round, &round);
+        round.next = calls_have_left_process() ? NEVER : round.next;
         uint64_t now = clock_now(), until = max_u64(round.next, now);
         struct timespec timeout = timespec_of(until - now);
-        sys(futex, &wall_watch_wakes, FUTEX_WAIT_PRIVATE, seen,
-            round.next == NEVER ? NULL : &timeout);
-        round.overslept_ns = excess_u64(clock_now(), until);
+        if (sys(futex, &wall_watch_wakes, FUTEX_WAIT_PRIVATE, seen,
+                round.next == NEVER ? NULL : &timeout) == -EPERM)
+            break;
+        round.overslept_ns += excess_u64(clock_now(), until);
     }
     shelter_run(take_leave, NULL);
     return unused;

@@ -16,8 +16,6 @@ enum {
     // By chance, one gap between ticks in 160,000 is this long.
     UNLIKELY_GAP_TICKS = 12,
     MOST_OWED_TICKS = 64,
-    // Of the last 16 ticks.
-    POLLING_TICKS = 3,
     AUDIT_AFTER_TICKS = 32,
     TICKS_PER_EXCEPTION = 12,
     AUDIT_SIGNALS = 20,
@@ -110,6 +108,12 @@ static uint64_t digest_callers(const struct sample *sample)
     return sample->frames_count > 2 ? sample->stack[1] * 3 + sample->stack[2] : 0;
 }
 
+static bool has_three_bits(unsigned bits)
+{
+    bits &= bits - 1;
+    return bits & (bits - 1);
+}
+
 // A loop that spins until its next turn never sleeps. It shows as a thread that keeps reading the
 // clock or, if the ticks miss that part, as one that never moves. So does any hot loop, and so a
 // few signals of perf's are first asked whether they find it in the same place.
@@ -121,7 +125,7 @@ void lockstep_see_sample(struct thread *thread, const struct sample *sample)
         return;
     bool reads_clock = sample->flags & SAMPLE_READING_CLOCK;
     step->clock_readings = (uint16_t)(step->clock_readings << 1 | reads_clock);
-    if (reads_clock && __builtin_popcount(step->clock_readings) >= POLLING_TICKS)
+    if (reads_clock && has_three_bits(step->clock_readings))
         call_perf(thread, timers->accounted_ns);
 
     uint64_t digest = digest_callers(sample);
@@ -164,6 +168,10 @@ static void rescue(struct thread *thread, bool is_in_step)
 {
     uint64_t cpu_ns = clock_read(thread_cpu_clock(thread->tid));
     uint64_t unseen_ns = excess_u64(cpu_ns, thread->timers.accounted_ns);
+    // Ticks did find a thread that is in a long call, or blocks their signal.
+    uint64_t on_its_way =
+        excess_u64(clock_read(thread_tick_clock(thread->tid)), thread->timers.step.charged_ns);
+    unseen_ns = excess_u64(unseen_ns, on_its_way);
     // One that has hardly run is not worth an event.
     if (cpu_ns < process.tick_ns)
         return;
@@ -171,7 +179,7 @@ static void rescue(struct thread *thread, bool is_in_step)
     if (!is_in_step || !call_perf(thread, cpu_ns))
         return;
     uint64_t owed_ns = min_u64(unseen_ns, MOST_OWED_TICKS * process.tick_ns);
-    uint64_t written_off = ledger_account_until(thread, cpu_ns - owed_ns);
+    uint64_t written_off = ledger_account_until(thread, excess_u64(cpu_ns, owed_ns + on_its_way));
     ledger.unsampled_cpu_ns += process_records(EVENT_CPU) ? written_off : 0;
     thread->timers.step.owed_ns = owed_ns;
 }
@@ -210,7 +218,9 @@ static __attribute__((noinline)) void see_wake(void)
         return;
     step->waits = 0;
     step->next_look = now + unlikely_gap();
-    shelter_run(look_at_threads, &is_in_step);
+    // The child of a bare clone() shares its creator's variables, and so its shelter.
+    if (sys(gettid) == current_thread->tid)
+        shelter_run(look_at_threads, &is_in_step);
 }
 
 WITHOUT_THREAD_POINTER void lockstep_after_wait(void)

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #define ENVIRONMENT WITH_INHERITED_FILTER(launch.environment)
-// `call` passes that. The other arguments are the fields of a launch_request.
+#define NEEDS_OWN_ENVIRONMENT (launch.changes_environment || inherited_filter_room(environ))
+// `call` passes ENVIRONMENT. The other arguments are the fields of a launch_request.
 #define RETURN_EXEC(call, ...)                                          \
     struct launch launch;                                               \
     launch_before_exec(&launch, &(struct launch_request){__VA_ARGS__}); \
@@ -28,8 +29,8 @@ EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 
 EXPORT int execv(const char *path, char *const argv[])
 {
-    RETURN_EXEC(launch.changes_environment ? NEXT(execve)(path, argv, ENVIRONMENT)
-                                           : NEXT(execv)(path, argv),
+    RETURN_EXEC(NEEDS_OWN_ENVIRONMENT ? NEXT(execve)(path, argv, ENVIRONMENT)
+                                      : NEXT(execv)(path, argv),
                 .directory = AT_FDCWD, .path = path, .environment = environ);
 }
 
@@ -41,8 +42,8 @@ EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 
 EXPORT int execvp(const char *file, char *const argv[])
 {
-    RETURN_EXEC(launch.changes_environment ? NEXT(execvpe)(file, argv, ENVIRONMENT)
-                                           : NEXT(execvp)(file, argv),
+    RETURN_EXEC(NEEDS_OWN_ENVIRONMENT ? NEXT(execvpe)(file, argv, ENVIRONMENT)
+                                      : NEXT(execvp)(file, argv),
                 .directory = AT_FDCWD, .path = file, .environment = environ, .searches = true,
                 .falls_back_to_shell = true);
 }

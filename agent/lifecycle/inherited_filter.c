@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "lifecycle/internal.h"
+#include "os/loan.h"
 #include "os/log.h"
 #include "os/peek.h"
 #include "os/signals.h"
@@ -18,18 +19,64 @@ enum {
     WORD_COUNT = sizeof(struct call_set) / sizeof(uint64_t)
 };
 
-static struct call_set known;
-// The number of rows, by which another version's table is told apart, then the set.
-static char entry[sizeof VARIABLE + 17 * (size_t)(WORD_COUNT + 1) + 1];
+struct bars {
+    struct call_set calls;
+    // The number of rows, by which another version's table is told apart, then the set.
+    char entry[sizeof VARIABLE + 17 * (size_t)(WORD_COUNT + 1) + 1];
+};
 
-static void remember(const struct call_set *barred)
+static struct bars known;
+// Those of the calling thread's vfork child, which end with its loan.
+static THREAD_LOCAL struct child_bars {
+    struct bars bars;
+    struct loan loan;
+    struct robust_list_head loans;
+} * of_child;
+
+static void remember(struct bars *bars, const struct call_set *barred)
 {
-    uint64_t *words = known.words;
+    uint64_t *words = bars->calls.words;
     for (size_t i = 0; i < WORD_COUNT; i++)
         __atomic_fetch_or(&words[i], barred->words[i], __ATOMIC_RELAXED);
     _Static_assert(WORD_COUNT == 3, "the format has every word");
-    text_format(entry, sizeof entry, VARIABLE "=%lx:%lx:%lx:%lx", call_count, words[0], words[1],
-                words[2]);
+    text_format(bars->entry, sizeof bars->entry, VARIABLE "=%lx:%lx:%lx:%lx", call_count, words[0],
+                words[1], words[2]);
+}
+
+bool inherited_filter_binds_vfork_child(void)
+{
+    return of_child && of_child->loan.holder & FUTEX_TID_MASK;
+}
+
+// A byte of the holder's id bars the thread's calls, until the kernel clears it at the exec.
+static bool begin_child_bars(void)
+{
+    pid_t tid = (pid_t)sys(gettid);
+    if (!loans_are_possible(tid) || (!of_child && !(of_child = sys_map(sizeof *of_child))))
+        return false;
+    of_child->bars = known;
+    loan_end(&of_child->loan, (unsigned)tid);
+    loans_watch(&of_child->loans, NULL, &of_child->loan);
+    const volatile char *selector = (const volatile char *)&of_child->loan.holder;
+    while (!*selector)
+        selector++;
+    calls_bar_thread(selector);
+    return true;
+}
+
+bool inherited_filter_add_in_vfork_child(const struct call_set *barred)
+{
+    if (call_set_is_empty(barred))
+        return true;
+    if (!inherited_filter_binds_vfork_child() && !begin_child_bars())
+        return false;
+    remember(&of_child->bars, barred);
+    return true;
+}
+
+static char *own_entry(void)
+{
+    return inherited_filter_binds_vfork_child() ? of_child->bars.entry : known.entry;
 }
 
 const struct call *inherited_filter_obstacle(const struct call_set *barred)
@@ -51,7 +98,7 @@ bool inherited_filter_read(void)
     }
     if (!is_understood)
         memset(&barred, 0xff, sizeof barred);
-    remember(&barred);
+    remember(&known, &barred);
     calls_bar(&barred);
     if (inherited_filter_obstacle(&barred))
         calls_leave_process();
@@ -62,14 +109,14 @@ void inherited_filter_add(const struct call_set *barred)
 {
     if (call_set_is_empty(barred))
         return;
-    remember(barred);
+    remember(&known, barred);
     if (environ)
-        variable_put(VARIABLE, entry);
+        variable_put(VARIABLE, known.entry);
 }
 
 const struct call_set *inherited_filter_calls(void)
 {
-    return &known;
+    return &known.calls;
 }
 
 static bool is_named(const char *text, const char *name)
@@ -80,6 +127,7 @@ static bool is_named(const char *text, const char *name)
 // One that does not preload anything is left alone.
 size_t inherited_filter_room(char *const *environment)
 {
+    const char *entry = own_entry();
     size_t count = 0;
     bool preloads = false, has_entry = false;
     for (; entry[0] && environment && environment[count]; count++) {
@@ -93,7 +141,7 @@ size_t inherited_filter_room(char *const *environment)
 char **inherited_filter_extend(char *const *environment, char **room)
 {
     char **next = room;
-    *next++ = entry;
+    *next++ = own_entry();
     for (; *environment; environment++)
         if (!is_named(*environment, VARIABLE))
             *next++ = *environment;

@@ -13,6 +13,11 @@ void inherited_filter_check_perf(bool is_wanted);
 
 // Adds to the variable in `environ`, before a filter that bars these is installed.
 void inherited_filter_add(const struct call_set *barred);
+// The same in a vfork child, whose parent's memory must not keep it. The agent steps aside in that
+// child. False if this cannot be done.
+bool inherited_filter_add_in_vfork_child(const struct call_set *barred);
+// Whether the caller is such a child. Makes no system call.
+bool inherited_filter_binds_vfork_child(void);
 // All that were read or added.
 const struct call_set *inherited_filter_calls(void);
 // One of `barred` that a new program's agent cannot do without, or NULL.

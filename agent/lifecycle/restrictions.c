@@ -13,6 +13,7 @@
 #include "output/dump_file.h"
 #include "signals/altstack.h"
 #include "signals/quiet.h"
+#include "signals/ring_waits.h"
 #include "signals/tick_signal.h"
 #include "store/ledger.h"
 #include "store/process.h"
@@ -84,6 +85,8 @@ static void shut_down(void *unused)
 static void leave_process(const char *reason)
 {
     if (process_is_ours()) {
+        // For good, since nobody could end such a wait for a later setuid().
+        ring_waits_suspend();
         lifecycle_pause_own_thread();
         log_note(
             TOPIC_SETUP,
@@ -215,6 +218,8 @@ static void adapt(struct judgement *judgement, bool is_for_all_threads)
          "the agent cannot open files; the profile ends early if the program closes the dump");
     if (opening)
         lifecycle_announce_end(END_STEPPED_ASIDE, 0);
+    if (call_set_find(&judgement->barred, CALL_TO_WAKE))
+        ring_waits_suspend();
     shelter_run(do_without, judgement);
     // One of them may have passed the check, and be about to make a barred call.
     if (is_for_all_threads && !is_only_thread() && !call_set_is_empty(&judgement->barred))
@@ -245,18 +250,27 @@ static bool before_filter(const struct sock_fprog *program, bool is_for_all_thre
         judge(&judgement);
     else
         shelter_run(judge, &judgement);
+    if (inherited_filter_binds_vfork_child()) {
+        inherited_filter_add_in_vfork_child(&judgement.barred);
+        return false;
+    }
+    if (is_vfork_child()) {
+        tell(NEWS_NO_EXEC, inherited_filter_obstacle(&judgement.barred),
+             "programs that it executes are not profiled");
+        if (!inherited_filter_add_in_vfork_child(&judgement.barred))
+            inherited_filter_add(&judgement.barred);
+        return false;
+    }
     inherited_filter_add(&judgement.barred);
     if (is_aside && (is_for_all_threads || !binds_some_threads))
         abandon_process();
     if (is_aside)
         return false;
     const struct call *lacking = call_set_find(&judgement.barred, vital_uses());
-    bool loses_all = lacking && !is_vfork_child() && (is_for_all_threads || is_only_thread());
+    bool loses_all = lacking && (is_for_all_threads || is_only_thread());
     if (process_is_active() && !loses_all)
         tell(NEWS_NO_EXEC, inherited_filter_obstacle(&judgement.barred),
              "programs that it executes are not profiled");
-    if (is_vfork_child())
-        return false;
 
     if (!lacking && process_is_active() && obstacle_to_opening(&judgement)) {
         lifecycle_before_confinement();

@@ -91,6 +91,7 @@ void ledger_book_thread_start(uint64_t cpu_ns)
 void ledger_settle_thread(struct thread *thread)
 {
     uint64_t cpu_ns = ledger_account_until(thread, clock_read(thread_cpu_clock(thread->tid)));
+    thread->timers.step.owed_ns = 0;
     if (!cpu_ns || process_is_paused() || !process_records(EVENT_CPU))
         return;
     size_t i = 0;

@@ -47,11 +47,12 @@ bool rhythm_wakes_alike(struct rhythm *rhythm, uint64_t now, uint64_t tick_ns)
     rhythm->last_wake = now;
     if (!has_waited)
         return false;
-    rhythm->wake_phases |= 1ULL << now % tick_ns * PHASES / tick_ns;
+    uint64_t phase = 1ULL << now % tick_ns * PHASES / tick_ns;
+    rhythm->returns += (rhythm->wake_phases & phase) != 0;
+    rhythm->wake_phases |= phase;
     uint32_t wakes = ++rhythm->wakes;
-    uint32_t returns = wakes - (uint32_t)__builtin_popcountll(rhythm->wake_phases);
-    bool is_alike = returns >= CONVINCING_RETURNS + wakes * wakes / (PHASES + PHASES / 2);
+    bool is_alike = rhythm->returns >= CONVINCING_RETURNS + wakes * wakes / (PHASES + PHASES / 2);
     if (is_alike || wakes == MOST_WAKES)
-        rhythm->wake_phases = rhythm->wakes = 0;
+        rhythm->wake_phases = rhythm->wakes = rhythm->returns = 0;
     return is_alike;
 }

@@ -17,7 +17,7 @@ struct rhythm {
     uint8_t repeats[RHYTHM_LAGS];
     uint64_t ran_ns, hits;
     uint64_t last_wake, wake_phases;
-    uint32_t wakes;
+    uint32_t wakes, returns;
 };
 
 // For a tick at `now`, before which the thread had gone to sleep `sleeps` times, at least once.

@@ -30,6 +30,7 @@ struct thread_step {
     uint64_t last_tick_time, switches;
     _Atomic uint64_t perf_until_ns; // on its CPU clock. Any thread may set this and the next
     _Atomic uint64_t owed_ns;       // passed without a tick, for perf's first samples to take
+    _Atomic uint64_t charged_ns;    // by the ticks whose signals it has had
     uint64_t next_look;
     uint32_t waits;          // since the last look
     uint16_t clock_readings; // a bit for each recent tick

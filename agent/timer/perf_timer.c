@@ -108,9 +108,11 @@ static void open_event(void *argument)
 }
 
 // Never a round period, which the host's own loops may have.
-static struct opening plan_event(pid_t tid, uint64_t limit)
+static struct opening plan_event(const struct thread *thread, uint64_t limit)
 {
-    uint64_t seed = clock_now(), random = random_next(&seed), period = process.period_ns;
+    pid_t tid = thread->tid;
+    uint64_t seed = clock_now(), random = random_next(&seed);
+    uint64_t period = thread->timers.is_audited ? process.tick_ns / 3 : process.period_ns;
     if (!perf_timer_is_wanted())
         return (struct opening){tid, period - period / 4 + random % (period / 2),
                                 SIGNALS_PER_EVENT_ON_CALL, -EAGAIN};
@@ -139,7 +141,7 @@ bool perf_timer_start(struct thread *thread)
         answer_first_call();
     if (!is_usable())
         return false;
-    struct opening opening = plan_event(thread->tid, limit);
+    struct opening opening = plan_event(thread, limit);
     thread->timers.perf_period_ns = opening.period_ns;
     thread->timers.may_get_sigio = true;
     descriptors_run_unseen(open_event, &opening);
@@ -205,8 +207,12 @@ static void on_sigio(int signo, siginfo_t *info, void *context)
 
 void perf_timer_guard_sigio(void)
 {
-    if ((perf_timer_is_wanted() || was_called) && signals_get_action(SIGIO).handler == SIG_DFL)
-        signals_install(SIGIO, on_sigio);
+    if (!(perf_timer_is_wanted() || was_called) || signals_get_action(SIGIO).handler != SIG_DFL)
+        return;
+    struct kernel_action before = signals_install(SIGIO, on_sigio);
+    // Another thread has just installed the host's own.
+    if (before.handler != SIG_DFL)
+        signals_set_action(SIGIO, &before);
 }
 
 bool perf_timer_is_guard(void (*handler)(int))

@@ -37,6 +37,8 @@ void posix_timer_arm(struct thread *thread)
         first += random_next(&seed) % interval;
         thread->timers.signal_credit = (unsigned)(random_next(&seed) % signals_per_sample());
     }
+    if (thread->timers.last_cpu_ns || thread->timers.accounted_ns)
+        thread->timers.step.charged_ns = clock_read(thread_tick_clock(thread->tid));
     struct itimerspec setting = {timespec_of(interval), timespec_of(first)};
     if (thread->timers.posix_id >= 0)
         sys(timer_settime, thread->timers.posix_id, 0, &setting, 0);

@@ -25,6 +25,7 @@ struct account {
 
 struct run_books {
     bool has_paused, has_first_process;
+    bool has_unlinked_image; // one whose parent cannot be told
     // Of processes whose parent was not profiled, which some account has been charged for too.
     struct cpu_time adrift;
     struct cpu_time unseen;
@@ -180,7 +181,8 @@ static void close_run(struct balancing *b, uint32_t index)
     struct cpu_time charged = {sum_of(run->command.user_ns, run->command.system_ns),
                                run->command.system_ns};
     // Rotation deletes the oldest files on purpose.
-    if (run->has_command && (books->has_first_process || !run->is_rotated))
+    if (run->has_command && !books->has_unlinked_image &&
+        (books->has_first_process || !run->is_rotated))
         settle(b, &b->accounts[b->catalog->processes.count + index], charged, index, NO_INDEX);
     uint64_t unseen_ns = excess(books->unseen.total, books->adrift.total);
     if (books->has_paused) {
@@ -210,6 +212,7 @@ static void check_own_clock(struct balancing *b, struct image *image)
     uint64_t booked = sum_of(status->active_cpu_ns, status->paused_cpu_ns);
     uint64_t unrecorded = excess(status->cpu_clock_ns, sum_of(from, booked));
     image->exit_ns = 0;
+    b->runs[image->run].has_unlinked_image |= !(image->record.flags & PROCESS_KEEPS_BOOKS);
     b->result.unrecorded_ns = sum_of(b->result.unrecorded_ns, unrecorded);
     if (image->end == IMAGE_UNFINISHED)
         b->result.unbooked_ns +=

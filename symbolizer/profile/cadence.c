@@ -13,6 +13,7 @@ enum {
     FEWEST_CYCLES = 12,
     // With more points in a loop than this, no share is off by more than a few percent.
     MOST_PHASES = 24,
+    FEW_PHASES = 6,
     DEVIATIONS = 5,
 };
 
@@ -94,17 +95,23 @@ static bool repeats_every(const struct thread_cadence *window, unsigned length)
     fold(window, length, &folding);
     unsigned cycles = folding.cycles[0] + folding.cycles[1];
     double phases = share_of(window->hits.count, cycles), mean = phases / length, variance = 0;
-    bool has_blind_spot = false;
+    unsigned changed = 0;
+    bool has_blind_spot = false, has_anchor = false;
     if (cycles < FEWEST_CYCLES || folding.waits < 0.7 * cycles)
         return false;
     for (unsigned place = 0; place < length; place++) {
-        unsigned early = folding.hits[0][place], late = folding.hits[1][place];
-        if (fabs(share_of(early, folding.cycles[0]) - share_of(late, folding.cycles[1])) > 0.4)
-            return false;
-        variance += pow(share_of(early + late, cycles) - mean, 2) / length;
-        has_blind_spot |= early + late <= 0.15 * cycles;
+        double early = share_of(folding.hits[0][place], folding.cycles[0]);
+        double late = share_of(folding.hits[1][place], folding.cycles[1]);
+        double overall = share_of(folding.hits[0][place] + folding.hits[1][place], cycles);
+        changed += fabs(early - late) > 0.4;
+        has_anchor |= fmin(early, late) >= 0.75;
+        has_blind_spot |= overall <= 0.15;
+        variance += pow(overall - mean, 2) / length;
     }
-    return has_blind_spot && phases <= MOST_PHASES && variance >= 0.55 * mean * (1 - mean);
+    // A change is drift, which is fair; but in a short loop it may be work that grew past a tick.
+    bool is_steady = changed == 0 || (changed == 1 && has_anchor && phases <= FEW_PHASES);
+    return is_steady && has_blind_spot && phases <= MOST_PHASES &&
+           variance >= 0.55 * mean * (1 - mean);
 }
 
 // Folding by every length is slow, and few lengths bring even the first hits onto later ones.

@@ -58,11 +58,13 @@ static void name_those_without_debug_info(const struct diagnosis *d,
     }
     bool lacks_names =
         share_of(profile->health.unnamed_samples, profile->health.samples) >= BAD_UNNAMED;
+    const char *servers = getenv("DEBUGINFOD_URLS");
     if (names.size)
         diagnosis_add(d, d->notes,
                       "No debug info for %s. For %s, build with -g, install debug packages, or "
-                      "use --debug-dir or DEBUGINFOD_URLS.",
-                      names.data, lacks_names ? "names and lines" : "lines and inlined frames");
+                      "use --debug-dir%s.",
+                      names.data, lacks_names ? "names and lines" : "lines and inlined frames",
+                      servers && *servers ? "" : " or DEBUGINFOD_URLS");
     buffer_free(&names);
 }
 

@@ -91,8 +91,11 @@ static struct weighing weigh(struct weights *weights, struct thread_weights *thr
                                                                    : infer(thread, process, sample);
     if (counted.pool == POOL_NONE)
         return own;
-    // Spread over the pool, such a gap would falsify samples far from it.
-    if (own.weight > 2 * counted.weight + CHANCE_TICKS * period_of(process->tick_hz)) {
+    // Spread over the pool, such a gap would falsify samples far from it. But work that drifts
+    // slowly through the tick makes up for its misses with runs of hits.
+    const struct pool *pool = &thread->pools[counted.pool];
+    uint64_t credit = excess(pool->nominal_ns, pool->cpu_ns);
+    if (own.weight > 2 * counted.weight + CHANCE_TICKS * period_of(process->tick_hz) + credit) {
         weights->blind_ns += own.weight - counted.weight;
         return own;
     }

@@ -113,6 +113,14 @@ static void add_symbol(struct folding *folding, struct elf_symbol *symbol,
     function_list_add(list, symtab_function(folding->symbols, symbol));
 }
 
+static bool has_definition(struct debug_info *info, const struct elf_symbol *symbol)
+{
+    char *name = mem_strndup(symbol->name, strcspn(symbol->name, ".@"));
+    bool defines = debug_info_defines(info, name);
+    free(name);
+    return defines;
+}
+
 // Whether the source has a function of that name. An alias is declared, but never defined.
 static bool is_defined(struct folding *folding, const struct symbol_list *group,
                        const struct elf_symbol *symbol)
@@ -124,9 +132,7 @@ static bool is_defined(struct folding *folding, const struct symbol_list *group,
     if (info && debug_info_is_rust(info, symbol->start))
         return true;
     if (info && debug_info_describes(info, symbol->start)) {
-        char *name = mem_strndup(symbol->name, strcspn(symbol->name, ".@"));
-        bool defines = debug_info_defines(info, name);
-        free(name);
+        bool defines = has_definition(info, symbol);
         if (defines || debug_info_is_whole(info))
             return defines;
     } else if (info && !folding->tools_fold_globals && debug_info_is_whole(info) &&
@@ -183,7 +189,8 @@ static size_t first_jump_to(const struct folding *folding, uint64_t target)
 }
 
 // A wrapper that the programmer wrote looks like the jump that a compiler leaves of a folded
-// function. Only DWARF tells them apart.
+// function. Only DWARF tells them apart: it defines the latter, but without code. Where it does
+// neither, as for assembly, there is a doubt.
 static void add_jumps_to(struct folding *folding, uint64_t start, struct twins *twins)
 {
     struct debug_info *info = folding->debug_info;
@@ -191,9 +198,10 @@ static void add_jumps_to(struct folding *folding, uint64_t start, struct twins *
     for (size_t i = first_jump_to(folding, start);
          i < folding->jumps.count && folding->jumps.items[i].target == start; i++) {
         struct elf_symbol *symbol = folding->jumps.items[i].symbol;
-        if (is_described && debug_info_omits(info, symbol->start))
+        bool has_no_code = !is_described || debug_info_omits(info, symbol->start);
+        if (is_described && has_no_code && has_definition(info, symbol))
             add_symbol(folding, symbol, &twins->folded);
-        else if (!is_described && twins->doubtful.count <= MOST_DOUBTS_NAMED)
+        else if (has_no_code && twins->doubtful.count <= MOST_DOUBTS_NAMED)
             add_symbol(folding, symbol, &twins->doubtful);
     }
 }

@@ -177,7 +177,7 @@ def test_filter_still_kills_the_host_for_its_own_call():
 )
 def test_sampling_goes_on(mode, settings):
     dump = profile([compile_program("confined/modes.c"), mode], **settings)
-    assert dump.folded("--event", "cpu").weight("after", "spin") > 0
+    assert dump.folded("--event", "cpu").weight("after", "spin_without_calls") > 0
     assert not re.search("stepped aside|Dispatch", report(dump))
     assert ends(dump)[0] == "exit"
 

@@ -11,7 +11,7 @@ HARD_ON_THE_WRITER = sorted(
     - NOT_WITH_WALL
 )
 MODES = [
-    pytest.param({}, id="default"),
+    pytest.param({}, id="default", marks=pytest.mark.full),
     pytest.param({"frequency": 10000}, id="10000hz"),
     pytest.param(
         {"frequency": 10000, "events": ALL_EVENTS, "alloc_interval": "4K"},

@@ -5,7 +5,7 @@ import random
 import pytest
 from actor import actor, perf_is_allowed
 from dumpwriter import MS, US
-from harness import profile
+from harness import Dump, profile, share_tolerance
 from mixtures import Mixture, judge, record
 from scheduler import Simulation, compute, poll_clock, preempted, sleep
 
@@ -51,8 +51,10 @@ def test_a_round_period_is_warned_of(period, work, phase):
 
 
 @pytest.mark.parametrize("period", [997 * US, 1061 * US, 2345 * US, 7310 * US, 10370 * US])
-def test_a_period_that_drifts_through_the_tick_is_not(period):
+def test_a_period_that_drifts_through_the_tick_is_not_and_needs_no_warning(period):
     assert remarks_on(loop(period, period * 0.6, int(3000 * MS / period)))[0] == ""
+    shares = [Dump().folded().share(step) for step in STEPS]
+    assert shares == pytest.approx([1 / 3] * 3, abs=share_tolerance(1 / 3, 450))
 
 
 def test_taking_turns_on_a_cpu_is_not():
@@ -97,6 +99,12 @@ def test_a_loop_that_never_sleeps_is_found_out_by_perf():
 def test_without_perf_it_is_right_or_warned_of(paced):
     verdict = judge(record(Mixture([f"thread:{paced}"], False), timer="posix"))
     assert not verdict.wrong or any("in step with the" in text for text in verdict.warnings)
+
+
+@pytest.mark.full
+def test_long_calls_keep_their_time_beside_a_thread_that_looks_for_unseen_ones():
+    actors = ["thread:kernel:1500:20000:1000:150000", "thread:sleepy:100:30:30:30:500"]
+    assert judge(record(Mixture(actors, False))).wrong == {}
 
 
 def test_a_hot_loop_stays_on_the_tick():

@@ -7,7 +7,13 @@ import pytest
 from harness import AGENT, ROOT, Dump, compile_program, run
 
 full = pytest.mark.full
-SOURCES = ["unwind/private_library.c", "os/dynamic.c", "arch/x86_64/relocation.c"]
+SOURCES = [
+    "unwind/private_library.c",
+    "os/dynamic.c",
+    "os/calls.c",
+    "arch/x86_64/thread_pointer.c",
+    "arch/x86_64/relocation.c",
+]
 PT_LOAD, PT_DYNAMIC = 1, 2
 DT_PLTRELSZ, DT_SYMTAB, DT_RELA, DT_RELASZ, DT_RELAENT, DT_SONAME = 2, 6, 7, 8, 9, 14
 DT_REL, DT_PLTREL, DT_TEXTREL, DT_JMPREL, DT_X86_64_PLT = 17, 20, 22, 23, 0x70000000

@@ -46,9 +46,10 @@ def test_each_way_of_waiting_matches_the_truth(flag):
     # These calls keep their caller in a register while the child runs, which /proc does not give.
     spawning = {"vfork", "clone", "clone3"}
     assert {name_clone3(stack[-1]) for stack in dump.folded() if "[broken]" in stack} <= spawning
-    for function, state in ("in_sleep", "blocked"), ("in_futex", "blocked"), ("on_cpu", "running"):
-        states = report(dump, "--by", "state", "--focus", function)
-        assert states["rows"][0]["name"] == state
+    for function in "in_sleep", "in_futex":
+        assert report(dump, "--by", "state", "--focus", function)["rows"][0]["name"] == "blocked"
+    states = set(rows(dump, "--by", "state", "--focus", "on_cpu"))
+    assert "running" in states and "blocked" not in states
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ static inline void kill_for(int call, unsigned flags)
 }
 
 // Computes for several ticks, with no system call and no clock.
-__attribute__((noinline, noclone, unused)) static void spin(void)
+__attribute__((noinline, noclone, unused)) static void spin_without_calls(void)
 {
     for (long i = 0; i < 80000000; i++)
         __asm__ volatile("" : "+r"(i));

@@ -29,7 +29,7 @@ enum {
     MAX_ACTORS = 4,
     STEPS = 3,
     PAGE = 4096,
-    ARENA = 64 << 20,
+    ARENA = 1 << 30,
 };
 
 enum manner {

@@ -15,7 +15,7 @@ static void *work(void *unused)
         if (is_first)
             started++;
     }
-    spin();
+    spin_without_calls();
     finished++;
     for (;;)
         pause();

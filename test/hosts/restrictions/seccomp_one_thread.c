@@ -5,7 +5,7 @@
 
 static void *compute(void *unused)
 {
-    spin();
+    spin_without_calls();
     return NULL;
 }
 

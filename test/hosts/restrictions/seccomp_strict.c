@@ -8,7 +8,7 @@ int main(void)
     burn(130 * MS);
     // A container's filter rules this mode out.
     bool is_strict = prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0;
-    spin();
+    spin_without_calls();
     free(kept);
     write_text(1, is_strict ? "computed in strict mode\n" : "strict mode is refused here\n");
     syscall(SYS_exit, 3);

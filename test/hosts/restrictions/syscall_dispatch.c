@@ -30,7 +30,7 @@ int main(void)
     void *volatile kept = malloc(60000);
     bool is_on = prctl(SET_DISPATCH, 1, 0, 0, &selector) == 0;
     selector = BLOCK;
-    spin();
+    spin_without_calls();
     free(kept);
     syscall(SYS_getppid);
     CHECK(dispatched == is_on, "the handler counted %d", dispatched);

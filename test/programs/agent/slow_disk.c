@@ -71,7 +71,7 @@ static void *serve(void *unused)
 }
 
 // For this thread and its children, but not for the thread that serves.
-static int install_filter(void)
+static int install_delaying_filter(void)
 {
     struct sock_filter filter[32] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
     other_ms = strtol(argv[2], NULL, 10);
     accesses = open("accesses", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     start_thread(serve, NULL);
-    int fd = install_filter();
+    int fd = install_delaying_filter();
     MUST(fd > 0);
     __atomic_store_n(&listener, fd, __ATOMIC_SEQ_CST);
     pid_t child = must_fork();

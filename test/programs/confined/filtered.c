@@ -11,7 +11,7 @@ __attribute__((noinline)) static void *after(void *unused)
 {
     pthread_mutex_lock(&lock);
     void *volatile block = malloc(50000);
-    spin();
+    spin_without_calls();
     free(block);
     pthread_mutex_unlock(&lock);
     return NULL;

@@ -8,7 +8,7 @@ static _Atomic bool is_confined;
 
 __attribute__((noinline, noclone, no_stack_protector)) static void after(void)
 {
-    spin();
+    spin_without_calls();
     __asm__ volatile("");
 }
 
@@ -26,10 +26,12 @@ static void filter_in_vfork(void)
     if (child == 0) {
         kill_for(SYS_timer_create, 0);
         kill_for(SYS_rt_sigpending, 0);
+        kill_for(SYS_gettid, 0);
         execl("/bin/true", "true", NULL);
         _exit(1);
     }
     expect_exit(child, 0);
+    CHECK(!getenv("SAMPLER_BARRED_CALLS"), "the child's filter is taken for the parent's");
     after();
 }
 
