@@ -75,7 +75,7 @@ static void note_doubts(const struct diagnosis *d, const uint64_t *weights)
                       "have folded identical functions into one. %s",
                       doubts.data,
                       lacks_debug_info ? "Debug info tells a wrapper from folded code."
-                                       : "-fno-ipa-icf keeps them apart.");
+                                       : "With gcc, -fno-ipa-icf keeps them apart.");
     buffer_free(&doubts);
 }
 
@@ -83,9 +83,14 @@ void diagnose_folding(const struct diagnosis *d)
 {
     const struct profile *profile = d->profile;
     uint64_t *weights = mem_alloc(profile->functions.count + 1, sizeof *weights);
-    for (size_t i = 0; i < profile->rows.count; i++)
-        weights[profile_leaf(profile, profile->rows.items[i].stack)->function] +=
-            profile->rows.items[i].amount.weight;
+    // What is inlined into a function is its code too.
+    for (size_t i = 0; i < profile->rows.count; i++) {
+        const struct profile_row *row = &profile->rows.items[i];
+        const struct profile_frame *frame = profile_leaf(profile, row->stack);
+        do
+            weights[frame->function] += row->amount.weight;
+        while (frame++->is_inlined);
+    }
     note_folded_code(d, weights);
     note_doubts(d, weights);
     free(weights);

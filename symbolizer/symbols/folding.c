@@ -190,7 +190,7 @@ static size_t first_jump_to(const struct folding *folding, uint64_t target)
 
 // A wrapper that the programmer wrote looks like the jump that a compiler leaves of a folded
 // function. Only DWARF tells them apart: it defines the latter, but without code. Where it does
-// neither, as for assembly, there is a doubt.
+// neither, as for assembly or clang's mergefunc, there is a doubt.
 static void add_jumps_to(struct folding *folding, uint64_t start, struct twins *twins)
 {
     struct debug_info *info = folding->debug_info;
@@ -199,7 +199,8 @@ static void add_jumps_to(struct folding *folding, uint64_t start, struct twins *
          i < folding->jumps.count && folding->jumps.items[i].target == start; i++) {
         struct elf_symbol *symbol = folding->jumps.items[i].symbol;
         bool has_no_code = !is_described || debug_info_omits(info, symbol->start);
-        if (is_described && has_no_code && has_definition(info, symbol))
+        if (is_described && has_no_code &&
+            (debug_info_is_rust(info, start) || has_definition(info, symbol)))
             add_symbol(folding, symbol, &twins->folded);
         else if (has_no_code && twins->doubtful.count <= MOST_DOUBTS_NAMED)
             add_symbol(folding, symbol, &twins->doubtful);

@@ -53,8 +53,6 @@ def names_in(dump, *options):
         full(f"clang -fuse-ld=lld {ICF} -DSTRONG_ALIAS", "global static cloned"),
         full(f"clang -fuse-ld=lld {ICF} -g0", "global static cloned"),
         full(f"gcc -fno-ipa-icf -fuse-ld=mold {ICF} -DSTRONG_ALIAS", "global static cloned"),
-        full("clang -Xclang -fmerge-functions -DSTRONG_ALIAS", "global"),
-        full("clang -Xclang -fmerge-functions -fno-omit-frame-pointer", "global"),
     ],
 )
 def test_function_that_never_ran_is_never_named_alone(command, kinds):
@@ -73,6 +71,15 @@ def test_function_that_never_ran_is_never_named_alone(command, kinds):
     sampler("pack")
     program.unlink()
     assert (dump.folded(), dump.info()["notes"]) == (folded, notes)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("flag", ["-DSTRONG_ALIAS", "-fno-omit-frame-pointer"])
+def test_jump_that_debug_info_does_not_define_is_a_doubt(flag):
+    """It might as well be assembly, or a wrapper that was built without -g."""
+    notes = profile([build(f"clang -Xclang -fmerge-functions {flag}")]).info()["notes"]
+    (note,) = [text for text in notes if "may also stand for" in text]
+    assert "global_hot" in note and "global_idle" in note and "wrapper" not in note
 
 
 @pytest.mark.parametrize("packed", [False, True])

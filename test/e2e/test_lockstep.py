@@ -71,7 +71,7 @@ def test_a_loop_that_spins_on_the_clock_is_warned_of_or_noted():
 
 
 PACED = [
-    "periodic:600:200:200:200:1000:800",
+    pytest.param("periodic:600:200:200:200:1000:800", marks=pytest.mark.full),
     "periodic:600:200:200:200:1000:100",
     pytest.param("timerfd:600:300:300:300:2000:100", marks=pytest.mark.full),
     pytest.param("relative:600:1000:1000:1000:10000:700", marks=pytest.mark.full),

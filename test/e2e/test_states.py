@@ -40,6 +40,7 @@ def test_a_stop_is_not_running_time():
     assert 0.5 * printed(dump)["stopped"] < stopped < 1.25 * printed(dump)["stopped"]
 
 
+@pytest.mark.full
 def test_no_window_holds_more_of_a_thread_than_its_length_and_windows_add_up():
     dump = scenario("states.c", "requests", events="wall")
     whole, edges = dump.folded(), range(0, dump.info()["duration_ns"] // MS + 17, 17)
