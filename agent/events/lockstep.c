@@ -22,7 +22,7 @@ enum {
     AUDIT_SURPRISES = 5,
     MOST_AUDITS_PASSED = 6,
     // perf makes each switch dearer, and so many sleeps in one tick blur any rhythm.
-    MOST_SLEEPS = 100,
+    MOST_SLEEPS = 48,
     WAITS_PER_LOOK = 16,
     OTHERS_PER_LOOK = 4,
 };
@@ -69,6 +69,8 @@ static uint64_t count_sleeps(struct thread *thread, uint64_t now, uint64_t ran_n
         return 0;
     uint64_t sleeps = (uint64_t)usage.ru_nvcsw - step->switches;
     step->switches += sleeps;
+    // Servers read the clock often too, but they sleep.
+    step->clock_readings = sleeps ? 0 : step->clock_readings;
     return sleeps;
 }
 
