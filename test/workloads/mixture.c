@@ -40,9 +40,9 @@ enum manner {
 
 struct actor {
     int number;
+    unsigned seed;
     char home[16], kind[16];
     long ms, lengths[STEPS], period, phase;
-    unsigned seed;
 };
 
 static atomic_long (*spent)[STEPS];
