@@ -8,9 +8,12 @@ struct sample_writer {
     bool with_frees;
     struct filter filter;
     struct json json;
+    struct weights weights; // taken anew, to know each sample's pool
+    struct scales scales;
 
     // Of the sample at hand.
     uint32_t image, thread;
+    uint64_t profile_weight;
     struct id_list recorded, shown;
     bool is_repaired;
 };
@@ -153,6 +156,8 @@ static void write_sample(struct sample_writer *w, const struct sample *sample)
     json_string(json, "thread", w->catalog->threads.items[w->thread].name);
     json_string(json, "event", events[sample->event]);
     json_uint(json, "weight", sample->weight);
+    if (sample->event == EVENT_CPU)
+        json_uint(json, "profile_weight", w->profile_weight);
     json_string(json, "state", sample_state_name(sample->state));
     write_name(w, "vm_tag", catalog_name(w->catalog, w->image, sample->vm_tag));
     write_name(w, "user_tag", catalog_name(w->catalog, w->image, sample->user_tag));
@@ -203,6 +208,18 @@ static void prepare_stack(struct sample_writer *w, const struct sample *sample)
         stack_show_creator(w->catalog, w->thread, &w->shown);
 }
 
+// For each CPU sample of the dump, selected or not.
+static uint64_t weigh(struct sample_writer *w, const struct sample *sample)
+{
+    if (!weights_take(sample) || w->thread >= w->recording->tally.weights.threads.count)
+        return 0;
+    const struct process_record *process = &w->catalog->images.items[w->image].record;
+    struct weighing weighing = weights_add(&w->weights, process, w->thread, sample);
+    return sample->flags & SAMPLE_IGNORE
+               ? 0
+               : scales_apply(&w->scales, w->thread, weighing.pool, weighing.weight);
+}
+
 static void write_block(struct sample_writer *w, struct bytes block)
 {
     struct block_decoder *decoder = &w->recording->tally.decoder;
@@ -211,6 +228,7 @@ static void write_block(struct sample_writer *w, struct bytes block)
         if (!has_selected_event(w, sample))
             continue;
         w->thread = catalog_thread(w->catalog, w->image, sample->tid);
+        w->profile_weight = weigh(w, sample);
         if (!has_selected_labels(w, sample))
             continue;
         prepare_stack(w, sample);
@@ -228,6 +246,7 @@ bool samples_write_json(struct recording *recording, bool with_frees, FILE *out,
     if (!filter_init(&w.filter, recording->selection, w.catalog, err))
         return false;
     struct dump_set *set = &recording->files;
+    scales_init(&w.scales, &recording->tally.weights, w.catalog);
     dump_set_rewind(set);
     for (struct record record; !ferror(out) && dump_set_next(set, &record);) {
         if (record.type != RECORD_SAMPLES && record.type != RECORD_THREAD)
@@ -238,6 +257,8 @@ bool samples_write_json(struct recording *recording, bool with_frees, FILE *out,
         else
             write_block(&w, record.body);
     }
+    scales_free(&w.scales);
+    weights_free(&w.weights);
     filter_free(&w.filter);
     array_free(&w.recorded);
     array_free(&w.shown);

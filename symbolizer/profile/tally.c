@@ -231,8 +231,7 @@ static void add_wall_sample(struct tally *tally, struct block_context *block,
 static struct weighing weigh(struct tally *tally, const struct block_context *block,
                              const struct sample *sample)
 {
-    bool is_counted = sample->flags & (SAMPLE_UPDATE_STATS | SAMPLE_IGNORE);
-    if (sample->event != EVENT_CPU || !is_counted)
+    if (!weights_take(sample))
         return (struct weighing){POOL_NONE, sample->weight};
     tally->catalog->images.items[block->image].recorded_cpu_ns += sample->weight;
     cadence_add(&tally->cadence, block->process, block->thread, sample);

@@ -224,6 +224,7 @@ void scales_init(struct scales *scales, const struct weights *weights,
 {
     *scales = (struct scales){
         .catalog = catalog,
+        .routine_count = catalog->routines.count,
         .of_threads = mem_alloc(weights->threads.count * POOL_NONE, sizeof(struct divider)),
         .of_routines = mem_alloc(catalog->routines.count * 2, sizeof(struct divider)),
         .agent_ns = weights->agent_unpooled_ns,
@@ -242,8 +243,10 @@ void scales_init(struct scales *scales, const struct weights *weights,
 
 uint64_t scales_apply(struct scales *scales, uint32_t thread, enum pool_kind pool, uint64_t weight)
 {
-    struct divider *of_routine =
-        &scales->of_routines[2 * (size_t)scales->catalog->threads.items[thread].routine];
+    size_t routine = scales->catalog->threads.items[thread].routine;
+    if (routine >= scales->routine_count) // a damaged dump can read otherwise the second time
+        return weight;
+    struct divider *of_routine = &scales->of_routines[2 * routine];
     if (pool != POOL_NONE) {
         struct divider *alone = &scales->of_threads[(size_t)thread * POOL_NONE + pool];
         weight = divider_take(alone->parts ? alone : of_routine, weight);

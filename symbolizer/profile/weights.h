@@ -41,7 +41,12 @@ struct weighing {
     uint64_t weight; // nominal in a pool, and final otherwise
 };
 
-// Takes each CPU sample once, those of a thread in order.
+static inline bool weights_take(const struct sample *sample)
+{
+    return sample->event == EVENT_CPU && sample->flags & (SAMPLE_UPDATE_STATS | SAMPLE_IGNORE);
+}
+
+// Takes each such sample once, those of a thread in order.
 struct weighing weights_add(struct weights *weights, const struct process_record *process,
                             uint32_t thread, const struct sample *sample);
 void weights_free(struct weights *weights);
@@ -60,6 +65,7 @@ uint64_t divider_take(struct divider *divider, uint64_t part);
 // host's, the routine's other samples share that time in proportion.
 struct scales {
     const struct catalog *catalog;
+    size_t routine_count;
     struct divider *of_threads;  // POOL_NONE for each
     struct divider *of_routines; // two for each: the pool, and what the other samples share
     uint64_t host_ns, agent_ns;  // all samples together

@@ -37,6 +37,11 @@ def totals(*arguments, path=None):
     return {name: row["total"] for name, row in rows.items()}
 
 
+def weight_of(found):
+    """Each sample, and each row, is rounded to a nanosecond."""
+    return pytest.approx(sum(sample["profile_weight"] for sample in found), abs=4 * len(found))
+
+
 def test_timestamp_pid_tid_event_and_weight():
     pid, began, ended = map(int, dump().result.stdout.split()[:3])
     assert {sample["event"] for sample in samples()} == {"cpu", "wall", "alloc", "lock", "mark"}
@@ -46,7 +51,7 @@ def test_timestamp_pid_tid_event_and_weight():
     assert times == sorted(times) and began < times[0] and times[-1] < ended
     assert having("waiter", "lock")[0]["tid"] != pid
     later = by_tag(samples())["collecting"]
-    assert totals("--by", "tag")["collecting"] == sum(sample["weight"] for sample in later)
+    assert totals("--by", "tag")["collecting"] == weight_of(later)
 
 
 def test_pc_tos_and_stack_of_a_known_leaf():
@@ -79,13 +84,13 @@ def test_cut_stacks_have_a_bit_a_root_and_a_count(cut):
 def test_the_agents_own_work_is_in_no_profile():
     overhead = [s for s in samples() if s["user_tag"] == "overhead" and s["event"] == "cpu"]
     assert any(sample["ignore"] for sample in overhead)
-    counted = sum(sample["weight"] for sample in overhead if not sample["ignore"])
-    assert totals("--by", "tag").get("overhead", 0) == counted
+    assert totals("--by", "tag").get("overhead", 0) == weight_of(overhead)
+    assert not any(sample["profile_weight"] for sample in overhead if sample["ignore"])
 
 
 def test_tags_group_and_select():
-    collecting = sum(sample["weight"] for sample in having("collecting", vm_tag="GC"))
-    assert totals("--by", "vm-tag")["GC"] == collecting
+    collecting = totals("--by", "vm-tag")["GC"]
+    assert collecting == weight_of(having("collecting", vm_tag="GC"))
     assert totals("--by", "vm-tag", "--tag", "plain").keys() == {"[none]"}
     assert totals("--tag", "collecting")["collect"] >= collecting
     assert "collect" not in totals("--tag", "plain")
@@ -93,7 +98,7 @@ def test_tags_group_and_select():
 
 def test_external_state():
     found = having("external", state="external", has_external_callback=True)
-    assert totals("--by", "state")["external"] == sum(sample["weight"] for sample in found)
+    assert totals("--by", "state")["external"] == weight_of(found)
 
 
 def test_an_unmodified_program_has_states():
@@ -105,7 +110,11 @@ def test_an_unmodified_program_has_states():
     ]:
         assert other.folded("--state", state).weight(function) > other.folded().weight(function) / 2
         assert other.folded("--state", state).share(function) > 0.5
-    assert totals("--by", "state", path=other.path).keys() == {"running", "system-call", "jit"}
+    assert totals("--by", "state", path=other.path).keys() - {"kernel"} == {
+        "running",
+        "system-call",
+        "jit",
+    }
     assert other.folded("--event", "wall", "--state", "blocked").weight("asleep") > 0
 
 

@@ -23,7 +23,7 @@ def require_perf(unprivileged=False):
     "timer, unprivileged",
     [
         ("posix", False),
-        ("perf", True),
+        pytest.param("perf", True, marks=pytest.mark.full),
         pytest.param("posix", True, marks=pytest.mark.full),
         pytest.param("perf", False, marks=pytest.mark.full),
     ],

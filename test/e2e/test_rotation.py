@@ -43,7 +43,11 @@ def assert_files_add_up(root="sampler.data"):
         assert [frame for frame in frames if not re.fullmatch(KNOWN_FRAME, frame)] == []
 
 
-@pytest.mark.parametrize("settings", [{}, {"flush": "exit"}, {"flush": "1ms"}], ids=str)
+@pytest.mark.parametrize(
+    "settings",
+    [{}, *(pytest.param({"flush": when}, marks=pytest.mark.full) for when in ("exit", "1ms"))],
+    ids=str,
+)
 def test_merged_files_equal_an_unrotated_run(settings):
     command = actor("first 100 twin exec SELF twin chatter 3 300 second 60")
     whole = profile(command, output="whole", **settings)

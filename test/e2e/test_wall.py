@@ -36,7 +36,9 @@ def name_clone3(frame):
     return "clone3" if code.endswith(bytes.fromhex("b8b3010000 0f05")) else frame
 
 
-@pytest.mark.parametrize("flag", [WITH_FP, WITHOUT_FP, pytest.param("-O0", marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "flag", [WITHOUT_FP, *(pytest.param(flag, marks=pytest.mark.full) for flag in (WITH_FP, "-O0"))]
+)
 def test_each_way_of_waiting_matches_the_truth(flag):
     """The host fails if a wait is interrupted."""
     program = compile_program(WORKLOADS / "wall_truth.c", flag)

@@ -120,6 +120,13 @@ def test_parts_add_up_to_the_whole(halves):
         assert first[name] + second[name] == pytest.approx(whole, abs=200)
 
 
+def test_dump_gives_each_sample_its_weight_in_the_profile():
+    simulation, rng = Simulation(), random.Random(2)
+    simulation.run_thread(s for _ in range(60) for s in mixed_requests(rng))
+    written = [s for s in simulation.finish().samples() if s["frames"][0]["function"] == "leaf"]
+    assert sum(s["profile_weight"] for s in written) == pytest.approx(self_times()["leaf"], abs=200)
+
+
 def test_a_busy_phase_keeps_its_time_beside_one_that_ticks_rarely_find():
     dump, process, app = begin(flags=KEEPS_BOOKS)
     for function, gap in [("caller", TICK)] * 100 + [("leaf", 3 * TICK)] * 100:
