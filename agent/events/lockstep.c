@@ -16,6 +16,7 @@ enum {
     // By chance, one gap between ticks in 160,000 is this long.
     UNLIKELY_GAP_TICKS = 12,
     MOST_OWED_TICKS = 64,
+    LONG_BURST_TICKS = 3,
     AUDIT_AFTER_TICKS = 32,
     TICKS_PER_EXCEPTION = 12,
     AUDIT_SIGNALS = 20,
@@ -82,12 +83,14 @@ void lockstep_end_signal(struct thread *thread, uint64_t began)
         thread->timers.step.switches = (uint64_t)usage.ru_nvcsw;
 }
 
-static bool seems_in_step(struct rhythm *rhythm, uint64_t now, uint64_t ran_ns, uint64_t sleeps)
+// A thread that works for many ticks at a time may only be stopped and continued on a schedule.
+// Its waits tell, if it has any.
+static bool seems_in_step(struct thread_step *step, uint64_t now, uint64_t ran_ns, uint64_t sleeps)
 {
-    bool repeats = rhythm_repeats(rhythm, now, sleeps, process.tick_ns);
-    bool is_uneven = rhythm_is_uneven(rhythm, ran_ns, process.period_ns);
-    return (repeats || is_uneven || ran_ns >= unlikely_gap()) &&
-           sleeps <= MOST_SLEEPS * (1 + ran_ns / process.tick_ns);
+    bool repeats = rhythm_repeats(&step->rhythm, now, sleeps, process.tick_ns);
+    bool is_uneven = rhythm_is_uneven(&step->rhythm, ran_ns, process.period_ns);
+    bool is_brief = step->ticks_awake < LONG_BURST_TICKS;
+    return (repeats && is_brief) || is_uneven || ran_ns >= unlikely_gap();
 }
 
 bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns)
@@ -97,10 +100,12 @@ bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns)
     uint64_t sleeps = count_sleeps(thread, now, ran_ns);
     if (!perf_timer_is_on_call())
         return sleeps;
-    if (sleeps && seems_in_step(&step->rhythm, now, ran_ns, sleeps))
+    bool is_hectic = sleeps > MOST_SLEEPS * max_u64(ran_ns, process.tick_ns) / process.tick_ns;
+    if (sleeps && seems_in_step(step, now, ran_ns, sleeps) && !is_hectic)
         call_perf(thread, cpu_ns);
-    else if (is_sampled_by_perf(thread) && cpu_ns > step->perf_until_ns)
+    else if (is_sampled_by_perf(thread) && (cpu_ns > step->perf_until_ns || is_hectic))
         dismiss_perf(thread);
+    step->ticks_awake = sleeps ? 0 : step->ticks_awake + 1;
     return sleeps;
 }
 

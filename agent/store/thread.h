@@ -32,6 +32,7 @@ struct thread_step {
     _Atomic uint64_t owed_ns;       // passed without a tick, for perf's first samples to take
     _Atomic uint64_t charged_ns;    // by the ticks whose signals it has had
     uint64_t next_look;
+    uint32_t ticks_awake;
     uint32_t waits;          // since the last look
     uint16_t clock_readings; // a bit for each recent tick
     uint32_t audit_signals, audit_surprises, audits_passed;
