@@ -90,7 +90,7 @@ static void add_cpu_time(struct run_figures *figures, const struct recording *re
     struct scales scales;
     scales_init(&scales, &tally->weights, &recording->catalog);
     figures->sampled_cpu_ns = scales.host_ns + figures->unsampled_cpu_ns;
-    figures->overhead_cpu_ns += scales.agent_ns;
+    figures->overhead_cpu_ns += tally->weights.agent_ns;
     figures->effective_hz = rate_of((struct event_total){figures->cpu_samples, scales.host_ns});
     figures->in_step_cpu_ns += cadence_judge(&tally->cadence).in_step_ns + scales.unfounded_ns;
     figures->in_step_cpu_ns =

@@ -46,7 +46,8 @@ static struct weighing infer(struct thread_weights *thread, const struct process
                              const struct sample *sample)
 {
     uint64_t unit = unit_of(process), weight = sample->weight;
-    bool ran_throughout = sample->timestamp - thread->last_time <= weight + unit / TOLERANCE;
+    uint64_t since = thread->last_time ? thread->last_time : process->timestamp;
+    bool ran_throughout = sample->timestamp - since <= weight + unit / TOLERANCE;
     bool is_late = sample->state == STATE_SYSTEM_CALL, was_late = thread->was_late;
     thread->last_time = sample->timestamp;
     thread->was_late = is_late;
@@ -54,9 +55,6 @@ static struct weighing infer(struct thread_weights *thread, const struct process
         thread->has_perf = true;
         return (struct weighing){POOL_NONE, weight};
     }
-    // That release's totals stand: only their division among the host's stacks is corrected.
-    if (sample->flags & SAMPLE_IGNORE)
-        return (struct weighing){POOL_NONE, weight};
     if (sample->flags & SAMPLE_FIRST_IN_THREAD)
         return (struct weighing){POOL_FIRST_TICKS, unit};
     bool was_long_call = is_late && !ran_throughout && 2 * weight >= 7 * unit;
@@ -89,7 +87,8 @@ static struct weighing weigh(struct weights *weights, struct thread_weights *thr
         return own;
     struct weighing counted = process->flags & PROCESS_KEEPS_BOOKS ? as_recorded(process, sample)
                                                                    : infer(thread, process, sample);
-    if (counted.pool == POOL_NONE)
+    // The agent's time stays out of the pools, so that the totals of rotated files add up.
+    if (counted.pool == POOL_NONE || sample->flags & SAMPLE_IGNORE)
         return own;
     // Spread over the pool, such a gap would falsify samples far from it. But work that drifts
     // slowly through the tick makes up for its misses with runs of hits.
@@ -110,14 +109,14 @@ struct weighing weights_add(struct weights *weights, const struct process_record
     array_extend_to(&weights->threads, (size_t)index + 1);
     struct thread_weights *thread = &weights->threads.items[index];
     struct weighing weighing = weigh(weights, thread, process, sample);
-    bool is_agents = sample->flags & SAMPLE_IGNORE;
     if (weighing.pool == POOL_NONE) {
-        *(is_agents ? &weights->agent_unpooled_ns : &thread->unpooled_ns) += weighing.weight;
+        *(sample->flags & SAMPLE_IGNORE ? &weights->agent_ns : &thread->unpooled_ns) +=
+            weighing.weight;
         return weighing;
     }
     struct pool *pool = &thread->pools[weighing.pool];
     pool->cpu_ns += sample->weight;
-    *(is_agents ? &pool->agent_nominal_ns : &pool->nominal_ns) += weighing.weight;
+    pool->nominal_ns += weighing.weight;
     return weighing;
 }
 
@@ -140,14 +139,10 @@ uint64_t divider_take(struct divider *divider, uint64_t part)
     return portion(divider->total, divider->taken_parts, divider->parts) - before;
 }
 
-// Sets aside the agent's part.
 static struct divider close_pool(struct scales *scales, struct pool pool)
 {
-    uint64_t parts = pool.nominal_ns + pool.agent_nominal_ns;
-    uint64_t host_ns = portion(pool.cpu_ns, pool.nominal_ns, parts);
-    scales->host_ns += host_ns;
-    scales->agent_ns += pool.cpu_ns - host_ns;
-    return (struct divider){host_ns, pool.nominal_ns, 0};
+    scales->host_ns += pool.cpu_ns;
+    return (struct divider){pool.cpu_ns, pool.nominal_ns, 0};
 }
 
 // What a start routine's threads bring to it.
@@ -194,7 +189,6 @@ static void gather_thread(struct scales *scales, const struct thread_weights *th
         } else {
             routine->pool.cpu_ns += pool.cpu_ns;
             routine->pool.nominal_ns += pool.nominal_ns;
-            routine->pool.agent_nominal_ns += pool.agent_nominal_ns;
         }
     }
 }
@@ -202,7 +196,7 @@ static void gather_thread(struct scales *scales, const struct thread_weights *th
 static bool is_unfounded(const struct gathering *routine)
 {
     double expected = share_of(routine->pool.cpu_ns, routine->unit);
-    double met = share_of(routine->pool.nominal_ns + routine->pool.agent_nominal_ns, routine->unit);
+    double met = share_of(routine->pool.nominal_ns, routine->unit);
     return met < expected / 2 && met < expected - UNFOUNDED_DEVIATIONS * sqrt(expected);
 }
 
@@ -227,7 +221,6 @@ void scales_init(struct scales *scales, const struct weights *weights,
         .routine_count = catalog->routines.count,
         .of_threads = mem_alloc(weights->threads.count * POOL_NONE, sizeof(struct divider)),
         .of_routines = mem_alloc(catalog->routines.count * 2, sizeof(struct divider)),
-        .agent_ns = weights->agent_unpooled_ns,
     };
     struct gathering *routines = mem_alloc(catalog->routines.count, sizeof *routines);
     for (uint32_t i = 0; i < weights->threads.count; i++)

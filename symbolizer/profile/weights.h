@@ -19,7 +19,7 @@ enum pool_kind {
 
 struct pool {
     uint64_t cpu_ns;
-    uint64_t nominal_ns, agent_nominal_ns; // the periods of the host's samples, and of the agent's
+    uint64_t nominal_ns; // the periods of its samples
 };
 
 struct thread_weights {
@@ -32,7 +32,7 @@ struct thread_weights {
 
 struct weights {
     ARRAY(struct thread_weights) threads; // by the catalog's
-    uint64_t agent_unpooled_ns;
+    uint64_t agent_ns;                    // in samples of its own work
     uint64_t blind_ns; // in gaps too long for chance, each of which one sample has to stand for
 };
 
@@ -61,14 +61,14 @@ struct divider {
 uint64_t divider_take(struct divider *divider, uint64_t part);
 
 // The pools as they end up. A thread with few ticks adds them to its start routine's pool, together
-// with the time that such threads used after their last sample. If that pool has no sample of the
-// host's, the routine's other samples share that time in proportion.
+// with the time that such threads used after their last sample. If that pool has no sample, the
+// routine's other samples share that time in proportion.
 struct scales {
     const struct catalog *catalog;
     size_t routine_count;
     struct divider *of_threads;  // POOL_NONE for each
     struct divider *of_routines; // two for each: the pool, and what the other samples share
-    uint64_t host_ns, agent_ns;  // all samples together
+    uint64_t host_ns;            // all the host's samples together
     uint64_t unfounded_ns;       // of routines that met far fewer ticks than their time is worth
 };
 

@@ -198,7 +198,7 @@ def test_appends_at_the_same_time_all_arrive():
 
 def test_processes_that_outlive_the_command_keep_their_file():
     os.mkfifo("hold")
-    command = [SAMPLER, "record", "--append", "-o", "out", "sh", "-c", "cat hold & exit"]
+    command = [SAMPLER, "record", "--append", "-o", "out", "sh", "-c", "read line <hold & exit"]
     with start(command) as process:
         assert process.wait() == 0
         (kept,) = set(files()) - {"out", "hold"}

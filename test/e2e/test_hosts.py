@@ -7,7 +7,7 @@ from hosts import ALL_EVENTS, NAMES, NOT_WITH_WALL, check_host
 
 # These meet the writer thread in a mode of their own, and the others together with all events.
 HARD_ON_THE_WRITER = sorted(
-    {path.stem for kind in ("processes", "limits") for path in ROOT.glob(f"test/hosts/{kind}/*")}
+    {path.stem for kind in ("processes", "limits") for path in ROOT.glob(f"test/hosts/{kind}/*.c*")}
     - NOT_WITH_WALL
 )
 MODES = [

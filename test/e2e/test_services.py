@@ -105,7 +105,10 @@ def test_push_sends_each_sample_of_a_rotating_nginx_once():
         path = f"{SAMPLER.parent}:{os.environ['PATH']}"
         for _ in range(2):
             run([ROOT / "scripts/sampler-push", "--url", server.url], env={"PATH": path})
-    assert sum(server.totals()) == pytest.approx(Dump().info()["sampled_cpu_ns"], rel=0.001)
+    # What the workers' exits cost shows only in the whole run, which has their parent's start too.
+    info = Dump().info()
+    expected = info["sampled_cpu_ns"] - info["exit_cpu_ns"]
+    assert sum(server.totals()) == pytest.approx(expected, rel=0.001)
 
 
 @each_service
