@@ -21,7 +21,8 @@ static inline void queue_batch(struct io_uring_sqe *read, struct io_uring_sqe *t
 // For a caller that enters the kernel itself.
 static inline void publish_requests(struct io_uring *ring)
 {
-    for (unsigned i = 0; i < *ring->sq.kring_entries; i++)
+    // Newer versions of liburing do without the array.
+    for (unsigned i = 0; ring->sq.array && i < *ring->sq.kring_entries; i++)
         ring->sq.array[i] = i;
     io_uring_smp_store_release(ring->sq.ktail, ring->sq.sqe_head = ring->sq.sqe_tail);
 }
