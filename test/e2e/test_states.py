@@ -47,6 +47,7 @@ def test_no_window_holds_more_of_a_thread_than_its_length_and_windows_add_up():
     windows = [dump.folded(f"--from={a}ms", f"--to={b}ms") for a, b in zip(edges, edges[1:])]
 
     assert max(window.weight() for window in windows[1:]) <= 17_001
+    windows.append(dump.folded(f"--from={edges[-1]}ms"))
     for function in "burn", "usleep":
         parts = sum(window.weight(function) for window in windows)
         assert parts == pytest.approx(whole.weight(function), abs=2 * len(windows) + len(whole))
