@@ -9,7 +9,7 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-r
 fuzz: $(BUILD)/sampler
 	+$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='$(FUZZ_FLAGS)' LDFLAGS= $(FUZZ_BUILD)/fuzz_reader
 	@mkdir -p $(FUZZ_BUILD)/corpus $(FUZZ_BUILD)/root
-	TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=test/e2e python3 test/fuzz/seeds.py $(FUZZ_BUILD)/corpus
+	TEST_BUILD=$(abspath $(BUILD)) PYTHONPATH=test/e2e/support python3 test/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 	cd $(FUZZ_BUILD) && ./fuzz_reader -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=30 \
 	    -malloc_limit_mb=256 -close_fd_mask=2 -verbosity=0 -print_funcs=0 -print_final_stats=1 corpus
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from events import printed, report, rows, scenario
-from harness import AGENT, WORKLOADS, compile_program, profile, run, sampler
+from harness import AGENT, PROGRAMS, WORKLOADS, compile_program, profile, run, sampler
 from programs import sqlite_script
 
 EXACT = {"events": "alloc", "alloc_interval": 1}
@@ -98,7 +98,7 @@ def test_library_that_passes_malloc_on_is_not_counted_twice(order):
 
 
 def test_program_with_its_own_malloc_is_told():
-    own = Path(__file__).parents[1] / "programs/events/forwarding_malloc.c"
+    own = PROGRAMS / "events/forwarding_malloc.c"
     dump = scenario("heap.c", "family", own, **EXACT)
     assert "defines its own malloc" in dump.result.stderr
     assert "defines its own malloc" in sampler("report").stdout

@@ -18,7 +18,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = (ROOT / os.environ.get("TEST_BUILD", "build")).resolve()
 AGENT = BUILD / "libsampler.so"
 SAMPLER = (ROOT / os.environ.get("TEST_SAMPLER", BUILD / "sampler")).resolve()
