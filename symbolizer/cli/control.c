@@ -32,7 +32,7 @@ static bool check_run(struct dump_set *set, struct error *err)
     if (first->header.sequence)
         return error_set(err, "%s is one file of a rotating run; name it without the number",
                          first->path);
-    return dump_set_is_live(set) ||
+    return dump_set_is_running(set) ||
            error_set(err, "%s: the run has ended; no process is writing this dump",
                      set->names.items[0]);
 }

@@ -188,11 +188,11 @@ static void complete_dump(const struct written_dump *dump, const struct child *c
         print_warning("the dump is not fully packed, so it may need its binaries: %s", err.message);
 }
 
-static bool is_live(char *name)
+static bool is_running(char *name)
 {
     struct dump_set set;
     struct error ignored;
-    bool is_locked = dump_set_open(&set, &name, 1, &ignored) && dump_set_is_live(&set);
+    bool is_locked = dump_set_open(&set, &name, 1, &ignored) && dump_set_is_running(&set);
     dump_set_close(&set);
     return is_locked;
 }
@@ -200,7 +200,7 @@ static bool is_live(char *name)
 static bool append(const struct written_dump *dump, const char *name)
 {
     struct error err;
-    bool goes_on = is_live(dump->name);
+    bool goes_on = is_running(dump->name);
     if (!dump_append_run(name, dump->name, &err)) {
         print_message("%s; the new run is in %s", err.message, dump->name);
         return false;

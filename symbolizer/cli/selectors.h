@@ -8,7 +8,7 @@
 #define CLI_SELECTORS_H
 
 #include "cli/options.h"
-#include "profile/selection.h"
+#include "recording/selection.h"
 
 // The target of each is a struct selection.
 extern const struct option_spec selector_specs[];

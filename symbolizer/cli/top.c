@@ -1,8 +1,8 @@
+#include "views/top.h"
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/terminal.h"
 #include "cli/view_options.h"
-#include "views/live.h"
 #include "views/screen.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-static void draw_screen(struct live_view *view)
+static void draw_screen(struct top_view *view)
 {
     char *text = NULL;
     size_t size = 0;
@@ -41,7 +41,7 @@ static void draw_screen(struct live_view *view)
     canvas.out = open_memstream(&text, &size);
     if (!canvas.out)
         out_of_memory();
-    live_view_draw(view, &canvas);
+    top_view_draw(view, &canvas);
     if (fclose(canvas.out) != 0)
         out_of_memory();
     screen_draw(text, (unsigned)canvas.rows);
@@ -49,7 +49,7 @@ static void draw_screen(struct live_view *view)
 }
 
 // False if the user quit.
-static bool interact_until(struct live_view *view, uint64_t deadline_ns)
+static bool interact_until(struct top_view *view, uint64_t deadline_ns)
 {
     draw_screen(view);
     // Keys are read at least once, however long a refresh took.
@@ -59,14 +59,14 @@ static bool interact_until(struct live_view *view, uint64_t deadline_ns)
         int event = screen_wait((unsigned)((left_ns + NS_PER_MS - 1) / NS_PER_MS));
         if (event == SCREEN_TIMEOUT)
             break;
-        if (!live_view_press(view, event))
+        if (!top_view_press(view, event))
             return false;
         draw_screen(view);
     } while (monotonic_now_ns() < deadline_ns);
     return true;
 }
 
-static bool run_on_screen(struct live_view *view, const struct top_options *options,
+static bool run_on_screen(struct top_view *view, const struct top_options *options,
                           struct error *err)
 {
     bool is_healthy = true;
@@ -76,7 +76,7 @@ static bool run_on_screen(struct live_view *view, const struct top_options *opti
         if (!interact_until(view, monotonic_now_ns() + options->interval_ns) ||
             shown == options->count)
             break;
-        is_healthy = live_view_refresh(view, err);
+        is_healthy = top_view_refresh(view, err);
     }
     screen_close();
     return is_healthy;
@@ -90,19 +90,19 @@ static void sleep_for(uint64_t ns)
 }
 
 // Ends with the run, since nobody is there to quit.
-static bool run_in_batch(struct live_view *view, const struct top_options *options,
+static bool run_in_batch(struct top_view *view, const struct top_options *options,
                          struct error *err)
 {
     for (uint64_t shown = 1;; shown++) {
         struct canvas canvas = canvas_for(stdout);
-        live_view_draw(view, &canvas);
-        if (shown == options->count || !view->profile->health.is_live)
+        top_view_draw(view, &canvas);
+        if (shown == options->count || !view->profile->health.is_running)
             return true;
         canvas_blank_line(&canvas);
         if (fflush(stdout) != 0)
             return true; // main() reports it
         sleep_for(options->interval_ns);
-        if (!live_view_refresh(view, err))
+        if (!top_view_refresh(view, err))
             return false;
     }
 }
@@ -122,12 +122,12 @@ static int top(const struct command *command, const struct top_options *options,
                                         .path_count = line->operand_count,
                                         .selection = selection,
                                         .window_ns = options->window_ns};
-    struct live_view view = {.recording = recording_open(&request, &err),
-                             .options = options->view,
-                             .takes_keys = !options->batch && terminal_is_capable(stdout)};
-    bool is_done = view.recording && live_view_start(&view, &err) &&
+    struct top_view view = {.recording = recording_open(&request, &err),
+                            .options = options->view,
+                            .takes_keys = !options->batch && terminal_is_capable(stdout)};
+    bool is_done = view.recording && top_view_start(&view, &err) &&
                    (view.takes_keys ? run_on_screen : run_in_batch)(&view, options, &err);
-    live_view_free(&view);
+    top_view_free(&view);
     recording_close(view.recording);
     return is_done ? STATUS_DONE : command_fail(&err);
 }

@@ -45,7 +45,7 @@ static bool check_earlier_runs(struct dump_set *set, struct error *err)
                          file->path);
     if (access(file->path, W_OK) != 0)
         return error_set_errno(err, "cannot append to %s", file->path);
-    return !dump_set_is_live(set) ||
+    return !dump_set_is_running(set) ||
            error_set(err, "cannot append to %s: a run is still writing it", file->path);
 }
 

@@ -280,7 +280,7 @@ void dump_set_rewind(struct dump_set *set)
         dump_file_rewind(&set->files.items[i]);
 }
 
-bool dump_set_is_live(struct dump_set *set)
+bool dump_set_is_running(struct dump_set *set)
 {
     for (size_t i = 0; i < set->files.count; i++)
         if (set->files.items[i].header.sequence == 0 && dump_file_is_locked(&set->files.items[i]))

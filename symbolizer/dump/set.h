@@ -55,6 +55,6 @@ void dump_set_refresh(struct dump_set *set);
 void dump_set_rewind(struct dump_set *set);
 
 // Whether some process is still writing one of the runs.
-bool dump_set_is_live(struct dump_set *set);
+bool dump_set_is_running(struct dump_set *set);
 
 #endif

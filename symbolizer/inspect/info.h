@@ -3,7 +3,7 @@
 #ifndef INSPECT_INFO_H
 #define INSPECT_INFO_H
 
-#include "profile/figures.h"
+#include "health/figures.h"
 
 void info_print(const struct recording *recording, const struct profile *profile, FILE *out);
 void info_write_json(const struct recording *recording, const struct profile *profile, FILE *out);

@@ -5,7 +5,7 @@
 // Writers move on from a rotated file at their first flush after its period.
 #define ROTATION_GRACE_NS (5 * NS_PER_SECOND)
 
-static bool is_root_live(const struct dump_file *file)
+static bool is_root_running(const struct dump_file *file)
 {
     char suffix[16];
     snprintf(suffix, sizeof suffix, ".%06u", file->header.sequence);
@@ -18,13 +18,14 @@ static bool is_root_live(const struct dump_file *file)
     // The processes that are left may all be of another user, with a sibling of the root.
     struct dump_set run;
     struct error ignored;
-    bool is_live = false;
+    bool is_running = false;
     if (dump_set_open(&run, &path, 1, &ignored)) {
-        is_live = run.files.items[0].header.run_id == file->header.run_id && dump_set_is_live(&run);
+        is_running =
+            run.files.items[0].header.run_id == file->header.run_id && dump_set_is_running(&run);
         dump_set_close(&run);
     }
     free(path);
-    return is_live;
+    return is_running;
 }
 
 static bool is_finished(const struct recording *recording)
@@ -34,7 +35,7 @@ static bool is_finished(const struct recording *recording)
         const struct dump_file *file = &set->files.items[i];
         bool is_past = file->header.sequence &&
                        excess(realtime_now_ns(), file->header.end_realtime_ns) > ROTATION_GRACE_NS;
-        if (!is_past && (recording->is_live || (file->header.sequence && is_root_live(file))))
+        if (!is_past && (recording->is_running || (file->header.sequence && is_root_running(file))))
             return false;
     }
     return true;

@@ -3,7 +3,7 @@
 #ifndef INSPECT_SAMPLES_H
 #define INSPECT_SAMPLES_H
 
-#include "profile/contents.h"
+#include "recording/contents.h"
 
 // With no event selected, all are written. Stops at a write error, which stays in the stream.
 bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err);

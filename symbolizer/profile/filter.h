@@ -2,8 +2,8 @@
 #ifndef PROFILE_FILTER_H
 #define PROFILE_FILTER_H
 
-#include "profile/selection.h"
-#include "profile/sites.h"
+#include "recording/selection.h"
+#include "recording/sites.h"
 
 #include <regex.h>
 

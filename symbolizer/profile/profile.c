@@ -1,7 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/progress.h"
-#include "profile/diagnosis.h"
+#include "health/diagnosis.h"
 #include "profile/filter.h"
 #include "profile/shares.h"
 #include "profile/tables.h"

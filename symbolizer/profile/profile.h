@@ -5,8 +5,8 @@
 #define PROFILE_PROFILE_H
 
 #include "base/arena.h"
-#include "profile/health.h"
-#include "profile/recording.h"
+#include "health/health.h"
+#include "recording/recording.h"
 #include "symbols/symbols.h"
 
 // Module 0 holds the frames that are not functions. Its path and name are "".

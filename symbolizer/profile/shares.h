@@ -2,7 +2,7 @@
 #ifndef PROFILE_SHARES_H
 #define PROFILE_SHARES_H
 
-#include "profile/contents.h"
+#include "recording/contents.h"
 
 struct shares {
     ARRAY(struct profile_amount)

@@ -3,7 +3,7 @@
 #ifndef PROFILE_TABLES_H
 #define PROFILE_TABLES_H
 
-#include "profile/contents.h"
+#include "recording/contents.h"
 
 struct tables {
     struct profile *profile;

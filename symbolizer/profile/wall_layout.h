@@ -7,7 +7,7 @@
 #ifndef PROFILE_WALL_LAYOUT_H
 #define PROFILE_WALL_LAYOUT_H
 
-#include "profile/tally.h"
+#include "recording/tally.h"
 
 // The tally's wall samples as pieces, to be freed. All but a sample's last are `is_earlier_piece`.
 struct sample_list wall_lay_out(const struct tally *tally);

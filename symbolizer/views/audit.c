@@ -1,6 +1,6 @@
 #include "views/audit.h"
 
-#include "profile/figures.h"
+#include "health/figures.h"
 
 #include <sys/wait.h>
 
@@ -39,7 +39,7 @@ static const char *flaw_in_files(const struct compared_run *run)
 {
     const struct health *health = &run->profile->health;
     const struct dump_set *set = &run->recording->files;
-    if (health->is_live)
+    if (health->is_running)
         return "is still being written";
     bool is_damaged = health->run.damaged_chunks;
     for (size_t i = 0; i < set->files.count; i++)

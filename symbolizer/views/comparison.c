@@ -1,8 +1,8 @@
 #include "views/comparison.h"
 
 #include "base/file.h"
-#include "profile/contents.h"
 #include "profile/noise.h"
+#include "recording/contents.h"
 #include "views/ranking.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "views/sides.h"
 
-#include "profile/contents.h"
+#include "recording/contents.h"
 
 // PROFILE_DEFAULT if there is none.
 static enum profile_event first_shared_event(const struct sides *sides)

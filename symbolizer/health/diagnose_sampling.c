@@ -1,0 +1,132 @@
+#include "health/diagnosis.h"
+
+#include <inttypes.h>
+
+// Shares from which a flaw can change what a reader concludes.
+#define BAD_LOST 0.001
+#define BAD_STACKS 0.02
+#define BAD_OVERHEAD 0.10
+#define NOTABLE_OVERHEAD 0.05
+// A run that computes for less of its duration mostly waits.
+#define IDLE_SHARE 0.10
+
+enum {
+    FEW_SAMPLES = 100,
+};
+
+static void diagnose_overhead(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, BAD_OVERHEAD))
+        diagnosis_add(d, d->warnings,
+                      "The agent's own work took %s of the CPU time. It is left out, but slowed "
+                      "the program. Lower SAMPLER_FREQUENCY, record fewer events, or raise "
+                      "SAMPLER_ALLOC_INTERVAL.",
+                      format_percent(run->overhead_cpu_ns, run->actual_cpu_ns).text);
+    else if (is_large(run->overhead_cpu_ns, run->actual_cpu_ns, NOTABLE_OVERHEAD))
+        diagnosis_add(d, d->notes, "The agent's own work took %s of the CPU time, and is left out.",
+                      format_percent(run->overhead_cpu_ns, run->actual_cpu_ns).text);
+    if (is_large(run->handler_cpu_ns, run->sampled_cpu_ns, NOTABLE_OVERHEAD))
+        diagnosis_add(d, d->notes,
+                      "Taking samples took about %s of the CPU time, which is within the times "
+                      "shown. A lower SAMPLER_FREQUENCY costs less.",
+                      format_percent(run->handler_cpu_ns, run->sampled_cpu_ns).text);
+}
+
+static void diagnose_losses(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    uint64_t taken = run->samples + run->lost_samples + run->overwritten_samples;
+    if (share_of(run->lost_samples, taken) >= BAD_LOST)
+        diagnosis_add(d, d->warnings,
+                      "%s samples (%s) were lost, because a ring was full or the dump could not be "
+                      "written. Raise SAMPLER_BUFFER, or sample less often.",
+                      format_count(run->lost_samples).text,
+                      format_percent(run->lost_samples, taken).text);
+    if (run->overwritten_samples)
+        diagnosis_add(d, d->notes,
+                      "The flight recorder overwrote the oldest %s samples (%s, %s of CPU time). A "
+                      "larger SAMPLER_BUFFER keeps more.",
+                      format_count(run->overwritten_samples).text,
+                      format_percent(run->overwritten_samples, taken).text,
+                      format_duration(run->overwritten_cpu_ns).text);
+    if (run->paused_cpu_ns >= LEAST_NOTABLE_NS && d->recording->window_ns == 0)
+        diagnosis_add(d, d->notes, "Sampling was paused for another %s of CPU time.",
+                      format_duration(run->paused_cpu_ns).text);
+}
+
+static void diagnose_live_heap(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    if (run->lost_frees)
+        diagnosis_add(d, d->warnings,
+                      "The live heap is unreliable: the records of %s free%s were lost, so freed "
+                      "memory may show as live. Raise SAMPLER_BUFFER or SAMPLER_ALLOC_INTERVAL.",
+                      format_count(run->lost_frees).text, plural(run->lost_frees));
+    else if (run->damaged_chunks)
+        diagnosis_add(d, d->warnings,
+                      "The live heap is unreliable: the damaged chunks may have held frees.");
+    for (size_t i = 0; i < d->recording->catalog.images.count; i++) {
+        const struct image *image = &d->recording->catalog.images.items[i];
+        if (image->has_record && !image->has_beginning) {
+            diagnosis_add(d, d->notes,
+                          "The live heap lacks what was allocated before these files begin.");
+            break;
+        }
+    }
+}
+
+static uint64_t least_depth(const struct catalog *catalog)
+{
+    uint64_t least = SAMPLE_MAX_DEPTH;
+    for (size_t i = 0; i < catalog->images.count; i++) {
+        uint64_t depth = catalog->images.items[i].record.depth;
+        least = depth && depth < least ? depth : least;
+    }
+    return least;
+}
+
+static void diagnose_stacks(const struct diagnosis *d)
+{
+    const struct health *health = &d->profile->health;
+    if (share_of(health->truncated_samples, health->samples) >= BAD_STACKS)
+        diagnosis_add(d, d->warnings,
+                      "%s of the stacks were deeper than %" PRIu64 " frames and lack their outer "
+                      "ones; they show under [truncated]. SAMPLER_DEPTH goes up to %d.",
+                      format_percent(health->truncated_samples, health->samples).text,
+                      least_depth(&d->recording->catalog), SAMPLE_MAX_DEPTH);
+    if (share_of(health->broken_samples, health->samples) >= BAD_STACKS)
+        diagnosis_add(d, d->warnings,
+                      "%s of the stacks could not be unwound to their start; they show under "
+                      "[broken]. Most often, the code just below it lacks both unwind tables "
+                      "(-fasynchronous-unwind-tables) and frame pointers.",
+                      format_percent(health->broken_samples, health->samples).text);
+}
+
+static void diagnose_few_samples(const struct diagnosis *d)
+{
+    const struct run_figures *run = d->run;
+    uint64_t samples = d->profile->health.samples;
+    if (samples == 0 || samples >= FEW_SAMPLES)
+        return;
+    // A process that was killed took its last CPU time with it.
+    bool waited = !has_outcome(d->recording, OUTCOME_KILLED) &&
+                  share_of(run->actual_cpu_ns + run->paused_cpu_ns, run->duration_ns) < IDLE_SHARE;
+    diagnosis_add(d, d->notes, "With %" PRIu64 " sample%s, shares are rough. %s", samples,
+                  plural(samples),
+                  waited ? "The program mostly waited; the wall event shows where."
+                         : "Run longer or, where perf_event is allowed, raise SAMPLER_FREQUENCY.");
+}
+
+void diagnose_sampling(const struct diagnosis *d)
+{
+    const struct profile *profile = d->profile;
+    if (profile->event == PROFILE_LIVE)
+        diagnose_live_heap(d);
+    diagnose_losses(d);
+    if (profile->event == PROFILE_CPU)
+        diagnose_overhead(d);
+    diagnose_stacks(d);
+    if (profile->event == PROFILE_CPU && !d->recording->window_ns)
+        diagnose_few_samples(d);
+}

@@ -1,0 +1,188 @@
+// What a dump's records say about everything but samples: runs, process images, threads, modules
+// and names. It turns the numbers that each image chose for itself into indexes that hold for all.
+// Whatever a lost record would have described gets a stand-in. Times count from the run's start.
+#ifndef RECORDING_CATALOG_H
+#define RECORDING_CATALOG_H
+
+#include "base/intern.h"
+#include "base/map.h"
+#include "dump/file.h"
+#include "recording/stack_tree.h"
+#include "symbols/symbols.h"
+
+#define NO_INDEX UINT32_MAX
+// Weights that would take a sum past this are refused, so that no total can wrap.
+#define MAX_SUMMED_WEIGHT (UINT64_MAX / 8)
+
+struct run {
+    uint64_t id;
+    uint64_t start_realtime_ns, start_monotonic_ns;
+    uint64_t begin_ns, end_ns; // what the files cover; begin_ns is UINT64_MAX while nothing
+    bool is_excerpt;           // rotated files without their root, so more may follow them
+    bool is_rotated;
+    bool has_command;
+    struct command_record command;
+};
+
+enum image_end {
+    IMAGE_UNFINISHED, // killed, crashed, or still running
+    IMAGE_EXITED,
+    IMAGE_EXITED_IMMEDIATELY,
+    IMAGE_REPLACED, // by exec
+    IMAGE_STEPPED_ASIDE,
+};
+
+// A process between two execs.
+struct image {
+    uint64_t id;
+    uint32_t run;
+    bool has_record;
+    bool has_beginning;           // the record is not just repeated from an earlier file
+    struct process_record record; // without its strings
+    const char *name, *executable, *command_line, *host_name;
+    struct symbol_module *jit;
+    struct status_record status; // differences summed; of the others, the latest
+    enum image_end end;
+    uint64_t exit_status;
+    uint64_t samples, thread_count;
+    uint64_t recorded_cpu_ns;    // in its samples, and uncovered or unsampled
+    uint64_t first_cpu_clock_ns; // where the earliest status that was read begins
+    // Set by catalog_link_processes().
+    uint32_t process;
+    uint32_t next; // the image that replaced it, or NO_INDEX
+    uint64_t startup_ns, startup_system_ns;
+    uint64_t exit_ns; // after its last record; set by books_balance()
+};
+
+// A program that was about to run and was not expected to join the run.
+struct launch {
+    uint32_t image; // that started it
+    uint64_t pid, obstacle;
+    const char *path;
+};
+
+// The counts of one cgroup, as first and last seen.
+struct quota {
+    uint64_t first_periods, first_throttled, last_periods, last_throttled;
+};
+
+struct process {
+    uint32_t first_image, last_image;
+};
+
+struct thread {
+    uint64_t tid;
+    uint32_t image, routine;
+    const char *name;
+    uint32_t creation_stack; // in catalog.creation_stacks, of sites
+    bool has_record;
+};
+
+// The threads with one start routine, or the main threads of one program.
+struct routine {
+    uint64_t uncovered_ns;
+    bool has_cpu_samples;
+};
+
+// A module as one image loaded it.
+struct load {
+    struct symbol_module *module;
+    uint64_t bias, start, end, file_mtime_ns;
+};
+
+// A frame, whichever image it was in. Site 0 is none.
+struct site {
+    struct symbol_module *module; // NULL for a marker
+    frame_t frame;                // with module number 0
+    struct symbol_chain chain;    // empty until catalog_resolve()
+};
+
+enum {
+    LOAD_CACHE_SIZE = 64
+};
+
+struct catalog {
+    struct symbols *symbols;
+    ARRAY(struct run) runs;
+    ARRAY(struct image) images;
+    ARRAY(struct process) processes; // in the order of their start
+    ARRAY(struct thread) threads;
+    ARRAY(struct routine) routines;
+    ARRAY(struct load) loads;
+    ARRAY(struct site) sites;
+    ARRAY(struct launch) launches;
+    ARRAY(struct quota) quotas;
+    struct stack_tree creation_stacks;
+    struct interner names;    // of tags, marks and classes; name 0 is ""
+    struct interner warnings; // the agent's
+
+    // The rest is private. Values are indexes plus one.
+    struct interner texts;
+    struct map run_ids, image_ids, module_ids, name_ids, tids, thread_starts, routine_ids, site_ids;
+    struct map first_loads, quota_ids;
+    struct cached_load {
+        uint64_t key;
+        struct load load;
+    } load_cache[LOAD_CACHE_SIZE];
+};
+
+void catalog_init(struct catalog *catalog, const struct symbols_options *options);
+void catalog_free(struct catalog *catalog);
+
+uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file);
+// The image that wrote the file's current chunk.
+uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file);
+// Takes any record of an image but samples and uncovered time.
+void catalog_add(struct catalog *catalog, uint32_t image, const struct record *record);
+// Groups the images into processes and works out their start-up times.
+void catalog_link_processes(struct catalog *catalog);
+
+// The thread that has this id now.
+uint32_t catalog_thread(struct catalog *catalog, uint32_t image, uint64_t tid);
+uint32_t catalog_routine(struct catalog *catalog, uint32_t image, uint64_t module,
+                         uint64_t address);
+uint32_t catalog_name(struct catalog *catalog, uint32_t image, uint64_t id);
+// The name of an allocation's class.
+uint32_t catalog_class(struct catalog *catalog, uint32_t image, uint64_t class_id);
+uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame);
+// The site of an address that is no longer tied to an image. `module` is NULL for a marker.
+uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame);
+uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame_t frame);
+// NULL for JIT code and unknown modules.
+const struct load *catalog_first_load(const struct catalog *catalog,
+                                      const struct symbol_module *module);
+
+// The frames at a site that is no marker. Of a callback's entry, only the function itself. The
+// inlined stubs of sampler.h count as the agent's, and are left out.
+struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t site);
+// A lock's symbol, or else its address and process; to be freed.
+char *catalog_lock_name(struct catalog *catalog, uint32_t image, uint32_t site);
+
+static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t image)
+{
+    return &catalog->runs.items[catalog->images.items[image].run];
+}
+
+// a - b, or 0.
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline uint64_t image_last_cpu_clock(const struct image *image)
+{
+    return image->status.timestamp ? image->status.cpu_clock_ns : image->record.cpu_clock_ns;
+}
+
+static inline uint64_t run_time(const struct run *run, uint64_t timestamp)
+{
+    return excess(timestamp, run->start_monotonic_ns);
+}
+
+static inline void run_cover(struct run *run, uint64_t begin_ns, uint64_t end_ns)
+{
+    run->begin_ns = begin_ns < run->begin_ns ? begin_ns : run->begin_ns;
+    run->end_ns = end_ns > run->end_ns ? end_ns : run->end_ns;
+}
+
+#endif

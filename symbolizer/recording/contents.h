@@ -1,0 +1,48 @@
+// The inside of a recording: for the code that builds profiles, and for the commands that describe
+// the dump itself.
+#ifndef RECORDING_CONTENTS_H
+#define RECORDING_CONTENTS_H
+
+#include "dump/set.h"
+#include "recording/books.h"
+#include "recording/tally.h"
+
+struct recording {
+    const struct selection *selection;
+    bool keep_samples;
+    uint64_t window_ns;
+    uint64_t window_start; // the date before which the window holds nothing
+    bool is_running;
+    uint64_t malformed_packed_records;
+    struct dump_set files;
+    struct catalog catalog;
+    struct tally tally;
+    struct books books;
+};
+
+// The events of the format that any image asked for or has samples of: 1 << enum sample_event.
+unsigned recording_events(const struct recording *recording);
+// The time that profiles hold of a run.
+struct time_range recording_range(const struct recording *recording, const struct run *run);
+// The first process's first program; a stand-in if there is none.
+const struct image *recording_first_image(const struct recording *recording);
+// The program that the first process came to run, past wrappers such as env. A shell whose other
+// commands did much of the work is no wrapper, though it execs its last one.
+const char *recording_program(const struct recording *recording);
+
+static inline enum sample_event source_event(enum profile_event event)
+{
+    switch (event) {
+    case PROFILE_WALL:
+        return EVENT_WALL;
+    case PROFILE_ALLOC:
+    case PROFILE_LIVE:
+        return EVENT_ALLOC;
+    case PROFILE_LOCK:
+        return EVENT_LOCK;
+    default:
+        return EVENT_CPU;
+    }
+}
+
+#endif

@@ -1,0 +1,35 @@
+// Dumps, read in one pass and summed by distinct stack, for every event at once. Profiles are built
+// from it: see profile.h.
+#ifndef RECORDING_RECORDING_H
+#define RECORDING_RECORDING_H
+
+#include "recording/selection.h"
+
+struct dump_run;
+struct recording;
+
+struct recording_request {
+    char *const *paths; // merged; none means sampler.data
+    size_t path_count;
+    const struct selection *selection; // must outlive the recording
+    // Fills each profile's samples and marks. Memory then grows with the number of samples.
+    bool keep_samples;
+    // If not 0, profiles hold only so much of the most recent time: up to now while the run is
+    // live, else up to its end. The live heap is always whole.
+    uint64_t window_ns;
+    // In place of the paths: one run of a recording that is open. See dump/set.h.
+    const struct dump_run *run;
+};
+
+// NULL on failure. Damage is no failure: it is in each profile's health.
+struct recording *recording_open(const struct recording_request *request, struct error *err);
+// After its profiles. Accepts NULL.
+void recording_close(struct recording *recording);
+
+// Reads what was written since, following rotation and truncation. Names already resolved are kept.
+// Destroy the recording's profiles first.
+void recording_poll(struct recording *recording);
+// Whether the event was asked for, or has samples.
+bool recording_has_event(const struct recording *recording, enum profile_event event);
+
+#endif

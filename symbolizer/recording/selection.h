@@ -1,0 +1,62 @@
+// Which samples a profile holds, and how its stacks are named. A zeroed selection takes everything.
+#ifndef RECORDING_SELECTION_H
+#define RECORDING_SELECTION_H
+
+#include "base/array.h"
+#include "base/text.h"
+#include "symbols/symbols.h"
+
+enum profile_event {
+    PROFILE_DEFAULT, // the first that was recorded; a built profile never has this
+    PROFILE_CPU,
+    PROFILE_WALL,
+    PROFILE_ALLOC,
+    PROFILE_LIVE,
+    PROFILE_LOCK,
+    PROFILE_EVENT_END,
+};
+
+// "cpu", "wall", "alloc", "live" or "lock".
+const char *profile_event_name(enum profile_event event);
+// Such as "running" or "system-call"; "unknown" for a later release's.
+const char *sample_state_name(unsigned state);
+
+// Weights are nanoseconds otherwise.
+static inline bool profile_event_is_bytes(enum profile_event event)
+{
+    return event == PROFILE_ALLOC || event == PROFILE_LIVE;
+}
+
+struct time_bound {
+    bool is_set;
+    bool is_date; // since 1970, not since the run began
+    uint64_t ns;
+};
+
+// A sample must match every list that is not empty, in any one of its items.
+struct selection {
+    enum profile_event event;
+    ARRAY(uint64_t) pids;
+    struct text_list threads;       // ids, or names with shell wildcards
+    struct text_list tags, vm_tags; // names with shell wildcards
+    unsigned states;                // 1 << enum sample_state; 0 for all
+    struct time_bound from, to;
+    // Extended regular expressions, tried on every function of a stack.
+    struct text_list focus, ignore;
+
+    bool full_names;      // keep template arguments and parameters
+    bool creation_stacks; // show each thread under the stack that created it
+    struct text_list debug_dirs;
+    const char *sysroot;
+};
+
+void selection_free(struct selection *selection);
+
+static inline struct symbols_options selection_symbols_options(const struct selection *selection)
+{
+    return (struct symbols_options){.debug_dirs = selection->debug_dirs.items,
+                                    .debug_dir_count = selection->debug_dirs.count,
+                                    .sysroot = selection->sysroot};
+}
+
+#endif

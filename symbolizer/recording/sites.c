@@ -1,0 +1,121 @@
+#include "recording/sites.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static uint64_t load_key(uint32_t image, uint64_t module)
+{
+    return ((uint64_t)image + 1) << FRAME_MODULE_BITS | module;
+}
+
+void sites_add_module(struct catalog *catalog, uint32_t image, const struct module_record *record)
+{
+    if (record->id == 0 || record->id > FRAME_MAX_MODULE)
+        return;
+    uint64_t *slot = map_at(&catalog->module_ids, record->id, image);
+    if (*slot) // repeated in a later file
+        return;
+    struct load load = {symbols_add_module(catalog->symbols, record), record->bias, record->start,
+                        record->end, record->file_mtime_ns};
+    array_push(&catalog->loads, load);
+    *slot = catalog->loads.count;
+    uint64_t *first = map_at(&catalog->first_loads, load.module->id, 0);
+    if (*first == 0)
+        *first = catalog->loads.count;
+    catalog->load_cache[record->id % LOAD_CACHE_SIZE].key = 0;
+}
+
+const struct load *catalog_first_load(const struct catalog *catalog,
+                                      const struct symbol_module *module)
+{
+    const uint64_t *first = map_find(&catalog->first_loads, module->id, 0);
+    return first ? &catalog->loads.items[*first - 1] : NULL;
+}
+
+static struct load load_of(struct catalog *catalog, uint32_t image, unsigned module)
+{
+    if (module == 0)
+        return (struct load){.module = catalog->images.items[image].jit};
+    struct cached_load *cached = &catalog->load_cache[module % LOAD_CACHE_SIZE];
+    if (cached->key != load_key(image, module)) {
+        const uint64_t *slot = map_find(&catalog->module_ids, module, image);
+        cached->key = load_key(image, module);
+        cached->load = slot ? catalog->loads.items[*slot - 1]
+                            : (struct load){.module = symbols_unknown_module(catalog->symbols)};
+    }
+    return cached->load;
+}
+
+uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame_t frame)
+{
+    return frame_address(frame + load_of(catalog, image, frame_module(frame)).bias);
+}
+
+uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame)
+{
+    frame = frame_make(frame_kind(frame), 0, frame_address(frame));
+    uint64_t *slot = map_at(&catalog->site_ids, frame, module ? module->id : NO_INDEX);
+    if (*slot == 0) {
+        *slot = catalog->sites.count;
+        array_push(&catalog->sites, ((struct site){.module = module, .frame = frame}));
+    }
+    return (uint32_t)*slot;
+}
+
+uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame)
+{
+    bool is_marker = frame_kind(frame) == FRAME_MARKER;
+    return catalog_site_in(
+        catalog, is_marker ? NULL : load_of(catalog, image, frame_module(frame)).module, frame);
+}
+
+uint32_t marker_site(struct catalog *catalog, unsigned marker)
+{
+    return catalog_site_in(catalog, NULL, frame_make(FRAME_MARKER, 0, marker));
+}
+
+const char *marker_name(frame_t frame)
+{
+    static const char *const names[] = {
+        [MARKER_UNSAMPLED] = "[unsampled]",
+        [MARKER_ASYNC] = "[async]",
+        [MARKER_TRUNCATED] = "[truncated]",
+        [MARKER_BROKEN] = "[broken]",
+    };
+    return frame_address(frame) < COUNT_OF(names) ? names[frame_address(frame)] : NULL;
+}
+
+static bool is_api_stub(const struct symbol_function *function)
+{
+    return text_starts_with(function->short_name, "sampler_") &&
+           strcmp(path_base_name(function->file), "sampler.h") == 0;
+}
+
+struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t index)
+{
+    struct site *site = &catalog->sites.items[index];
+    if (site->chain.count == 0) {
+        site->chain = symbols_resolve(catalog->symbols, site->module, site->frame);
+        if (frame_kind(site->frame) == FRAME_CALLBACK)
+            site->chain = (struct symbol_chain){site->chain.frames + site->chain.count - 1, 1};
+        for (; site->chain.count > 1 && is_api_stub(site->chain.frames->function);
+             site->chain.count--)
+            site->chain.frames++;
+    }
+    return site->chain;
+}
+
+char *catalog_lock_name(struct catalog *catalog, uint32_t image, uint32_t index)
+{
+    const struct site *site = &catalog->sites.items[index];
+    if (!site->module)
+        return mem_strdup("");
+    uint64_t address = frame_address(site->frame);
+    if (site->module->is_jit)
+        return mem_printf("0x%" PRIx64 " (pid %" PRIu64 ")", address,
+                          catalog->images.items[image].record.pid);
+    const char *symbol = symbols_resolve_data(catalog->symbols, site->module, site->frame);
+    return symbol ? mem_strdup(symbol) : mem_printf("%s+0x%" PRIx64, site->module->name, address);
+}
