@@ -6,8 +6,8 @@
 
 #include "base/intern.h"
 #include "base/map.h"
+#include "base/stack_tree.h"
 #include "dump/file.h"
-#include "recording/stack_tree.h"
 #include "symbols/symbols.h"
 
 #define NO_INDEX UINT32_MAX

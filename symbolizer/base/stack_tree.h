@@ -1,7 +1,7 @@
 // Numbers distinct stacks by keeping them as a tree, in which they share their outer frames.
 // A frame is any number. Stack 0 is the empty one, and a caller's number is below its callees'.
-#ifndef RECORDING_STACK_TREE_H
-#define RECORDING_STACK_TREE_H
+#ifndef BASE_STACK_TREE_H
+#define BASE_STACK_TREE_H
 
 #include "base/array.h"
 

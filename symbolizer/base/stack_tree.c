@@ -1,4 +1,4 @@
-#include "recording/stack_tree.h"
+#include "base/stack_tree.h"
 
 #include "base/hash.h"
 
