@@ -10,12 +10,15 @@
 #define FIELD(name) offsetof(struct config, name)
 #define SWITCH "1 or 0 (yes/no, on/off, true/false)", parse_switch, 0, 1
 
+#define KEYWORD(id, name, source, ...) {name, 1 << EVENT_##source},
+#define FIRST_NAME(id, name, ...) name
+#define NEXT_NAME(id, name, ...) "," name
+#define NO_NAME(...)
+#define ANY_EVENT "any of " PROFILE_EVENTS(FIRST_NAME, NEXT_NAME, NO_NAME)
+
 static bool parse_events(const char *text, uint64_t *ret)
 {
-    static const struct keyword events[] = {
-        {"cpu", 1 << EVENT_CPU},    {"wall", 1 << EVENT_WALL}, {"alloc", 1 << EVENT_ALLOC},
-        {"live", 1 << EVENT_ALLOC}, {"lock", 1 << EVENT_LOCK}, {0},
-    };
+    static const struct keyword events[] = {PROFILE_EVENTS(KEYWORD, KEYWORD, KEYWORD){0}};
     return parse_keyword_list(text, events, ret);
 }
 
@@ -50,8 +53,8 @@ const struct setting settings[] = {
     {"SAMPLER_OUTPUT", "output", 'o', "FILE", "sampler.data",
      "The run's dump; %p in the name gives one file per process", "a path", NULL, 0, 0,
      FIELD(output)},
-    {"SAMPLER_EVENTS", "events", 'e', "LIST", "cpu", "What to record: any of cpu,wall,alloc,lock",
-     "any of cpu,wall,alloc,lock", parse_events, 1, UINT64_MAX, FIELD(events)},
+    {"SAMPLER_EVENTS", "events", 'e', "LIST", "cpu", "What to record: " ANY_EVENT, ANY_EVENT,
+     parse_events, 1, UINT64_MAX, FIELD(events)},
     {"SAMPLER_FREQUENCY", "frequency", 'F', "HZ", NULL,
      "Samples per second per thread; by default the kernel's tick",
      "1 to 20000 Hz, such as 999 or 1khz", parse_hertz, 1, 20000, FIELD(frequency_hz)},

@@ -117,7 +117,7 @@ void block_encode(struct block_encoder *encoder, const struct sample *sample, st
         put_frame(encoder, sample->lr, w);
     }
     if (groups & HAS_METADATA) {
-        if (sample->event == EVENT_LOCK)
+        if (event_metadata_is_frame(sample->event))
             put_frame(encoder, sample->metadata, w);
         else
             writer_varint(w, sample->metadata);
@@ -199,7 +199,7 @@ const struct sample *block_decode(struct block_decoder *decoder)
     }
     s->metadata = s->allocation_id = s->allocation_size = 0;
     if (groups & HAS_METADATA) {
-        s->metadata = s->event == EVENT_LOCK ? get_frame(decoder) : cursor_varint(c);
+        s->metadata = event_metadata_is_frame(s->event) ? get_frame(decoder) : cursor_varint(c);
         s->allocation_id = cursor_varint(c);
         s->allocation_size = cursor_varint(c);
     }

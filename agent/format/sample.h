@@ -2,6 +2,7 @@
 #ifndef FORMAT_SAMPLE_H
 #define FORMAT_SAMPLE_H
 
+#include "format/events.h"
 #include "format/frame.h"
 
 enum {
@@ -9,28 +10,6 @@ enum {
     // Beyond the depth: callback entries, markers and the stacks that queued the work.
     SAMPLE_MAX_EXTRA_FRAMES = 160,
     SAMPLE_MAX_FRAMES = SAMPLE_MAX_DEPTH + SAMPLE_MAX_EXTRA_FRAMES,
-};
-
-enum sample_event {
-    EVENT_CPU,   // weight: CPU nanoseconds
-    EVENT_WALL,  // weight: elapsed nanoseconds, which end at the timestamp
-    EVENT_ALLOC, // weight: estimated bytes. It stands for weight / allocation_size allocations
-    EVENT_LOCK,  // weight: nanoseconds waited, which end at the timestamp
-    EVENT_MARK,
-    EVENT_FREE, // ends the life of allocation_id; has no stack and no weight
-    EVENT_COUNT,
-};
-
-enum sample_state {
-    STATE_RUNNING,
-    STATE_SYSTEM_CALL,
-    STATE_BLOCKED,
-    STATE_JIT,
-    STATE_EXTERNAL,
-    STATE_KERNEL,   // outside a system call, as for a page fault
-    STATE_RUNNABLE, // waiting for a CPU
-    STATE_STOPPED,
-    STATE_COUNT,
 };
 
 enum sample_flag {

@@ -162,8 +162,9 @@ static bool export_recording(struct export_options *options, struct recording *r
     bool wants_all =
         options->format->takes_every_event && options->selection.event == PROFILE_DEFAULT;
     bool done = true;
-    for (enum profile_event event = PROFILE_CPU; done && event < PROFILE_EVENT_END; event++)
-        if (wants_all && event != profiles[0]->event && recording_has_event(recording, event))
+    FOR_EACH_PROFILE_EVENT (event)
+        if (done && wants_all && event != profiles[0]->event &&
+            recording_has_event(recording, event))
             done = (profiles[count++] = profile_build(recording, event, err)) != NULL;
 
     memcpy(options->request.profiles, profiles, sizeof profiles);

@@ -11,16 +11,17 @@
 #include <time.h>
 
 #define FIELD(name) offsetof(struct selection, name)
+#define LISTED(id, name, ...) name ", "
 
 static bool parse_event(const char *text, void *field, struct error *err)
 {
     const char *names[PROFILE_EVENT_END] = {0};
-    for (unsigned event = PROFILE_CPU; event < PROFILE_EVENT_END; event++)
-        names[event - PROFILE_CPU] = profile_event_name(event);
+    FOR_EACH_PROFILE_EVENT (event)
+        names[event - 1] = profile_event_name(event);
     size_t index;
     if (!option_choose(text, names, &index, err))
         return false;
-    *(enum profile_event *)field = (enum profile_event)(PROFILE_CPU + index);
+    *(enum profile_event *)field = (enum profile_event)(index + 1);
     return true;
 }
 
@@ -126,15 +127,15 @@ static bool parse_sysroot(const char *text, void *field, struct error *err)
 }
 
 const struct option_spec selector_specs[] = {
-    {"event", 'e', "EVENT", "cpu, wall, alloc, live or lock; by default the first recorded",
-     parse_event, FIELD(event)},
+    {"event", 'e', "EVENT",
+     PROFILE_EVENTS(LISTED, LISTED, LISTED) "or by default the first recorded", parse_event,
+     FIELD(event)},
     {"pid", 0, "PID,...", "Only these processes", parse_pids, 0},
     {"thread", 0, "THREAD", "Only threads with this id or name; * and ? are wildcards", option_list,
      FIELD(threads)},
     {"tag", 0, "TAG", "Only samples with this user tag", option_list, FIELD(tags)},
     {"vm-tag", 0, "TAG", "Only samples with this VM tag", option_list, FIELD(vm_tags)},
-    {"state", 0, "STATE",
-     "Only running, system-call, kernel, blocked, runnable, stopped, jit or external", parse_state,
+    {"state", 0, "STATE", "Only " SAMPLE_STATES(LISTED) "or several if repeated", parse_state,
      FIELD(states)},
     {"from", 0, "TIME", "Only from this long after the run began, or from this date", parse_from,
      0},

@@ -120,7 +120,7 @@ void diff_graph_write_svg(struct diff_graph *graph, const struct spread_plan *pl
 
     struct buffer title = {0};
     buffer_printf(&title, "%s: %s%s from ", graph->after->program,
-                  export_quantity_name(graph->after->event), graph->by_run ? " per run" : "");
+                  profile_events[graph->after->event].quantity, graph->by_run ? " per run" : "");
     describe(graph, &graph->tree.nodes.items[0], &title);
     struct flame_svg svg = {&graph->tree, title.data, .describe = describe, .context = graph};
     array_push(&svg.captions, "Each stack has the width of its greater side, so that code "

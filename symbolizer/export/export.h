@@ -43,8 +43,6 @@ export_writer folded_write, html_write, svg_write, pprof_write, speedscope_write
 
 // The program's name, or its command line if that was asked for.
 const char *export_title(const struct export_request *request);
-// "CPU time", "allocated memory" and so on.
-const char *export_quantity_name(enum profile_event event);
 // A row's process, thread, tag and so on, as text; "" if it has none.
 const char *export_group_value(const struct profile *profile, const struct profile_row *row,
                                enum export_group group);

@@ -26,16 +26,6 @@ const char *export_title(const struct export_request *request)
     return request->with_command_line ? profile->command_line : profile->program;
 }
 
-const char *export_quantity_name(enum profile_event event)
-{
-    static const char *const names[PROFILE_EVENT_END] = {
-        [PROFILE_CPU] = "CPU time",           [PROFILE_WALL] = "wall-clock time",
-        [PROFILE_ALLOC] = "allocated memory", [PROFILE_LIVE] = "live memory",
-        [PROFILE_LOCK] = "lock waits",
-    };
-    return names[event];
-}
-
 const char *export_group_value(const struct profile *profile, const struct profile_row *row,
                                enum export_group group)
 {
@@ -52,6 +42,6 @@ const char *export_group_value(const struct profile *profile, const struct profi
     case GROUP_STATE:
         return sample_state_name(row->state);
     default:
-        return profile->names.items[row->detail];
+        return profile->names.items[row->details[0]];
     }
 }

@@ -88,7 +88,7 @@ static void write_contexts(struct event_writer *w)
     json_begin_array(w->json, "contexts");
     for (size_t i = 0; i < w->profile->rows.count; i++) {
         const struct profile_row *row = &w->profile->rows.items[i];
-        uint32_t key[] = {row->thread, row->tag, row->vm_tag, row->state, row->detail};
+        uint32_t key[] = {row->thread, row->tag, row->vm_tag, row->state, row->details[0]};
         size_t known = contexts.keys.count;
         w->context_of_row[i] = intern(&contexts, key, sizeof key);
         if (w->context_of_row[i] < known)
@@ -178,8 +178,9 @@ static void write_event(struct json *json, const struct profile *profile)
     };
     json_begin_object(json, NULL);
     json_string(json, "name", profile_event_name(profile->event));
-    json_string(json, "unit", profile_event_is_bytes(profile->event) ? "bytes" : "nanoseconds");
-    json_bool(json, "spans", profile->event == PROFILE_WALL || profile->event == PROFILE_LOCK);
+    json_string(json, "unit", profile_event_unit(profile->event));
+    json_string(json, "title", profile_events[profile->event].title);
+    json_bool(json, "spans", profile_event_source(profile->event)->weight == WEIGHT_SPAN);
     write_health(json, &profile->health);
     write_code(&w);
     write_contexts(&w);
@@ -216,6 +217,11 @@ void html_data_write(const struct export_request *request, FILE *out)
     json_uint(&json, "started", first->start_realtime_ns / NS_PER_MS);
     json_uint(&json, "from", first->begin_ns / NS_PER_US);
     json_uint(&json, "to", first->end_ns / NS_PER_US);
+    json_begin_array(&json, "statesOffCpu");
+    for (unsigned state = 0; state < STATE_COUNT; state++)
+        if (sample_state_is_off_cpu(state))
+            json_string(&json, NULL, sample_state_name(state));
+    json_end_array(&json);
     write_marks(&json, first);
     json_begin_array(&json, "events");
     for (size_t i = 0; i < request->profile_count; i++)

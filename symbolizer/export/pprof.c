@@ -29,17 +29,6 @@ enum {
     PART_MAX_BYTES = 1 << 20,
 };
 
-// Go's names, by which pprof and Pyroscope know the kind of a profile.
-static const struct value_names {
-    const char *count, *weight, *period, *period_unit;
-} value_names[PROFILE_EVENT_END] = {
-    [PROFILE_CPU] = {"samples", "cpu", "cpu", "nanoseconds"},
-    [PROFILE_WALL] = {"samples", "wall", "wall", "nanoseconds"},
-    [PROFILE_ALLOC] = {"alloc_objects", "alloc_space", "space", "bytes"},
-    [PROFILE_LIVE] = {"inuse_objects", "inuse_space", "space", "bytes"},
-    [PROFILE_LOCK] = {"contentions", "delay", "contentions", "count"},
-};
-
 // Strings, mappings, locations and functions go out when first needed, since the fields of a
 // message may come in any order. Their ids count from 1.
 struct pprof {
@@ -188,11 +177,10 @@ static void add_type(struct pprof *p, unsigned field, const char *name, const ch
 static void add_description(struct pprof *p, const struct export_request *request, size_t first_row)
 {
     const struct profile *profile = p->profile;
-    const struct value_names *names = &value_names[profile->event];
+    const struct pprof_types *names = &profile_events[profile->event].pprof;
     string_id(p, "");
     add_type(p, TOP_SAMPLE_TYPE, names->count, "count");
-    add_type(p, TOP_SAMPLE_TYPE, names->weight,
-             profile_event_is_bytes(profile->event) ? "bytes" : "nanoseconds");
+    add_type(p, TOP_SAMPLE_TYPE, names->weight, profile_event_unit(profile->event));
     add_type(p, TOP_PERIOD_TYPE, names->period, names->period_unit);
     protobuf_number(&p->message, TOP_PERIOD, profile->period ? profile->period : 1);
     protobuf_number(&p->message, TOP_DEFAULT_TYPE, string_id(p, names->weight));

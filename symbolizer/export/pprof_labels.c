@@ -16,14 +16,14 @@ struct combination {
 static struct pprof_labels full_labels(const struct profile *profile, const struct profile_row *row)
 {
     const struct profile_thread *thread = &profile->threads.items[row->thread];
+    const char *detail = profile_event_source(profile->event)->details[0].name;
     return (struct pprof_labels){{
         {"process", profile->processes.items[thread->process].name},
         {"thread", thread->name},
         {"tag", profile->names.items[row->tag]},
         {"vm_tag", profile->names.items[row->vm_tag]},
         [LABEL_STATE] = {"state", sample_state_name(row->state)},
-        [LABEL_DETAIL] = {profile->event == PROFILE_LOCK ? "lock" : "class",
-                          profile->names.items[row->detail]},
+        [LABEL_DETAIL] = {detail ? detail : "", profile->names.items[row->details[0]]},
     }};
 }
 
@@ -31,7 +31,8 @@ static struct pprof_labels full_labels(const struct profile *profile, const stru
 static struct pprof_labels lasting_labels(const struct profile *profile, size_t row)
 {
     struct pprof_labels labels = full_labels(profile, &profile->rows.items[row]);
-    if (profile->event == PROFILE_LOCK && text_starts_with(labels.items[LABEL_DETAIL].text, "0x"))
+    if (profile_event_source(profile->event)->details[0].kind == DETAIL_VARIABLE &&
+        text_starts_with(labels.items[LABEL_DETAIL].text, "0x"))
         labels.items[LABEL_DETAIL].text = "[heap]";
     return labels;
 }

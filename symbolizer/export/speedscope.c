@@ -28,7 +28,7 @@ static void write_thread(struct speedscope *s, const char *name,
     json_begin_object(json, NULL);
     json_string(json, "type", "sampled");
     json_string(json, "name", name);
-    json_string(json, "unit", profile_event_is_bytes(s->profile->event) ? "bytes" : "nanoseconds");
+    json_string(json, "unit", profile_event_unit(s->profile->event));
     json_uint(json, "startValue", 0);
     json_uint(json, "endValue", thread->length);
     json_begin_array(json, "samples");

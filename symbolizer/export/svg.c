@@ -70,7 +70,7 @@ void svg_write(const struct export_request *request, FILE *out)
 
     char *title = mem_printf("%s: %s of %s", export_title(request),
                              format_weight(profile->event, profile->total.weight).text,
-                             export_quantity_name(profile->event));
+                             profile_events[profile->event].quantity);
     struct flame_svg graph = {&tree, title, .describe = describe, .context = &colouring};
     struct buffer summary = {0};
     for (size_t i = 0; i < profile->health.summary.count; i++)

@@ -121,7 +121,7 @@ static void diagnose_few_samples(const struct diagnosis *d)
 void diagnose_sampling(const struct diagnosis *d)
 {
     const struct profile *profile = d->profile;
-    if (profile->event == PROFILE_LIVE)
+    if (profile_events[profile->event].is_snapshot)
         diagnose_live_heap(d);
     diagnose_losses(d);
     if (profile->event == PROFILE_CPU)

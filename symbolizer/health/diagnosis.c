@@ -147,23 +147,17 @@ static const char *why_no_samples(const struct diagnosis *d)
         return "none was written before the end";
     if (d->run->lost_samples || d->run->damaged_chunks)
         return "any that were taken are lost";
-    switch (d->profile->event) {
-    case PROFILE_CPU:
-        return d->run->actual_cpu_ns >= SURELY_SAMPLED_NS + 2 * d->profile->period
-                   ? "none was taken in the CPU time that was used"
-                   : "the program used too little CPU time. Give it more work, or record the wall "
-                     "event if it mostly waits";
-    case PROFILE_LOCK:
-        return "no thread had to wait long for a pthread mutex or rwlock. Other kinds of locks "
-               "show only under the wall event";
-    case PROFILE_WALL:
-        return "no thread was watched for long enough";
-    default:
+    if (profile_events[d->profile->event].if_empty)
+        return profile_events[d->profile->event].if_empty;
+    if (profile_event_is_bytes(d->profile->event))
         return d->profile->period == 1
                    ? "nothing was allocated through the malloc or new of a shared library"
                    : "the program allocated too little through the malloc or new of a shared "
                      "library. Lower SAMPLER_ALLOC_INTERVAL";
-    }
+    return d->run->actual_cpu_ns >= SURELY_SAMPLED_NS + 2 * d->profile->period
+               ? "none was taken in the CPU time that was used"
+               : "the program used too little CPU time. Give it more work, or record the wall "
+                 "event if it mostly waits";
 }
 
 static void diagnose_selection(const struct diagnosis *d)
@@ -173,12 +167,12 @@ static void diagnose_selection(const struct diagnosis *d)
     struct buffer misses = {0};
     filter_explain_misses(selection, &d->recording->catalog, &misses);
     bool is_empty = profile->rows.count == 0;
-    if (d->recording->tally.totals[source_event(profile->event)].samples == 0)
+    if (d->recording->tally.totals[profile_events[profile->event].source].samples == 0)
         diagnosis_add(d, d->warnings, "There are no %s samples: %s.",
                       profile_event_name(profile->event), why_no_samples(d));
     else if (is_empty && (profile->unfiltered_weight || misses.size))
         diagnosis_add(d, d->warnings, "No samples match the selectors.%s", buffer_text(&misses));
-    else if (is_empty && profile->event != PROFILE_LIVE &&
+    else if (is_empty && !profile_events[profile->event].is_snapshot &&
              (selection->from.is_set || selection->to.is_set))
         diagnosis_add(
             d, d->warnings, "No samples lie in that time; the dump covers %s from %s.",

@@ -28,4 +28,9 @@ struct event_total info_process_total(const struct catalog *catalog, size_t proc
 // "posix", "perf", "posix,perf" or "".
 const char *info_timers(const struct catalog *catalog);
 
+static inline bool info_lists_event(const struct recording *recording, enum profile_event event)
+{
+    return !profile_events[event].is_derived && recording_has_event(recording, event);
+}
+
 #endif

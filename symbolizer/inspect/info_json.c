@@ -43,19 +43,17 @@ static bool is_finished(const struct recording *recording)
 
 static void write_events(const struct recording *recording, struct json *json)
 {
-    static const enum profile_event events[] = {PROFILE_CPU, PROFILE_WALL, PROFILE_ALLOC,
-                                                PROFILE_LOCK};
     json_begin_array(json, "events");
-    for (size_t i = 0; i < COUNT_OF(events); i++)
-        if (recording_has_event(recording, events[i]))
-            json_string(json, NULL, profile_event_name(events[i]));
+    FOR_EACH_PROFILE_EVENT (event)
+        if (info_lists_event(recording, event))
+            json_string(json, NULL, profile_event_name(event));
     json_end_array(json);
     json_begin_object(json, "event_totals");
-    for (size_t i = 0; i < COUNT_OF(events); i++) {
-        if (!recording_has_event(recording, events[i]))
+    FOR_EACH_PROFILE_EVENT (event) {
+        if (!info_lists_event(recording, event))
             continue;
-        const struct event_total *total = &recording->tally.totals[source_event(events[i])];
-        json_begin_object(json, profile_event_name(events[i]));
+        const struct event_total *total = &recording->tally.totals[profile_events[event].source];
+        json_begin_object(json, profile_event_name(event));
         json_uint(json, "samples", total->samples);
         json_uint(json, "weight", total->weight);
         json_end_object(json);

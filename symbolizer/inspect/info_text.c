@@ -38,10 +38,10 @@ static void print_events(const struct recording *recording, const struct run_fig
                          FILE *out)
 {
     const char *label = "Samples:";
-    for (unsigned event = PROFILE_CPU; event < PROFILE_EVENT_END; event++) {
-        if (event == PROFILE_LIVE || !recording_has_event(recording, event))
+    FOR_EACH_PROFILE_EVENT (event) {
+        if (!info_lists_event(recording, event))
             continue;
-        const struct event_total *total = &recording->tally.totals[source_event(event)];
+        const struct event_total *total = &recording->tally.totals[profile_events[event].source];
         uint64_t weight = event == PROFILE_CPU ? run->sampled_cpu_ns : total->weight;
         print_field(out, label, "%s %s, for %s", format_count(total->samples).text,
                     profile_event_name(event), format_weight(event, weight).text);

@@ -1,6 +1,7 @@
 #include "inspect/samples.h"
 
 #include "profile/filter.h"
+#include "recording/details.h"
 
 struct sample_writer {
     struct recording *recording;
@@ -75,22 +76,25 @@ static void write_registers(struct sample_writer *w, const struct sample *sample
 
 static void write_metadata(struct sample_writer *w, const struct sample *sample)
 {
-    if (sample->event == EVENT_LOCK) {
-        uint32_t site = sample->metadata ? catalog_site(w->catalog, w->image, sample->metadata) : 0;
-        char *name = catalog_lock_name(w->catalog, w->image, site);
+    const struct sample_event_type *type = &sample_events[sample->event];
+    if (event_metadata_is_frame(sample->event))
         write_address(w, "metadata", sample->metadata);
-        json_string(&w->json, "lock", name);
-        free(name);
-        return;
+    else
+        json_uint(&w->json, "metadata", sample->metadata);
+    for (const struct detail_type *detail = type->details;
+         detail < type->details + MAX_DETAILS && detail->name; detail++) {
+        uint32_t value = detail_of(w->catalog, w->image, sample, detail);
+        if (detail->kind == DETAIL_VARIABLE) {
+            char *name = variable_name(w->catalog, w->image, value);
+            json_string(&w->json, detail->name, name);
+            free(name);
+        } else {
+            write_name(w, detail->name, value);
+        }
     }
-    json_uint(&w->json, "metadata", sample->metadata);
-    if (sample->event == EVENT_MARK)
-        write_name(w, "mark", catalog_name(w->catalog, w->image, sample->metadata));
-    if (sample->event == EVENT_ALLOC) {
-        write_name(w, "class", catalog_class(w->catalog, w->image, sample->metadata));
+    if (type->weight == WEIGHT_BYTES)
         json_uint(&w->json, "allocation_size", sample->allocation_size);
-    }
-    if (sample->event == EVENT_ALLOC || sample->event == EVENT_FREE)
+    if (type->weight == WEIGHT_BYTES || sample->event == EVENT_FREE)
         json_uint(&w->json, "allocation_id", sample->allocation_id);
 }
 
@@ -145,16 +149,13 @@ static void write_site(struct sample_writer *w, uint32_t index)
 
 static void write_sample(struct sample_writer *w, const struct sample *sample)
 {
-    static const char *const events[EVENT_COUNT] = {
-        [EVENT_CPU] = "cpu",   [EVENT_WALL] = "wall", [EVENT_ALLOC] = "alloc",
-        [EVENT_LOCK] = "lock", [EVENT_MARK] = "mark", [EVENT_FREE] = "free"};
     struct json *json = &w->json;
     json_begin_object(json, NULL);
     json_uint(json, "timestamp", sample->timestamp);
     json_uint(json, "pid", w->catalog->images.items[w->image].record.pid);
     json_uint(json, "tid", sample->tid);
     json_string(json, "thread", w->catalog->threads.items[w->thread].name);
-    json_string(json, "event", events[sample->event]);
+    json_string(json, "event", sample_events[sample->event].name);
     json_uint(json, "weight", sample->weight);
     if (sample->event == EVENT_CPU)
         json_uint(json, "profile_weight", w->profile_weight);
@@ -179,8 +180,8 @@ static bool has_selected_event(const struct sample_writer *w, const struct sampl
         return w->with_frees && (wanted == PROFILE_DEFAULT || wanted == PROFILE_ALLOC);
     if (wanted == PROFILE_DEFAULT)
         return sample->event < EVENT_COUNT;
-    return sample->event == source_event(wanted) &&
-           (wanted != PROFILE_LIVE ||
+    return sample->event == profile_events[wanted].source &&
+           (!profile_events[wanted].is_snapshot ||
             live_heap_holds(&w->recording->tally.heap, w->image, sample->allocation_id));
 }
 

@@ -12,7 +12,7 @@ struct builder {
     struct filter filter;
     struct tables tables;
     struct stack_tree stacks; // of the profile's locations
-    struct interner rows;     // the part of a struct profile_row before its amount
+    struct interner rows;     // the part of a struct profile_row up to its state
     struct id_list recorded, shown;
 };
 
@@ -55,13 +55,16 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
         health->unnamed_samples += amount->samples;
 }
 
-static uint32_t detail_of(struct builder *builder, uint32_t source)
+static void add_details(struct builder *builder, uint32_t source, struct profile_row *row)
 {
     const struct tally *tally = &builder->recording->tally;
     const struct tally_key *key = tally_key(tally, source);
-    if (key->event == EVENT_LOCK)
-        return tables_lock(&builder->tables, tally_image(tally, source), key->detail);
-    return key->event == EVENT_ALLOC ? tables_name(&builder->tables, key->detail) : 0;
+    const struct detail_type *types = profile_event_source(builder->profile->event)->details;
+    for (size_t i = 0; i < MAX_DETAILS && types[i].name; i++)
+        row->details[i] =
+            types[i].kind == DETAIL_VARIABLE
+                ? tables_variable(&builder->tables, tally_image(tally, source), key->details[i])
+                : tables_name(&builder->tables, key->details[i]);
 }
 
 // The profile's row, or NO_INDEX.
@@ -79,10 +82,11 @@ static uint32_t add_row(struct builder *builder, uint32_t source,
         .thread = tables_thread(&builder->tables, key->thread),
         .tag = tables_name(&builder->tables, key->tag),
         .vm_tag = tables_name(&builder->tables, key->vm_tag),
-        .detail = detail_of(builder, source),
         .state = key->state,
     };
-    uint32_t index = intern(&builder->rows, &row, offsetof(struct profile_row, amount));
+    add_details(builder, source, &row);
+    uint32_t index =
+        intern(&builder->rows, &row, offsetof(struct profile_row, state) + sizeof row.state);
     if (index == profile->rows.count)
         array_push(&profile->rows, row);
     profile_amount_add(&profile->rows.items[index].amount, amount);
@@ -163,7 +167,7 @@ static void add_marks(struct builder *builder)
         struct profile_mark mark = {.time_ns = sample->time_ns,
                                     .thread = tables_thread(&builder->tables, key->thread),
                                     .stack = stack,
-                                    .name = tables_name(&builder->tables, key->detail),
+                                    .name = tables_name(&builder->tables, key->details[0]),
                                     .tag = tables_name(&builder->tables, key->tag)};
         array_push(&builder->profile->marks, mark);
     }
@@ -194,7 +198,7 @@ static void describe_run(struct profile *profile, const struct recording *record
     profile->command_line = first->command_line;
     if (profile_event_is_bytes(profile->event))
         profile->period = first->record.alloc_interval;
-    else if (profile->event != PROFILE_LOCK && first->record.requested_hz)
+    else if (!profile_events[profile->event].is_incidental && first->record.requested_hz)
         profile->period = NS_PER_SECOND / first->record.requested_hz;
     describe_span(profile, recording);
 }
@@ -218,12 +222,12 @@ static bool choose_event(const struct recording *recording, enum profile_event *
 {
     if (*event == PROFILE_DEFAULT)
         *event = recording->selection->event;
-    for (unsigned next = PROFILE_CPU; *event == PROFILE_DEFAULT; next++)
-        if (recording_has_event(recording, next))
+    FOR_EACH_PROFILE_EVENT (next)
+        if (*event == PROFILE_DEFAULT && recording_has_event(recording, next))
             *event = next;
     if (recording_has_event(recording, *event))
         return true;
-    const char *wanted = profile_event_name(*event == PROFILE_LIVE ? PROFILE_ALLOC : *event);
+    const char *wanted = profile_event_source(*event)->name;
     return error_set(err,
                      "%s has no %s samples; record them with 'sampler record -e %s' or "
                      "SAMPLER_EVENTS=%s",

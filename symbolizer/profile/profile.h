@@ -83,8 +83,8 @@ struct profile_amount {
 // No two rows agree in all but the amount.
 struct profile_row {
     uint32_t stack, thread;
-    // Into `names`; 0 for none. The detail is the class of an allocation, or the lock.
-    uint32_t tag, vm_tag, detail;
+    // Into `names`; 0 for none. profile_event_source() tells what the details are.
+    uint32_t tag, vm_tag, details[MAX_DETAILS];
     uint32_t state; // enum sample_state
     struct profile_amount amount;
 };

@@ -80,7 +80,7 @@ static void scale_rows(struct shares *shares, const struct tally *tally)
         const struct tally_key *key = tally_key(tally, row);
         struct profile_amount *amount = &shares->amounts.items[row];
         if (key->event == EVENT_UNCOVERED &&
-            tally->catalog->routines.items[key->detail].has_cpu_samples)
+            tally->catalog->routines.items[key->details[0]].has_cpu_samples)
             amount->weight = 0;
         if (key->event != EVENT_CPU || amount->weight == 0)
             continue;
@@ -113,12 +113,12 @@ void shares_compute(struct shares *shares, struct recording *recording, enum pro
     const struct tally *tally = &recording->tally;
     *shares = (struct shares){0};
     array_extend_to(&shares->amounts, tally->amounts.count);
-    if (event == PROFILE_LIVE) {
+    if (profile_events[event].is_snapshot) {
         for (size_t i = 0; i < tally->heap.allocations.count; i++)
             add_sample(shares, recording, tally->heap.allocations.items[i].sample);
         return;
     }
-    add_recorded(shares, recording, source_event(event));
+    add_recorded(shares, recording, profile_events[event].source);
     if (event != PROFILE_CPU)
         return;
     add_starts_and_ends(shares, recording);

@@ -1,5 +1,7 @@
 #include "profile/tables.h"
 
+#include "recording/details.h"
+
 #include <inttypes.h>
 
 static uint32_t *slot_at(struct id_list *list, size_t index)
@@ -188,15 +190,15 @@ uint32_t tables_name(struct tables *tables, uint32_t name)
     return name ? add_name(tables, interner_text(&tables->catalog->names, name)) : 0;
 }
 
-// Static locks in different files may share a name.
-uint32_t tables_lock(struct tables *tables, uint32_t image, uint32_t index)
+// Static variables in different files may share a name.
+uint32_t tables_variable(struct tables *tables, uint32_t image, uint32_t index)
 {
-    uint32_t *slot = slot_at(&tables->locks, index);
+    uint32_t *slot = slot_at(&tables->variables, index);
     if (*slot)
         return *slot - 1;
     const struct site *site = &tables->catalog->sites.items[index];
-    char *name = catalog_lock_name(tables->catalog, image, index);
-    char *key = mem_printf("\nlock %s", name);
+    char *name = variable_name(tables->catalog, image, index);
+    char *key = mem_printf("\nvariable %s", name);
     size_t known = tables->texts.keys.count;
     if (intern_text(&tables->texts, key) < known && site->module) {
         char *plain = name;
@@ -236,7 +238,7 @@ void tables_finish(struct tables *tables)
     array_free(&tables->modules);
     array_free(&tables->threads);
     array_free(&tables->processes);
-    array_free(&tables->locks);
+    array_free(&tables->variables);
     map_free(&tables->files);
     interner_free(&tables->texts);
     interner_free(&tables->names);

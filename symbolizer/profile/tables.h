@@ -10,7 +10,7 @@ struct tables {
     struct catalog *catalog;
     bool full_names;
     // Each holds the profile's index plus one, by the catalog's or the resolver's.
-    struct id_list locations, functions, modules, threads, processes, locks;
+    struct id_list locations, functions, modules, threads, processes, variables;
     struct map files; // by the resolver's pointer
     struct interner texts, names;
 };
@@ -22,7 +22,7 @@ void tables_finish(struct tables *tables);
 uint32_t tables_location(struct tables *tables, uint32_t site);
 uint32_t tables_thread(struct tables *tables, uint32_t thread);
 uint32_t tables_name(struct tables *tables, uint32_t name);
-uint32_t tables_lock(struct tables *tables, uint32_t image, uint32_t site);
+uint32_t tables_variable(struct tables *tables, uint32_t image, uint32_t site);
 
 // Sets the label of each function.
 void label_functions(struct profile *profile);

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "recording/sites.h"
 
-#include <inttypes.h>
-
 #define UNKNOWN "[unknown]"
 
 enum {
@@ -218,21 +216,6 @@ uint32_t catalog_name(struct catalog *catalog, uint32_t image, uint64_t id)
         return 0;
     const uint64_t *name = map_find(&catalog->name_ids, id, image);
     return name ? (uint32_t)*name : intern_text(&catalog->names, UNKNOWN);
-}
-
-uint32_t catalog_class(struct catalog *catalog, uint32_t image, uint64_t class_id)
-{
-    if (class_id == 0 || class_id >= FIRST_NAMED_CLASS)
-        return catalog_name(catalog, image, excess(class_id, FIRST_NAMED_CLASS));
-    uint64_t *name = map_at(&catalog->name_ids, class_id, NO_INDEX);
-    if (*name == 0) {
-        char text[64];
-        snprintf(text, sizeof text, "%" PRIu64 "-%" PRIu64 " bytes",
-                 size_class_limit((unsigned)class_id - 1) + (class_id > 1),
-                 size_class_limit((unsigned)class_id));
-        *name = intern_text(&catalog->names, text);
-    }
-    return (uint32_t)*name;
 }
 
 static void add_quota(struct catalog *catalog, uint32_t run, const struct status_record *status)

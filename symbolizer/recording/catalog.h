@@ -142,8 +142,6 @@ uint32_t catalog_thread(struct catalog *catalog, uint32_t image, uint64_t tid);
 uint32_t catalog_routine(struct catalog *catalog, uint32_t image, uint64_t module,
                          uint64_t address);
 uint32_t catalog_name(struct catalog *catalog, uint32_t image, uint64_t id);
-// The name of an allocation's class.
-uint32_t catalog_class(struct catalog *catalog, uint32_t image, uint64_t class_id);
 uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame);
 // The site of an address that is no longer tied to an image. `module` is NULL for a marker.
 uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame);
@@ -155,8 +153,6 @@ const struct load *catalog_first_load(const struct catalog *catalog,
 // The frames at a site that is no marker. Of a callback's entry, only the function itself. The
 // inlined stubs of sampler.h count as the agent's, and are left out.
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t site);
-// A lock's symbol, or else its address and process; to be freed.
-char *catalog_lock_name(struct catalog *catalog, uint32_t image, uint32_t site);
 
 static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t image)
 {

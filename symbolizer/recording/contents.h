@@ -30,19 +30,4 @@ const struct image *recording_first_image(const struct recording *recording);
 // commands did much of the work is no wrapper, though it execs its last one.
 const char *recording_program(const struct recording *recording);
 
-static inline enum sample_event source_event(enum profile_event event)
-{
-    switch (event) {
-    case PROFILE_WALL:
-        return EVENT_WALL;
-    case PROFILE_ALLOC:
-    case PROFILE_LIVE:
-        return EVENT_ALLOC;
-    case PROFILE_LOCK:
-        return EVENT_LOCK;
-    default:
-        return EVENT_CPU;
-    }
-}
-
 #endif

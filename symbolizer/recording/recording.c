@@ -156,13 +156,16 @@ unsigned recording_events(const struct recording *recording)
         events |= (unsigned)recording->catalog.images.items[i].record.events;
     for (unsigned event = 0; event < EVENT_COUNT; event++)
         events |= recording->tally.totals[event].samples ? 1U << event : 0;
-    events &= (1U << EVENT_MARK) - 1;
-    return events ? events : 1U << EVENT_CPU;
+    unsigned profiled = 0;
+    FOR_EACH_PROFILE_EVENT (event)
+        profiled |= 1U << profile_events[event].source;
+    return events & profiled ? events & profiled : 1U << EVENT_CPU;
 }
 
 bool recording_has_event(const struct recording *recording, enum profile_event event)
 {
-    return event == PROFILE_DEFAULT || recording_events(recording) >> source_event(event) & 1;
+    return event == PROFILE_DEFAULT ||
+           recording_events(recording) >> profile_events[event].source & 1;
 }
 
 const struct image *recording_first_image(const struct recording *recording)

@@ -4,28 +4,8 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "recording/events.h"
 #include "symbols/symbols.h"
-
-enum profile_event {
-    PROFILE_DEFAULT, // the first that was recorded; a built profile never has this
-    PROFILE_CPU,
-    PROFILE_WALL,
-    PROFILE_ALLOC,
-    PROFILE_LIVE,
-    PROFILE_LOCK,
-    PROFILE_EVENT_END,
-};
-
-// "cpu", "wall", "alloc", "live" or "lock".
-const char *profile_event_name(enum profile_event event);
-// Such as "running" or "system-call"; "unknown" for a later release's.
-const char *sample_state_name(unsigned state);
-
-// Weights are nanoseconds otherwise.
-static inline bool profile_event_is_bytes(enum profile_event event)
-{
-    return event == PROFILE_ALLOC || event == PROFILE_LIVE;
-}
 
 struct time_bound {
     bool is_set;

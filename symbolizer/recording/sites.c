@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#include <inttypes.h>
-
 static uint64_t load_key(uint32_t image, uint64_t module)
 {
     return ((uint64_t)image + 1) << FRAME_MODULE_BITS | module;
@@ -105,17 +103,4 @@ struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t index)
             site->chain.frames++;
     }
     return site->chain;
-}
-
-char *catalog_lock_name(struct catalog *catalog, uint32_t image, uint32_t index)
-{
-    const struct site *site = &catalog->sites.items[index];
-    if (!site->module)
-        return mem_strdup("");
-    uint64_t address = frame_address(site->frame);
-    if (site->module->is_jit)
-        return mem_printf("0x%" PRIx64 " (pid %" PRIu64 ")", address,
-                          catalog->images.items[image].record.pid);
-    const char *symbol = symbols_resolve_data(catalog->symbols, site->module, site->frame);
-    return symbol ? mem_strdup(symbol) : mem_printf("%s+0x%" PRIx64, site->module->name, address);
 }

@@ -1,5 +1,7 @@
 #include "recording/tally.h"
 
+#include "recording/details.h"
+
 #define KEY_FLAGS (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_GATHERED)
 
 // What the samples of one block have in common.
@@ -56,7 +58,7 @@ bool time_range_clip(struct time_range range, unsigned event, struct profile_sam
 {
     if (range.from_ns && sample->time_ns <= range.from_ns)
         return false;
-    if (event != EVENT_WALL && event != EVENT_LOCK)
+    if (event >= EVENT_COUNT || sample_events[event].weight != WEIGHT_SPAN)
         return sample->time_ns <= range.to_ns;
     if (range.from_ns && sample->weight > sample->time_ns - range.from_ns)
         sample->weight = sample->time_ns - range.from_ns;
@@ -77,10 +79,10 @@ void tally_count(const struct tally *tally, const struct profile_sample *sample,
     amount->weight += sample->weight;
     if (event >= EVENT_COUNT)
         return;
-    if (event == EVENT_ALLOC) {
+    if (sample_events[event].weight == WEIGHT_BYTES) {
         amount->objects += sample->allocation_size ? weight / (double)sample->allocation_size : 1;
         spread = (double)excess(sample->weight, sample->allocation_size);
-    } else if (event != EVENT_CPU) {
+    } else if (sample_events[event].weight == WEIGHT_SPAN) {
         uint64_t hz =
             tally->catalog->images.items[tally_image(tally, sample->row)].record.requested_hz;
         if (hz && sample->weight > NS_PER_SECOND / hz)
@@ -126,20 +128,6 @@ static uint32_t add_stack(struct tally *tally, struct block_context *block,
     return stack;
 }
 
-static uint32_t detail_of(struct catalog *catalog, uint32_t image, const struct sample *sample)
-{
-    switch (sample->event) {
-    case EVENT_ALLOC:
-        return catalog_class(catalog, image, sample->metadata);
-    case EVENT_MARK:
-        return catalog_name(catalog, image, sample->metadata);
-    case EVENT_LOCK:
-        return sample->metadata ? catalog_site(catalog, image, sample->metadata) : 0;
-    default:
-        return 0;
-    }
-}
-
 static uint32_t row_of_sample(struct tally *tally, struct block_context *block,
                               const struct sample *sample, enum pool_kind pool)
 {
@@ -149,12 +137,14 @@ static uint32_t row_of_sample(struct tally *tally, struct block_context *block,
         .stack = add_stack(tally, block, sample),
         .tag = catalog_name(catalog, block->image, sample->user_tag),
         .vm_tag = catalog_name(catalog, block->image, sample->vm_tag),
-        .detail = detail_of(catalog, block->image, sample),
         .flags = sample->flags & KEY_FLAGS,
         .pool = (uint16_t)pool,
         .event = sample->event,
         .state = sample->state,
     };
+    for (size_t i = 0; i < MAX_DETAILS; i++)
+        key.details[i] =
+            detail_of(catalog, block->image, sample, &sample_events[sample->event].details[i]);
     // Release 1.0 did not say so.
     if (sample->event == EVENT_WALL && sample->state != STATE_BLOCKED &&
         !(block->process->flags & PROCESS_KEEPS_BOOKS))
@@ -220,7 +210,7 @@ static void add_wall_sample(struct tally *tally, struct block_context *block,
     }
     array_extend_to(&tally->batches, (size_t)block->thread + 1);
     struct wall_batch *batch = &tally->batches.items[block->thread];
-    bool is_waiting = sample->state == STATE_RUNNABLE || sample->state == STATE_STOPPED;
+    bool is_waiting = sample_state_is_off_cpu(sample->state);
     // No batch reaches across a pause.
     if (sample->flags & SAMPLE_FIRST_IN_THREAD && batch->ticks)
         close_batch(tally, batch);
@@ -244,7 +234,8 @@ static void add_sample(struct tally *tally, struct block_context *block,
     struct profile_sample entry = {.time_ns = run_time(block->run, sample->timestamp),
                                    .weight = sample->weight,
                                    .allocation_size = sample->allocation_size};
-    bool is_time = sample->event != EVENT_ALLOC;
+    enum weight_kind kind = sample_events[sample->event].weight;
+    bool is_time = kind == WEIGHT_CPU_TIME || kind == WEIGHT_SPAN;
     run_cover(block->run, excess(entry.time_ns, is_time ? entry.weight : 0), entry.time_ns);
     if (sample->event == EVENT_FREE) {
         if (sample->allocation_id && entry.time_ns <= block->range.to_ns)
@@ -297,7 +288,7 @@ static uint32_t stackless_row(struct tally *tally, uint32_t image, uint16_t even
 {
     uint64_t pid = tally->catalog->images.items[image].record.pid;
     struct tally_key key = {
-        .thread = catalog_thread(tally->catalog, image, pid), .detail = detail, .event = event};
+        .thread = catalog_thread(tally->catalog, image, pid), .details = {detail}, .event = event};
     return row_of(tally, &key);
 }
 

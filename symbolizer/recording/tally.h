@@ -21,9 +21,9 @@ struct tally_key {
     uint32_t thread, stack;
     uint32_t evidence; // plus one
     uint32_t tag, vm_tag;
-    uint32_t detail; // alloc and mark: a name. lock: a site. Uncovered time: a routine
-    uint16_t flags;  // those of enum sample_flag that change the stack or its place in time
-    uint16_t pool;   // cpu: enum pool_kind
+    uint32_t details[MAX_DETAILS]; // see details.h. Of uncovered time, the first is a routine
+    uint16_t flags; // those of enum sample_flag that change the stack or its place in time
+    uint16_t pool;  // cpu: enum pool_kind
     uint16_t event, state;
 };
 

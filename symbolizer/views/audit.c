@@ -112,7 +112,7 @@ static const char *flaw_in_coverage(const struct compared_run *run)
         return "lacks the samples that its flight recorder overwrote";
     if (share_of(figures->lost_samples, figures->samples + figures->lost_samples) > MOST_LOST)
         return "lost too many of its samples; raise SAMPLER_BUFFER";
-    if (run->profile->event == PROFILE_LIVE && figures->lost_frees)
+    if (profile_events[run->profile->event].is_snapshot && figures->lost_frees)
         return "lost the records of some frees; raise SAMPLER_BUFFER";
     return NULL;
 }
@@ -208,7 +208,7 @@ static void audit_mishaps(struct audit *audit)
 
 static bool has_samples(const struct compared_dump *dump)
 {
-    return dump->recording->tally.totals[source_event(dump->profile->event)].samples;
+    return dump->recording->tally.totals[profile_events[dump->profile->event].source].samples;
 }
 
 // Code that is new can be selected, and no lock or leak at all is a true result. But code that is
@@ -219,8 +219,9 @@ static void audit_selection(struct audit *audit)
     const struct compared_dump *new = &audit->sides->dumps[SIDE_NEW];
     enum profile_event event = audit->sides->event;
     for (const struct compared_dump *dump = old; dump <= new; dump++) {
-        bool may_be_empty = event == PROFILE_LOCK || (profile_event_is_bytes(event) &&
-                                                      (has_samples(old) || has_samples(new)));
+        bool may_be_empty =
+            profile_events[event].is_incidental ||
+            (profile_event_is_bytes(event) && (has_samples(old) || has_samples(new)));
         if (!has_samples(dump) && !may_be_empty)
             array_push(&audit->reasons, arena_printf(&audit->arena, "%s has no %s samples",
                                                      dump->path, profile_event_name(event)));

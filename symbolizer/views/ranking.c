@@ -78,8 +78,8 @@ static struct ranked *group_of_row(struct builder *builder, const struct profile
         [BY_TAG] = row->tag,
         [BY_VM_TAG] = row->vm_tag,
         [BY_STATE] = row->state,
-        [BY_CLASS] = row->detail,
-        [BY_LOCK] = row->detail,
+        [BY_CLASS] = row->details[0],
+        [BY_LOCK] = row->details[0],
     };
     uint32_t group = group_for(builder, (struct group_key){.id = ids[builder->grouping]});
     return &builder->ranking.items[group];

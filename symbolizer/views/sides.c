@@ -5,7 +5,7 @@
 // PROFILE_DEFAULT if there is none.
 static enum profile_event first_shared_event(const struct sides *sides)
 {
-    for (enum profile_event event = PROFILE_CPU; event < PROFILE_EVENT_END; event++)
+    FOR_EACH_PROFILE_EVENT (event)
         if (recording_has_event(sides->dumps[SIDE_OLD].recording, event) &&
             recording_has_event(sides->dumps[SIDE_NEW].recording, event))
             return event;

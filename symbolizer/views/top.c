@@ -112,7 +112,7 @@ static void next_event(struct top_view *view)
 {
     enum profile_event event = view->profile->event;
     do
-        event = event + 1 == PROFILE_EVENT_END ? PROFILE_CPU : event + 1;
+        event = event + 1 == PROFILE_EVENT_END ? PROFILE_DEFAULT + 1 : event + 1;
     while (event != view->profile->event && !recording_has_event(view->recording, event));
     struct error ignored;
     rebuild(view, event, &ignored);
@@ -193,7 +193,7 @@ static void draw_title(const struct top_view *view, struct canvas *canvas)
     buffer_printf(&text, "%s%s[%s]: %s of %s", profile->program, *profile->program ? " " : "",
                   run_state(view), format_weight(profile->event, profile->total.weight).text,
                   view_measure_name(profile->event));
-    if (profile->event != PROFILE_LIVE && span_ns)
+    if (!profile_events[profile->event].is_snapshot && span_ns)
         buffer_printf(&text, " in the last %s", format_duration(span_ns).text);
     if (profile->event == PROFILE_CPU && span_ns)
         buffer_printf(&text, " (%.2f cores)", share_of(profile->total.weight, span_ns));

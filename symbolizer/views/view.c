@@ -50,12 +50,8 @@ void view_stack_frames(const struct profile *profile, const struct view_options 
 
 const char *view_measure_name(enum profile_event event)
 {
-    static const char *const names[PROFILE_EVENT_END] = {
-        [PROFILE_CPU] = "CPU time",           [PROFILE_WALL] = "wall-clock time",
-        [PROFILE_ALLOC] = "allocated memory", [PROFILE_LIVE] = "live memory",
-        [PROFILE_LOCK] = "waiting for locks",
-    };
-    return names[event];
+    const struct profile_event_type *type = &profile_events[event];
+    return type->activity ? type->activity : type->quantity;
 }
 
 const char *view_line_text(struct table *table, struct source_line source)
@@ -122,7 +118,7 @@ static void append_other_events(struct buffer *text, const struct profile *profi
                                 const struct recording *recording)
 {
     const char *separator = "also --event ";
-    for (enum profile_event event = PROFILE_CPU; event < PROFILE_EVENT_END; event++) {
+    FOR_EACH_PROFILE_EVENT (event) {
         if (event == profile->event || !recording_has_event(recording, event))
             continue;
         buffer_printf(text, "%s%s", separator, profile_event_name(event));
@@ -167,7 +163,7 @@ void view_print_heading(const struct profile *profile, const struct recording *r
 void view_write_event(enum profile_event event, struct json *json)
 {
     json_string(json, "event", profile_event_name(event));
-    json_string(json, "unit", profile_event_is_bytes(event) ? "bytes" : "nanoseconds");
+    json_string(json, "unit", profile_event_unit(event));
 }
 
 void view_write_objects(const struct profile *profile, double objects, struct json *json)

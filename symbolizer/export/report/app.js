@@ -12,15 +12,6 @@ import { nameMatcher } from "./search.js";
 import { FunctionTable, functionRows } from "./table.js";
 import { Timeline } from "./timeline.js";
 
-/** @type {Record<string, string>} */
-const EVENT_TITLES = {
-    cpu: "CPU",
-    wall: "Wall clock",
-    alloc: "Allocated",
-    live: "Live heap",
-    lock: "Lock waits",
-};
-
 export class App {
     /** @param {ReportData} report */
     constructor(report) {
@@ -45,7 +36,7 @@ export class App {
             (owner) => this.toggleThread(owner),
         );
         this.eventButtons = report.events.map((event) =>
-            button("", () => this.setEvent(event), EVENT_TITLES[event.name]),
+            button("", () => this.setEvent(event), event.title),
         );
         byId("events", HTMLElement).append(...this.eventButtons);
         this.listen();

@@ -6,7 +6,7 @@
  * @typedef {object} Lane
  * @property {Context | null} owner any context of its thread; null for all threads together
  * @property {number} weight
- * @property {Float32Array[]} bins for running and for blocked, the weight in each pixel
+ * @property {Float32Array[]} bins for on and off the CPU, the weight in each pixel
  */
 
 /**
@@ -40,9 +40,11 @@ export class Lanes {
     /**
      * @param {Profile} profile
      * @param {Filters} filters
+     * @param {string[]} statesOffCpu
      */
-    constructor(profile, filters) {
+    constructor(profile, filters, statesOffCpu) {
         this.profile = profile;
+        this.isOffCpu = profile.data.contexts.map(({ state }) => statesOffCpu.includes(state));
         this.all = emptyLane(null);
         const mask = profile.contextMask(filters);
         const weights = profile.contextWeights();
@@ -54,7 +56,7 @@ export class Lanes {
             const lane = threads.get(key) ?? emptyLane(context);
             threads.set(key, lane);
             // Under the wall event every thread has the same total: rank them by their work.
-            lane.weight += context.state === "blocked" ? weights[i] / 1e6 : weights[i];
+            lane.weight += this.isOffCpu[i] ? weights[i] / 1e6 : weights[i];
             return lane;
         });
         const byWeight = [...threads.values()].sort((a, b) => b.weight - a.weight);
@@ -72,11 +74,11 @@ export class Lanes {
         const wanted = new Set(lanes.filter((lane) => lane.bins[0]?.length !== width));
         if (!wanted.size) return;
         for (const lane of wanted) lane.bins = [new Float32Array(width), new Float32Array(width)];
-        const { contexts, unit } = this.profile.data;
+        const { unit } = this.profile.data;
         const targets = this.laneOfContext.map((own, i) =>
             (own ? [own, this.all] : [])
                 .filter((lane) => wanted.has(lane))
-                .map((lane) => lane.bins[+(contexts[i].state === "blocked")]),
+                .map((lane) => lane.bins[+this.isOffCpu[i]]),
         );
         const { time, weight, context } = this.profile.columns;
         const scale = width / (run.to - run.from);

@@ -31,6 +31,7 @@ export class Timeline {
      * @param {(owner: Context | null) => void} onThread
      */
     constructor(report, onRange, onThread) {
+        this.statesOffCpu = report.statesOffCpu;
         this.run = { from: report.from, to: Math.max(report.to, report.from + 1) };
         this.allMarks = report.marks;
         this.marks = report.marks;
@@ -77,7 +78,7 @@ export class Timeline {
      * @param {Filters} filters
      */
     show(profile, filters) {
-        this.lanes = new Lanes(profile, filters);
+        this.lanes = new Lanes(profile, filters, this.statesOffCpu);
         this.marks = this.allMarks.filter((mark) => passesFilters(mark, filters));
         const labels = byId("lane-labels", HTMLElement);
         labels.replaceChildren();

@@ -6,6 +6,7 @@ interface ReportData {
     started: number;
     from: number;
     to: number;
+    statesOffCpu: string[];
     marks: Mark[];
     events: EventData[];
 }
@@ -19,6 +20,7 @@ interface Mark {
 
 interface EventData {
     name: string;
+    title: string;
     unit: "nanoseconds" | "bytes";
     /** Whether a sample stands for the stretch of time that ends at its timestamp. */
     spans: boolean;

@@ -1,0 +1,88 @@
+// The lists of events and states. Each half expands the columns that it needs: the agent its
+// settings, the symbolizer its tables in recording/events.c. Signal-safe.
+#ifndef FORMAT_EVENTS_H
+#define FORMAT_EVENTS_H
+
+#include <stdbool.h>
+
+enum weight_kind {
+    WEIGHT_NONE,
+    WEIGHT_CPU_TIME, // nanoseconds on a CPU
+    WEIGHT_SPAN,     // elapsed nanoseconds, which end at the timestamp
+    WEIGHT_BYTES,    // estimated: they stand for weight / allocation_size allocations
+};
+
+// What a field of a sample means, where it tells samples of one stack apart.
+enum detail_kind {
+    DETAIL_NAME = 1, // a name id
+    DETAIL_CLASS,    // a size class, or a name id plus FIRST_NAMED_CLASS
+    DETAIL_VARIABLE, // an address, as a frame
+};
+
+// clang-format off
+
+// What the agent records. A row's place is its number in the dump, so new rows go last.
+// ROW(id, name, weight, whether the metadata is a frame, DETAIL(name, kind, field)...)
+#define SAMPLE_EVENTS(ROW, DETAIL)                                                  \
+    ROW(CPU, "cpu", WEIGHT_CPU_TIME, false, {0})                                    \
+    ROW(WALL, "wall", WEIGHT_SPAN, false, {0})                                      \
+    ROW(ALLOC, "alloc", WEIGHT_BYTES, false, DETAIL("class", DETAIL_CLASS, metadata)) \
+    ROW(LOCK, "lock", WEIGHT_SPAN, true, DETAIL("lock", DETAIL_VARIABLE, metadata)) \
+    ROW(MARK, "mark", WEIGHT_NONE, false, DETAIL("mark", DETAIL_NAME, metadata))    \
+    ROW(FREE, "free", WEIGHT_NONE, false, {0})
+
+// What a profile can show: the values of --event, in the order in which the default is chosen. A
+// DERIVED one is worked out from the samples of another. FIRST is RECORDED, for lists with commas.
+// (id, name, the sample event, further fields of struct profile_event_type...)
+#define PROFILE_EVENTS(FIRST, RECORDED, DERIVED)                                    \
+    FIRST(CPU, "cpu", CPU,                                                          \
+        .title = "CPU", .quantity = "CPU time",                                     \
+        .pprof = {"samples", "cpu", "cpu", "nanoseconds"})                          \
+    RECORDED(WALL, "wall", WALL,                                                    \
+        .title = "Wall clock", .quantity = "wall-clock time",                       \
+        .pprof = {"samples", "wall", "wall", "nanoseconds"},                        \
+        .if_empty = "no thread was watched for long enough")                        \
+    RECORDED(ALLOC, "alloc", ALLOC,                                                 \
+        .title = "Allocated", .quantity = "allocated memory",                       \
+        .pprof = {"alloc_objects", "alloc_space", "space", "bytes"})                \
+    DERIVED(LIVE, "live", ALLOC,                                                    \
+        .title = "Live heap", .quantity = "live memory", .is_snapshot = true,       \
+        .pprof = {"inuse_objects", "inuse_space", "space", "bytes"})                \
+    RECORDED(LOCK, "lock", LOCK,                                                    \
+        .title = "Lock waits", .quantity = "lock waits", .activity = "waiting for locks", \
+        .is_incidental = true,                                                      \
+        .pprof = {"contentions", "delay", "contentions", "count"},                  \
+        .if_empty = "no thread had to wait long for a pthread mutex or rwlock. Other kinds " \
+                    "of locks show only under the wall event")
+
+// What a thread was doing. New rows go last here too. ROW(id, name, whether it is off the CPU)
+#define SAMPLE_STATES(ROW)                                                          \
+    ROW(RUNNING, "running", false)                                                  \
+    ROW(SYSTEM_CALL, "system-call", false)                                          \
+    ROW(BLOCKED, "blocked", true)                                                   \
+    ROW(JIT, "jit", false)                                                          \
+    ROW(EXTERNAL, "external", false)                                                \
+    ROW(KERNEL, "kernel", false)     /* outside a call, as for a page fault */      \
+    ROW(RUNNABLE, "runnable", true)  /* waiting for a CPU */                        \
+    ROW(STOPPED, "stopped", true)
+
+#define ROW(id, ...) EVENT_##id,
+enum sample_event { SAMPLE_EVENTS(ROW, ) EVENT_COUNT };
+#undef ROW
+
+#define ROW(id, ...) STATE_##id,
+enum sample_state { SAMPLE_STATES(ROW) STATE_COUNT };
+#undef ROW
+
+// clang-format on
+
+_Static_assert(EVENT_COUNT <= 16 && STATE_COUNT <= 16, "a sample has four bits for each");
+
+static inline bool event_metadata_is_frame(unsigned event)
+{
+#define ROW(id, name, weight, is_frame, ...) || ((is_frame) && event == EVENT_##id)
+    return false SAMPLE_EVENTS(ROW, );
+#undef ROW
+}
+
+#endif
