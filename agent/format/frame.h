@@ -23,7 +23,12 @@ enum frame_kind {
     FRAME_RETURN,   // a return address: look up the address minus one
     FRAME_EXACT,    // an interrupted instruction, a function's entry, or data
     FRAME_CALLBACK, // where the thread left for the external callback with this entry
-    FRAME_MARKER,   // no code: the address is an enum frame_marker
+    FRAME_MARKER,   // no machine code: see frame_family()
+};
+
+// Further kinds of frames go here. The family says what a marker's 48 bits of address mean.
+enum frame_family {
+    FAMILY_MARKER, // an enum frame_marker
 };
 
 enum frame_marker {
@@ -48,6 +53,12 @@ static inline unsigned frame_module(frame_t frame)
     return (unsigned)(frame >> FRAME_ADDRESS_BITS) & FRAME_MAX_MODULE;
 }
 
+// Of a FRAME_MARKER, which has no module and keeps this in its place.
+static inline enum frame_family frame_family(frame_t frame)
+{
+    return (enum frame_family)frame_module(frame);
+}
+
 static inline uint64_t frame_address(frame_t frame)
 {
     return frame & FRAME_ADDRESS_MASK;
@@ -62,7 +73,8 @@ static inline void frame_encode(struct writer *w, frame_t frame, module_bias_fn 
 {
     unsigned module = frame_module(frame);
     writer_varint(w, (uint64_t)module << 3 | (uint64_t)frame_kind(frame) << 1);
-    writer_varint(w, frame_address(frame - (module ? bias_of(module) : 0)));
+    bool has_bias = module && frame_kind(frame) != FRAME_MARKER;
+    writer_varint(w, frame_address(frame - (has_bias ? bias_of(module) : 0)));
 }
 
 static inline frame_t frame_decode_rest(struct cursor *c, uint64_t first)

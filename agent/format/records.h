@@ -92,37 +92,56 @@ enum timer_source {
     TIMER_SOURCE_PERF = 1 << 1,
 };
 
-// Written by every flush.
+// How the values of a status field come together, over time or over processes.
+enum merge_rule {
+    MERGE_SUM,
+    MERGE_LATEST,
+    MERGE_MOST,
+    MERGE_BITS,
+};
+
+// clang-format off
+
+// The status record, which every flush writes. New fields go last.
+// FIELD(name, merge rule), or COUNT(name) for a sum that the agent's ledger keeps.
+#define STATUS_FIELDS(FIELD, COUNT)                                                               \
+    FIELD(timestamp, LATEST)                                                                      \
+    FIELD(cpu_clock_ns, LATEST)       /* the process's CPU clock */                               \
+    COUNT(active_cpu_ns)              /* CPU time charged while sampling was on */                \
+    COUNT(paused_cpu_ns)                                                                          \
+    FIELD(paused, LATEST)             /* 1 if sampling is off now */                              \
+    FIELD(timer_sources, BITS)        /* enum timer_source, for each used so far */               \
+    COUNT(threads_started)                                                                        \
+    COUNT(unsampled_cpu_ns)           /* that no stack can stand for */                           \
+    COUNT(overhead_cpu_ns)            /* used by the agent's own thread */                        \
+    COUNT(lost_samples)                                                                           \
+    COUNT(lost_cpu_ns)                                                                            \
+    COUNT(lost_frees)                 /* or overwritten: they make the live heap unreliable */    \
+    COUNT(overwritten_samples)                                                                    \
+    COUNT(overwritten_cpu_ns)                                                                     \
+    FIELD(writer_thread, BITS)        /* 1 with SAMPLER_WRITER=thread */                          \
+    FIELD(disk_wait_ns, SUM)          /* for which the dump's disk held up the host */            \
+    FIELD(longest_access_ns, MOST)    /* of any thread to that disk */                            \
+    FIELD(postponed_flushes, SUM)     /* to keep that wait within its budget */                   \
+    COUNT(active_system_ns)           /* the part of the active time in the kernel */             \
+    COUNT(thread_start_ns)            /* of the unsampled time: before threads had timers */      \
+    COUNT(in_step_cpu_ns)             /* sampled by ticks that proved in step with the work */    \
+    COUNT(handler_ns)                 /* about what taking samples cost, within their weights */  \
+    FIELD(system_clock_ns, LATEST)                                                                \
+    FIELD(children_clock_ns, LATEST)  /* of the descendants that were waited for */               \
+    FIELD(children_system_ns, LATEST)                                                             \
+    FIELD(parent_pid, LATEST)                                                                     \
+    FIELD(peak_resident_kib, LATEST)                                                              \
+    FIELD(cgroup, LATEST)             /* the inode of the one that limits it, if looked at */     \
+    FIELD(cgroup_periods, LATEST)                                                                 \
+    FIELD(cgroup_throttled_periods, LATEST)
+
+// clang-format on
+
 struct status_record {
-    uint64_t timestamp;
-    uint64_t cpu_clock_ns;  // the process's CPU clock; not a difference
-    uint64_t active_cpu_ns; // CPU time charged while sampling was on
-    uint64_t paused_cpu_ns;
-    uint64_t paused;        // 1 if sampling is off now
-    uint64_t timer_sources; // enum timer_source, for each used so far
-    uint64_t threads_started;
-    // CPU time that no stack can stand for, as when the signal was blocked.
-    uint64_t unsampled_cpu_ns;
-    uint64_t overhead_cpu_ns; // used by the agent's own thread
-    uint64_t lost_samples, lost_cpu_ns;
-    uint64_t lost_frees; // lost or overwritten: if not 0, the live heap is unreliable
-    uint64_t overwritten_samples, overwritten_cpu_ns;
-    uint64_t writer_thread;     // 1 with SAMPLER_WRITER=thread
-    uint64_t disk_wait_ns;      // elapsed time for which the dump's disk held up the host
-    uint64_t longest_access_ns; // of any thread to that disk; not a difference
-    uint64_t postponed_flushes; // to keep that wait within its budget
-    uint64_t active_system_ns;  // the part of the active time in the kernel
-    uint64_t thread_start_ns;   // the part of the unsampled time before threads had their timers
-    uint64_t in_step_cpu_ns; // sampled by ticks that perf then showed to be in step with the work
-    uint64_t handler_ns;     // about what taking samples cost; it is within their weights
-    // The rest are not differences.
-    uint64_t system_clock_ns;
-    // Of the descendants that were waited for.
-    uint64_t children_clock_ns, children_system_ns;
-    uint64_t parent_pid;
-    uint64_t peak_resident_kib;
-    // The cgroup that limits its CPU time, if that was looked at: its inode, and its counts.
-    uint64_t cgroup, cgroup_periods, cgroup_throttled_periods;
+#define DECLARE(name, ...) uint64_t name;
+    STATUS_FIELDS(DECLARE, DECLARE)
+#undef DECLARE
 };
 
 // CPU time that threads used after their last sample, or without ever being sampled.

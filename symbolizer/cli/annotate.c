@@ -47,9 +47,11 @@ static int annotate(const struct listing_options *options, const struct selectio
                       name);
         return STATUS_USAGE;
     }
-    struct recording_request request = {
-        .paths = line->operands + 1, .path_count = line->operand_count - 1, .selection = selection};
-    struct profile *profile = profile_load(&request, &err);
+    struct recording_request request = {.paths = line->operands + 1,
+                                        .path_count = line->operand_count - 1,
+                                        .needs = needs_only(0),
+                                        .selection = selection};
+    struct profile *profile = assessed_profile_load(&request, &err);
     if (!profile)
         return command_fail(&err);
     struct canvas canvas = canvas_for(stdout);
@@ -57,7 +59,7 @@ static int annotate(const struct listing_options *options, const struct selectio
     bool shown = lookup_function(profile, &options->view, name, &function, &err) &&
                  listing_print(profile, options, function, &canvas, &err);
     if (!shown)
-        health_warn(&profile->health);
+        health_warn(profile->health);
     profile_destroy(profile);
     return shown ? STATUS_DONE : command_fail(&err);
 }

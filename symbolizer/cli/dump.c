@@ -1,12 +1,13 @@
 #include "cli/selectors.h"
+#include "health/assess.h"
 #include "inspect/samples.h"
 
 static bool dump(struct recording *recording, bool with_frees, struct error *err)
 {
-    struct profile *profile = profile_build(recording, PROFILE_DEFAULT, err);
+    struct profile *profile = assessed_profile(recording, PROFILE_DEFAULT, err);
     if (!profile)
         return false;
-    health_warn(&profile->health);
+    health_warn(profile->health);
     profile_destroy(profile);
     return samples_write_json(recording, with_frees, stdout, err);
 }
@@ -23,8 +24,10 @@ static int run_dump(const struct command *command, int argc, char **argv)
         {"Options", specs, &with_frees}, SELECTOR_GROUPS(&selection), {0}};
     struct command_line line = {.max_operands = ANY_NUMBER};
     if (options_parse(command, argc, argv, groups, &line)) {
-        struct recording_request request = {
-            .paths = line.operands, .path_count = line.operand_count, .selection = &selection};
+        struct recording_request request = {.paths = line.operands,
+                                            .path_count = line.operand_count,
+                                            .selection = &selection,
+                                            .needs = needs_only(0)};
         struct error err;
         struct recording *recording = recording_open(&request, &err);
         if (!recording || !dump(recording, with_frees, &err))

@@ -153,10 +153,11 @@ static void check_devtools_ending(const struct export_options *options, enum pro
 static bool export_recording(struct export_options *options, struct recording *recording,
                              struct error *err)
 {
-    struct profile *profiles[PROFILE_EVENT_END] = {profile_build(recording, PROFILE_DEFAULT, err)};
+    struct profile *profiles[PROFILE_EVENT_END] = {
+        assessed_profile(recording, PROFILE_DEFAULT, err)};
     if (!profiles[0])
         return false;
-    health_warn(&profiles[0]->health);
+    health_warn(profiles[0]->health);
     check_devtools_ending(options, profiles[0]->event);
     size_t count = 1;
     bool wants_all =
@@ -165,7 +166,7 @@ static bool export_recording(struct export_options *options, struct recording *r
     FOR_EACH_PROFILE_EVENT (event)
         if (done && wants_all && event != profiles[0]->event &&
             recording_has_event(recording, event))
-            done = (profiles[count++] = profile_build(recording, event, err)) != NULL;
+            done = (profiles[count++] = assessed_profile(recording, event, err)) != NULL;
 
     memcpy(options->request.profiles, profiles, sizeof profiles);
     options->request.profile_count = count;
@@ -188,7 +189,7 @@ static int export_files(const struct command *command, struct export_options *op
         return command_fail(&err);
     }
     struct recording_request request = {line->operands, line->operand_count, &options->selection,
-                                        .keep_samples = options->format->needs_samples};
+                                        .needs.samples = options->format->needs_samples};
     struct recording *recording = recording_open(&request, &err);
     bool done = recording && export_recording(options, recording, &err);
     recording_close(recording);

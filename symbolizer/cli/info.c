@@ -4,12 +4,12 @@
 static int describe(const struct recording_request *request, bool as_json)
 {
     struct error err;
-    struct profile *profile = profile_load(request, &err);
+    struct profile *profile = assessed_profile_load(request, &err);
     if (!profile)
         return command_fail(&err);
     (as_json ? info_write_json : info_print)(profile->owned_recording, profile, stdout);
-    if (as_json && profile->health.run.damaged_chunks)
-        health_warn(&profile->health);
+    if (as_json && profile->health->run.damaged_chunks)
+        health_warn(profile->health);
     profile_destroy(profile);
     return STATUS_DONE;
 }
@@ -25,8 +25,10 @@ static int run_info(const struct command *command, int argc, char **argv)
     struct option_group groups[] = {{"Options", specs, &as_json}, LOOKUP_GROUP(&selection), {0}};
     struct command_line line = {.max_operands = ANY_NUMBER};
     if (options_parse(command, argc, argv, groups, &line)) {
-        struct recording_request request = {
-            .paths = line.operands, .path_count = line.operand_count, .selection = &selection};
+        struct recording_request request = {.paths = line.operands,
+                                            .path_count = line.operand_count,
+                                            .selection = &selection,
+                                            .needs = needs_only(0)};
         line.status = describe(&request, as_json);
     }
     selection_free(&selection);

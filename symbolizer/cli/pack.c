@@ -1,4 +1,4 @@
-#include "symbols/pack.h"
+#include "pack/pack.h"
 #include "base/units.h"
 #include "cli/selectors.h"
 #include "dump/set.h"

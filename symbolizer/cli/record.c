@@ -8,7 +8,7 @@
 #include "launch/obstacles.h"
 #include "launch/preload.h"
 #include "launch/written.h"
-#include "symbols/pack.h"
+#include "pack/pack.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -56,7 +56,7 @@ static bool show(const struct profile *profile, const struct recording *recordin
     if (typed) {
         kind = options->callers ? TREE_CALLERS : TREE_CALLEES;
         if (!lookup_function(profile, &options->view, typed, &function, err)) {
-            health_warn(&profile->health);
+            health_warn(profile->health);
             return false;
         }
     }
@@ -94,9 +94,12 @@ static int report(const struct command *command, struct report_options *options,
 
     struct error err;
     struct recording_request request = {
-        .paths = line->operands, .path_count = line->operand_count, .selection = selection};
+        .paths = line->operands,
+        .path_count = line->operand_count,
+        .selection = selection,
+        .needs = needs_only(options->view.grouping > BY_MODULE ? EVERY_TRAIT : 0)};
     struct recording *recording = recording_open(&request, &err);
-    struct profile *profile = recording ? profile_build(recording, PROFILE_DEFAULT, &err) : NULL;
+    struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, &err) : NULL;
     bool shown = profile && show(profile, recording, options, &err);
     profile_destroy(profile);
     recording_close(recording);

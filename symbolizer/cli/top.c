@@ -96,7 +96,7 @@ static bool run_in_batch(struct top_view *view, const struct top_options *option
     for (uint64_t shown = 1;; shown++) {
         struct canvas canvas = canvas_for(stdout);
         top_view_draw(view, &canvas);
-        if (shown == options->count || !view->profile->health.is_running)
+        if (shown == options->count || !view->profile->health->is_running)
             return true;
         canvas_blank_line(&canvas);
         if (fflush(stdout) != 0)

@@ -2,7 +2,7 @@
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
-#include "profile/profile.h"
+#include "health/assess.h"
 
 // What may stand above the functions as a root frame, from the outside in.
 enum export_group {
@@ -30,7 +30,7 @@ struct export_format {
     const char *name; // NULL ends the table
     export_writer *write;
     const char *endings[3]; // of file names that imply it
-    bool needs_samples;     // profiles must be loaded with keep_samples
+    bool needs_samples;     // profiles must be loaded with needs.samples
     bool takes_every_event, takes_groups, is_binary;
 };
 

@@ -181,7 +181,7 @@ static void write_event(struct json *json, const struct profile *profile)
     json_string(json, "unit", profile_event_unit(profile->event));
     json_string(json, "title", profile_events[profile->event].title);
     json_bool(json, "spans", profile_event_source(profile->event)->weight == WEIGHT_SPAN);
-    write_health(json, &profile->health);
+    write_health(json, profile->health);
     write_code(&w);
     write_contexts(&w);
     write_columns(&w);

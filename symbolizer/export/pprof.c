@@ -190,8 +190,8 @@ static void add_description(struct pprof *p, const struct export_request *reques
     protobuf_number(&p->message, TOP_DURATION, profile->end_ns - profile->begin_ns);
     if (request->with_command_line)
         protobuf_number(&p->message, TOP_COMMENT, string_id(p, profile->command_line));
-    for (size_t i = 0; i < profile->health.warnings.count; i++)
-        protobuf_number(&p->message, TOP_COMMENT, string_id(p, profile->health.warnings.items[i]));
+    for (size_t i = 0; i < profile->health->warnings.count; i++)
+        protobuf_number(&p->message, TOP_COMMENT, string_id(p, profile->health->warnings.items[i]));
 
     // The first mapping is taken for the program.
     for (uint32_t i = 0; i < profile->modules.count && !p->mappings.keys.count; i++)

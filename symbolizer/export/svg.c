@@ -73,11 +73,11 @@ void svg_write(const struct export_request *request, FILE *out)
                              profile_events[profile->event].quantity);
     struct flame_svg graph = {&tree, title, .describe = describe, .context = &colouring};
     struct buffer summary = {0};
-    for (size_t i = 0; i < profile->health.summary.count; i++)
-        buffer_printf(&summary, "%s%s", i ? ", " : "", profile->health.summary.items[i]);
+    for (size_t i = 0; i < profile->health->summary.count; i++)
+        buffer_printf(&summary, "%s%s", i ? ", " : "", profile->health->summary.items[i]);
     array_push(&graph.captions, buffer_text(&summary));
-    for (size_t i = 0; i < profile->health.warnings.count; i++)
-        array_push(&graph.captions, profile->health.warnings.items[i]);
+    for (size_t i = 0; i < profile->health->warnings.count; i++)
+        array_push(&graph.captions, profile->health->warnings.items[i]);
     add_legend(&graph, &colouring);
     flame_svg_write(&graph, out);
 

@@ -1,6 +1,4 @@
-#include "health/diagnosis.h"
-
-#include "health/figures.h"
+#include "health/parts.h"
 
 #include <inttypes.h>
 
@@ -134,11 +132,25 @@ static void diagnose_children(const struct diagnosis *d)
                       format_duration(run->unrecorded_cpu_ns).text);
 }
 
+// Those processes have a warning of their own.
+static uint64_t time_without_cpu_event(const struct catalog *catalog)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < catalog->images.count; i++) {
+        const struct image *image = &catalog->images.items[i];
+        if (image->has_record && !image_asked_for(image, PROFILE_CPU) && image->next == NO_INDEX)
+            sum += excess(image->startup_ns + image->status.active_cpu_ns + image->exit_ns,
+                          image->recorded_cpu_ns + image->status.overhead_cpu_ns);
+    }
+    return sum;
+}
+
 static void diagnose_balance(const struct diagnosis *d)
 {
     const struct run_figures *run = d->run;
     uint64_t explained = run->sampled_cpu_ns + run->overhead_cpu_ns + run->lost_cpu_ns +
-                         run->overwritten_cpu_ns + run->unseen_cpu_ns + run->unrecorded_cpu_ns;
+                         run->overwritten_cpu_ns + run->unseen_cpu_ns + run->unrecorded_cpu_ns +
+                         time_without_cpu_event(&d->recording->catalog);
     uint64_t missing = excess(run->actual_cpu_ns, explained);
     uint64_t surplus = excess(run->sampled_cpu_ns, run->actual_cpu_ns);
     if (is_large(surplus, run->actual_cpu_ns, BAD_MISSING_CPU))
@@ -158,8 +170,11 @@ static void diagnose_balance(const struct diagnosis *d)
                       format_duration(missing).text, format_count(run->threads).text);
         return;
     }
+    const struct catalog *catalog = &d->recording->catalog;
     bool may_be_unwritten = d->recording->is_running || has_outcome(d->recording, OUTCOME_KILLED) ||
-                            run->damaged_chunks || d->recording->catalog.runs.items[0].is_excerpt;
+                            run->damaged_chunks;
+    for (size_t i = 0; i < catalog->runs.count; i++)
+        may_be_unwritten |= catalog->runs.items[i].is_excerpt;
     diagnosis_add(d, d->recording->is_running ? d->notes : d->warnings,
                   "%s of the CPU time (%s) is in no sample. %s",
                   format_percent(missing, run->actual_cpu_ns).text, format_duration(missing).text,

@@ -1,28 +1,14 @@
 // What a slow disk did to the program and to its profile.
-#include "health/diagnosis.h"
+#include "health/parts.h"
 
 // Shorter waits are those of any disk.
 #define NOTABLE_WAIT_NS (100 * NS_PER_MS)
 #define NOTABLE_WAIT_SHARE 0.02
 #define NOTABLE_ACCESS_NS NS_PER_SECOND
 
-static struct status_record disk_figures(const struct catalog *catalog)
-{
-    struct status_record sum = {0};
-    for (size_t i = 0; i < catalog->images.count; i++) {
-        const struct status_record *status = &catalog->images.items[i].status;
-        sum.writer_thread |= status->writer_thread;
-        sum.disk_wait_ns += status->disk_wait_ns;
-        sum.postponed_flushes += status->postponed_flushes;
-        if (status->longest_access_ns > sum.longest_access_ns)
-            sum.longest_access_ns = status->longest_access_ns;
-    }
-    return sum;
-}
-
 void diagnose_disk(const struct diagnosis *d)
 {
-    struct status_record disk = disk_figures(&d->recording->catalog);
+    struct status_record disk = d->run->status;
     bool has_lost = d->run->lost_samples && disk.longest_access_ns >= NOTABLE_WAIT_NS;
     bool has_waited = disk.disk_wait_ns >= NOTABLE_WAIT_NS &&
                       (disk.postponed_flushes ||

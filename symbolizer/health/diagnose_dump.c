@@ -1,6 +1,6 @@
-#include "health/diagnosis.h"
+#include "health/parts.h"
 
-#include "health/figures.h"
+#include "health/pauses.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -38,7 +38,7 @@ static void diagnose_damage(const struct diagnosis *d)
     size_t named = 0;
     for (size_t i = 0; i < recording->files.files.count && named < MAX_FILES_NAMED; i++)
         named += diagnose_file(d, &recording->files.files.items[i]);
-    uint64_t malformed = recording->tally.malformed_records + recording->malformed_packed_records;
+    uint64_t malformed = recording->reader->malformed_records;
     if (malformed)
         diagnosis_add(d, d->warnings,
                       "The dump is damaged: %" PRIu64 " record%s could not be read in full.",
@@ -73,7 +73,7 @@ static void pass_on_agent_warnings(const struct diagnosis *d)
         diagnosis_add(d, d->warnings, "The agent had more to say; 'sampler info' lists it all.");
 }
 
-// "app (12)", "app (12) and 3 other processes", or NULL if none ended that way.
+// NULL if none ended that way.
 static const char *name_processes(const struct diagnosis *d, enum process_outcome outcome)
 {
     const struct catalog *catalog = &d->recording->catalog;
@@ -81,10 +81,22 @@ static const char *name_processes(const struct diagnosis *d, enum process_outcom
     for (size_t i = 0; i < catalog->processes.count; i++)
         if (process_outcome(d->recording, i) == outcome && count++ == 0)
             first = i;
-    if (count <= 1)
-        return count ? process_label(d, first) : NULL;
-    return arena_printf(&d->profile->arena, "%s and %zu other process%s", process_label(d, first),
-                        count - 1, count == 2 ? "" : "es");
+    return count ? processes_label(d, first, count) : NULL;
+}
+
+// What the processes that were killed took with them.
+static const char *name_loss(const struct diagnosis *d)
+{
+    const struct catalog *catalog = &d->recording->catalog;
+    bool has_flushed = false, has_overwritten = false;
+    for (size_t i = 0; i < catalog->processes.count; i++) {
+        const struct image *last = &catalog->images.items[catalog->processes.items[i].last_image];
+        if (process_outcome(d->recording, i) == OUTCOME_KILLED)
+            *(last->record.flags & PROCESS_OVERWRITES ? &has_overwritten : &has_flushed) = true;
+    }
+    return !has_overwritten ? "any samples since the last flush are missing"
+           : has_flushed ? "any samples since the last flush, or in a flight recorder, are missing"
+                         : "what the flight recorder held is missing";
 }
 
 // `record` knows how its command ended, which tells enough if no other process is unfinished.
@@ -109,10 +121,18 @@ static const char *explain_abrupt_end(const struct diagnosis *d)
 // With the root of a rotating run, a reader expects all of it.
 static void diagnose_missing_start(const struct diagnosis *d)
 {
-    const struct run *run = &d->recording->catalog.runs.items[0];
-    const struct image *first = recording_first_image(d->recording);
-    if (run->is_rotated && !run->is_excerpt && first->has_record && !first->has_beginning &&
-        d->recording->window_ns == 0)
+    const struct catalog *catalog = &d->recording->catalog;
+    const struct run *run = NULL, *previous = NULL;
+    for (size_t i = 0; i < catalog->processes.count && !run; i++) {
+        uint32_t image = catalog->processes.items[i].first_image;
+        const struct image *first = &catalog->images.items[image];
+        const struct run *own = catalog_run_of(catalog, image);
+        if (own != previous && own->is_rotated && !own->is_excerpt && first->has_record &&
+            !first->has_beginning)
+            run = own;
+        previous = own;
+    }
+    if (run && d->recording->window_ns == 0)
         diagnosis_add(
             d, d->notes,
             "The run's earliest files are gone, as with SAMPLER_KEEP. These begin after "
@@ -123,11 +143,8 @@ static void diagnose_missing_start(const struct diagnosis *d)
 static void diagnose_endings(const struct diagnosis *d)
 {
     const char *names = name_processes(d, OUTCOME_KILLED);
-    bool overwrites = recording_first_image(d->recording)->record.flags & PROCESS_OVERWRITES;
     if (names)
-        diagnosis_add(d, d->warnings, "%s %s, so %s.", names, explain_abrupt_end(d),
-                      overwrites ? "what the flight recorder held is missing"
-                                 : "any samples since the last flush are missing");
+        diagnosis_add(d, d->warnings, "%s %s, so %s.", names, explain_abrupt_end(d), name_loss(d));
     else if (d->run->processes == 0 && !d->recording->is_running)
         diagnosis_add(d, d->warnings, "The dump holds no process: it ends before the first.");
     if ((names = name_processes(d, OUTCOME_UNFOLLOWED_EXEC)))
@@ -137,7 +154,7 @@ static void diagnose_endings(const struct diagnosis *d)
                       names);
     if (d->recording->is_running && d->recording->window_ns == 0)
         diagnosis_add(d, d->notes, "The run is still going%s.",
-                      d->profile->health.is_paused ? ", with sampling paused" : "");
+                      d->health->is_paused ? ", with sampling paused" : "");
 }
 
 void diagnose_dump(const struct diagnosis *d)
@@ -147,4 +164,8 @@ void diagnose_dump(const struct diagnosis *d)
     pass_on_agent_warnings(d);
     diagnose_endings(d);
     diagnose_missing_start(d);
+    if (has_unanswered_pause(d->recording))
+        diagnosis_add(d, d->notes,
+                      "A process has written nothing since 'sampler pause'. If it was sampling, "
+                      "its flight recorder is written when it next computes: look again then.");
 }

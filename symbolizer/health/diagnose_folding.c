@@ -1,5 +1,5 @@
 // Explains the names of folded code, and says where code may have been folded unseen.
-#include "health/diagnosis.h"
+#include "health/parts.h"
 
 #include <string.h>
 

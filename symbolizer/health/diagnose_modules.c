@@ -1,4 +1,4 @@
-#include "health/diagnosis.h"
+#include "health/parts.h"
 
 #define NOTABLE_SHARE 0.01
 #define BAD_UNNAMED 0.05
@@ -56,8 +56,7 @@ static void name_those_without_debug_info(const struct diagnosis *d,
                           module->status == MODULE_STATUS_STRIPPED ? "stripped, " : "",
                           format_percent(module->self_weight, profile->total.weight).text);
     }
-    bool lacks_names =
-        share_of(profile->health.unnamed_samples, profile->health.samples) >= BAD_UNNAMED;
+    bool lacks_names = share_of(d->health->unnamed_samples, d->health->samples) >= BAD_UNNAMED;
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (names.size)
         diagnosis_add(d, d->notes,

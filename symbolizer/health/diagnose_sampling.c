@@ -1,4 +1,4 @@
-#include "health/diagnosis.h"
+#include "health/parts.h"
 
 #include <inttypes.h>
 
@@ -76,25 +76,16 @@ static void diagnose_live_heap(const struct diagnosis *d)
     }
 }
 
-static uint64_t least_depth(const struct catalog *catalog)
-{
-    uint64_t least = SAMPLE_MAX_DEPTH;
-    for (size_t i = 0; i < catalog->images.count; i++) {
-        uint64_t depth = catalog->images.items[i].record.depth;
-        least = depth && depth < least ? depth : least;
-    }
-    return least;
-}
-
 static void diagnose_stacks(const struct diagnosis *d)
 {
-    const struct health *health = &d->profile->health;
+    const struct health *health = d->health;
     if (share_of(health->truncated_samples, health->samples) >= BAD_STACKS)
         diagnosis_add(d, d->warnings,
                       "%s of the stacks were deeper than %" PRIu64 " frames and lack their outer "
                       "ones; they show under [truncated]. SAMPLER_DEPTH goes up to %d.",
                       format_percent(health->truncated_samples, health->samples).text,
-                      least_depth(&d->recording->catalog), SAMPLE_MAX_DEPTH);
+                      d->settings.depth.least ? d->settings.depth.least : SAMPLE_MAX_DEPTH,
+                      SAMPLE_MAX_DEPTH);
     if (share_of(health->broken_samples, health->samples) >= BAD_STACKS)
         diagnosis_add(d, d->warnings,
                       "%s of the stacks could not be unwound to their start; they show under "
@@ -106,7 +97,7 @@ static void diagnose_stacks(const struct diagnosis *d)
 static void diagnose_few_samples(const struct diagnosis *d)
 {
     const struct run_figures *run = d->run;
-    uint64_t samples = d->profile->health.samples;
+    uint64_t samples = d->health->samples;
     if (samples == 0 || samples >= FEW_SAMPLES)
         return;
     // A process that was killed took its last CPU time with it.

@@ -1,31 +1,20 @@
-#include "health/diagnosis.h"
+#include "health/parts.h"
 
 #include <inttypes.h>
 
 // Shares from which a flaw can change what a reader concludes.
 #define BAD_IN_STEP 0.05
 #define BAD_UNSAMPLED_CPU 0.10
-#define BAD_RATE 0.8
 #define NOTABLE_SHARE 0.10
 
-#define PERF_SETTINGS \
-    "kernel.perf_event_paranoid, the container's seccomp profile and SAMPLER_TIMER"
-
-enum {
-    FEWEST_SAMPLES_FOR_RATE = 10
-};
-
-static bool has_used_perf(const struct recording *recording)
+static bool has_used_perf(const struct diagnosis *d)
 {
-    uint64_t sources = 0;
-    for (size_t i = 0; i < recording->catalog.images.count; i++)
-        sources |= recording->catalog.images.items[i].status.timer_sources;
-    return sources & TIMER_SOURCE_PERF;
+    return d->run->status.timer_sources & TIMER_SOURCE_PERF;
 }
 
 static const char *advise_perf(const struct diagnosis *d)
 {
-    return has_used_perf(d->recording)
+    return has_used_perf(d)
                ? "SAMPLER_TIMER=perf samples a thread independently from the first tick that it "
                  "meets."
                : "perf_event would sample it independently, but was not used; see " PERF_SETTINGS
@@ -41,7 +30,7 @@ static const char *name_thread(const struct diagnosis *d, uint32_t index)
 static void diagnose_lockstep(const struct diagnosis *d)
 {
     const struct run_figures *run = d->run;
-    struct cadence_verdict verdict = cadence_judge(&d->recording->tally.cadence);
+    struct cadence_verdict verdict = d->recording->cadence;
     if (is_large(run->in_step_cpu_ns, run->sampled_cpu_ns, BAD_IN_STEP))
         diagnosis_add(d, d->warnings,
                       "Shares may be wrong: %s of the CPU time%s%s%s ran in step with the kernel's "
@@ -68,9 +57,9 @@ static void diagnose_stackless_time(const struct diagnosis *d)
                       "it. That happens to periodic work in step with the tick, to very short "
                       "threads, and while the signal is blocked or the agent steps aside. %s",
                       format_percent(stackless, run->sampled_cpu_ns).text,
-                      run->requested_hz < run->tick_hz
+                      d->settings.requested_hz.least < run->tick_hz
                           ? "A higher SAMPLER_FREQUENCY helps with short threads."
-                      : has_used_perf(d->recording)
+                      : has_used_perf(d)
                           ? "Only ticks sample time in the kernel, whatever SAMPLER_FREQUENCY is."
                           : "A higher SAMPLER_FREQUENCY does not help; periodic work needs "
                             "perf_event, which was not used: see " PERF_SETTINGS ".");
@@ -81,33 +70,11 @@ static void diagnose_stackless_time(const struct diagnosis *d)
                       format_percent(run->estimated_cpu_ns, run->sampled_cpu_ns).text);
 }
 
-static void diagnose_rate(const struct diagnosis *d)
-{
-    const struct run_figures *run = d->run;
-    if (run->cpu_samples < FEWEST_SAMPLES_FOR_RATE ||
-        share_of(run->effective_hz, run->requested_hz) >= BAD_RATE || run->requested_hz == 0)
-        return;
-    bool is_above_tick = run->requested_hz > run->tick_hz;
-    bool needs_perf = is_above_tick && !has_used_perf(d->recording);
-    diagnosis_add(d, needs_perf ? d->warnings : d->notes,
-                  "The rate was %" PRIu64 " Hz, not the %" PRIu64
-                  " Hz asked for: %s. The total is still right.",
-                  run->effective_hz, run->requested_hz,
-                  needs_perf ? "more than the kernel's tick takes perf_event, which was not used; "
-                               "see " PERF_SETTINGS
-                  : is_above_tick ? "time in the kernel and a thread's first milliseconds are "
-                                    "sampled only at the tick, and slow samples are spaced out"
-                                  : "a long system call gives only one sample, and threads can run "
-                                    "between the kernel's ticks");
-}
-
 // Under wall too, the stacks of running threads come from ticks.
 void diagnose_ticks(const struct diagnosis *d)
 {
     if (d->profile->event == PROFILE_CPU || d->profile->event == PROFILE_WALL)
         diagnose_lockstep(d);
-    if (d->profile->event == PROFILE_CPU) {
+    if (d->profile->event == PROFILE_CPU)
         diagnose_stackless_time(d);
-        diagnose_rate(d);
-    }
 }

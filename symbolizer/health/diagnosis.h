@@ -1,20 +1,24 @@
-// Puts a profile's health into words.
+// What every part of a diagnosis works with.
 #ifndef HEALTH_DIAGNOSIS_H
 #define HEALTH_DIAGNOSIS_H
 
-#include "health/figures.h"
-
-// Completes profile->health, whose counts of the selected samples are already there.
-void diagnose(struct profile *profile, const struct recording *recording);
+#include "health/health.h"
+#include "health/outcome.h"
+#include "profile/profile.h"
+#include "recording/settings.h"
 
 // Less time than a few ticks says nothing.
 #define LEAST_NOTABLE_NS (25 * NS_PER_MS)
 
-// The parts of it, each in a file of its own.
+#define PERF_SETTINGS \
+    "kernel.perf_event_paranoid, the container's seccomp profile and SAMPLER_TIMER"
+
 struct diagnosis {
     struct profile *profile;
     const struct recording *recording;
+    const struct health *health;
     const struct run_figures *run;
+    struct recorded_settings settings; // of the processes that recorded the event
     struct text_list *summary, *warnings, *notes;
 };
 
@@ -24,21 +28,7 @@ void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char
 bool is_large(uint64_t part_ns, uint64_t whole_ns, double share);
 // "app (12)"
 const char *process_label(const struct diagnosis *d, size_t process);
-// Whether any process ended that way.
-bool has_outcome(const struct recording *recording, enum process_outcome outcome);
-// The state of the files, and how the processes ended.
-void diagnose_dump(const struct diagnosis *d);
-// What the kernel charged that the profile does not show, and the other way round.
-void diagnose_books(const struct diagnosis *d);
-// Whether the ticks were a fair sample.
-void diagnose_ticks(const struct diagnosis *d);
-// What the samples miss.
-void diagnose_sampling(const struct diagnosis *d);
-// What a slow disk cost.
-void diagnose_disk(const struct diagnosis *d);
-// What has no names or no lines.
-void diagnose_modules(const struct diagnosis *d);
-// What has several names.
-void diagnose_folding(const struct diagnosis *d);
+// "app (12) and 3 other processes"
+const char *processes_label(const struct diagnosis *d, size_t first, size_t count);
 
 #endif

@@ -62,43 +62,8 @@ static void write_texts(struct json *json, const char *key, const struct text_li
 
 void health_write_json(const struct health *health, struct json *json)
 {
-#define WRITE(figure) json_uint(json, #figure, health->run.figure)
-    WRITE(processes);
-    WRITE(threads);
-    WRITE(unclean_processes);
-    WRITE(samples);
-    WRITE(cpu_samples);
-    WRITE(ignored_samples);
-    WRITE(marks);
-    WRITE(lost_samples);
-    WRITE(truncated_samples);
-    WRITE(broken_samples);
-    WRITE(overwritten_samples);
-    WRITE(lost_frees);
-    WRITE(sampled_cpu_ns);
-    WRITE(actual_cpu_ns);
-    WRITE(user_cpu_ns);
-    WRITE(system_cpu_ns);
-    WRITE(unseen_cpu_ns);
-    WRITE(unrecorded_cpu_ns);
-    WRITE(estimated_cpu_ns);
-    WRITE(unsampled_cpu_ns);
-    WRITE(startup_cpu_ns);
-    WRITE(exit_cpu_ns);
-    WRITE(in_step_cpu_ns);
-    WRITE(handler_cpu_ns);
-    WRITE(overhead_cpu_ns);
-    WRITE(lost_cpu_ns);
-    WRITE(overwritten_cpu_ns);
-    WRITE(paused_cpu_ns);
-    WRITE(quota_periods);
-    WRITE(throttled_periods);
-    WRITE(requested_hz);
-    WRITE(effective_hz);
-    WRITE(tick_hz);
-    WRITE(damaged_chunks);
-    WRITE(damaged_bytes);
-    WRITE(duration_ns);
+#define WRITE(name, ...) json_uint(json, #name, health->run.name);
+    RUN_FIGURES(WRITE, WRITE)
 #undef WRITE
     json_uint(json, "unnamed_samples", health->unnamed_samples);
     json_bool(json, "running", health->is_running);

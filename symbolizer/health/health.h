@@ -6,27 +6,10 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "health/figures.h"
 
 enum {
     HEALTH_MAX_AGENT_WARNINGS = 5 // among a profile's warnings
-};
-
-// Of the whole run, whatever is selected. docs/reference.md explains each under its name.
-struct run_figures {
-    uint64_t processes, threads, unclean_processes;
-    uint64_t samples, cpu_samples, ignored_samples, marks;
-    uint64_t lost_samples, truncated_samples, broken_samples, overwritten_samples, lost_frees;
-    uint64_t sampled_cpu_ns, actual_cpu_ns;
-    uint64_t user_cpu_ns, system_cpu_ns;       // the two parts of actual_cpu_ns, or both 0
-    uint64_t unseen_cpu_ns, unrecorded_cpu_ns; // parts of it that no record shows
-    uint64_t estimated_cpu_ns, unsampled_cpu_ns, startup_cpu_ns; // parts of sampled_cpu_ns
-    uint64_t exit_cpu_ns, in_step_cpu_ns;                        // likewise
-    uint64_t handler_cpu_ns;                                     // likewise
-    uint64_t quota_periods, throttled_periods;
-    uint64_t overhead_cpu_ns, lost_cpu_ns, overwritten_cpu_ns, paused_cpu_ns;
-    uint64_t requested_hz, effective_hz, tick_hz;
-    uint64_t damaged_chunks, damaged_bytes;
-    uint64_t duration_ns;
 };
 
 struct health {

@@ -3,7 +3,9 @@
 #ifndef INSPECT_INFO_H
 #define INSPECT_INFO_H
 
-#include "health/figures.h"
+#include "health/assess.h"
+#include "health/outcome.h"
+#include "recording/settings.h"
 
 void info_print(const struct recording *recording, const struct profile *profile, FILE *out);
 void info_write_json(const struct recording *recording, const struct profile *profile, FILE *out);

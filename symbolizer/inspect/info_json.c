@@ -52,7 +52,7 @@ static void write_events(const struct recording *recording, struct json *json)
     FOR_EACH_PROFILE_EVENT (event) {
         if (!info_lists_event(recording, event))
             continue;
-        const struct event_total *total = &recording->tally.totals[profile_events[event].source];
+        const struct event_total *total = &recording->census.totals[profile_events[event].source];
         json_begin_object(json, profile_event_name(event));
         json_uint(json, "samples", total->samples);
         json_uint(json, "weight", total->weight);
@@ -139,10 +139,11 @@ void info_write_json(const struct recording *recording, const struct profile *pr
     json_uint(&json, "start_monotonic_ns", catalog->runs.items[0].start_monotonic_ns);
     json_bool(&json, "finished", is_finished(recording));
     json_string(&json, "timers", info_timers(catalog));
-    json_uint(&json, "depth", first->record.depth);
-    json_uint(&json, "alloc_interval", first->record.alloc_interval);
+    json_uint(&json, "depth", settings_of_event(catalog, PROFILE_DEFAULT).depth.least);
+    json_uint(&json, "alloc_interval",
+              settings_of_event(catalog, PROFILE_ALLOC).alloc_interval.most);
     write_events(recording, &json);
-    health_write_json(&profile->health, &json);
+    health_write_json(profile->health, &json);
     json_uint(&json, "runs", recording->catalog.runs.count);
     write_files(&recording->files, &json);
 

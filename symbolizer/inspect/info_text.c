@@ -41,7 +41,7 @@ static void print_events(const struct recording *recording, const struct run_fig
     FOR_EACH_PROFILE_EVENT (event) {
         if (!info_lists_event(recording, event))
             continue;
-        const struct event_total *total = &recording->tally.totals[profile_events[event].source];
+        const struct event_total *total = &recording->census.totals[profile_events[event].source];
         uint64_t weight = event == PROFILE_CPU ? run->sampled_cpu_ns : total->weight;
         print_field(out, label, "%s %s, for %s", format_count(total->samples).text,
                     profile_event_name(event), format_weight(event, weight).text);
@@ -76,8 +76,9 @@ static void print_cpu_time(const struct run_figures *run, FILE *out)
 
 static void print_run(const struct recording *recording, const struct profile *profile, FILE *out)
 {
-    const struct run_figures *run = &profile->health.run;
+    const struct run_figures *run = &profile->health->run;
     const struct image *first = recording_first_image(recording);
+    struct recorded_settings settings = settings_of_event(&recording->catalog, PROFILE_DEFAULT);
     const char *timers = info_timers(&recording->catalog);
     print_files(&recording->files, out);
     if (recording->catalog.runs.count > 1)
@@ -90,8 +91,9 @@ static void print_run(const struct recording *recording, const struct profile *p
                 format_duration(run->duration_ns).text, format_count(run->processes).text,
                 run->processes == 1 ? "" : "es", format_count(run->threads).text,
                 plural(run->threads));
-    print_field(out, "Settings:", "%" PRIu64 " Hz asked, %" PRIu64 " frames deep%s%s",
-                run->requested_hz, first->record.depth, *timers ? ", timers: " : "", timers);
+    print_field(out, "Settings:", "%s Hz asked, %s frames deep%s%s",
+                format_setting(settings.requested_hz).text, format_setting(settings.depth).text,
+                *timers ? ", timers: " : "", timers);
     print_events(recording, run, out);
     print_cpu_time(run, out);
 }
@@ -174,8 +176,7 @@ void info_print(const struct recording *recording, const struct profile *profile
 {
     print_run(recording, profile, out);
     fputc('\n', out);
-    health_print(&profile->health, out, terminal_columns(out, SIZE_MAX),
-                 terminal_wants_colour(out));
+    health_print(profile->health, out, terminal_columns(out, SIZE_MAX), terminal_wants_colour(out));
     const struct interner *warnings = &recording->catalog.warnings;
     for (uint32_t i = HEALTH_MAX_AGENT_WARNINGS; i < warnings->keys.count; i++)
         print_field(out, "Agent:", "%s", interner_text(warnings, i));

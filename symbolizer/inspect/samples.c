@@ -1,5 +1,6 @@
 #include "inspect/samples.h"
 
+#include "base/json.h"
 #include "profile/filter.h"
 #include "recording/details.h"
 
@@ -9,19 +10,15 @@ struct sample_writer {
     bool with_frees;
     struct filter filter;
     struct json json;
-    struct weights weights; // taken anew, to know each sample's pool
-    struct scales scales;
 
     // Of the sample at hand.
-    uint32_t image, thread;
-    uint64_t profile_weight;
-    struct id_list recorded, shown;
-    bool is_repaired;
+    const struct reading *reading;
+    struct shown_stack stack;
 };
 
 static void write_address(struct sample_writer *w, const char *key, frame_t frame)
 {
-    json_hex(&w->json, key, catalog_run_time_address(w->catalog, w->image, frame));
+    json_hex(&w->json, key, catalog_run_time_address(w->catalog, w->reading->image, frame));
 }
 
 static void write_name(struct sample_writer *w, const char *key, uint32_t name)
@@ -32,11 +29,11 @@ static void write_name(struct sample_writer *w, const char *key, uint32_t name)
 // The inserted caller is one of the sample's own words, which knows the module's load address.
 static frame_t inserted_frame(struct sample_writer *w, const struct sample *sample)
 {
-    const struct site inserted = w->catalog->sites.items[w->recorded.items[1]];
+    const struct site inserted = w->catalog->sites.items[w->stack.inserted];
     const frame_t words[] = {sample->tos, sample->stack_buffer[0], sample->stack_buffer[1],
                              sample->lr, sample->pc_marker};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        uint32_t site = words[i] ? catalog_site(w->catalog, w->image, words[i]) : 0;
+        uint32_t site = words[i] ? catalog_site(w->catalog, w->reading->image, words[i]) : 0;
         if (w->catalog->sites.items[site].module == inserted.module)
             return frame_make(FRAME_RETURN, frame_module(words[i]), frame_address(inserted.frame));
     }
@@ -45,13 +42,13 @@ static frame_t inserted_frame(struct sample_writer *w, const struct sample *samp
 
 static void write_stack(struct sample_writer *w, const struct sample *sample)
 {
-    uint32_t count = w->is_repaired;
+    uint32_t count = w->stack.inserted != 0;
     json_begin_array(&w->json, "stack");
     for (uint32_t i = 0; i < sample->frames_count; i++) {
         if (frame_kind(sample->stack[i]) == FRAME_MARKER)
             continue;
         write_address(w, NULL, sample->stack[i]);
-        if (i == 0 && w->is_repaired)
+        if (i == 0 && w->stack.inserted)
             write_address(w, NULL, inserted_frame(w, sample));
         count++;
     }
@@ -83,9 +80,9 @@ static void write_metadata(struct sample_writer *w, const struct sample *sample)
         json_uint(&w->json, "metadata", sample->metadata);
     for (const struct detail_type *detail = type->details;
          detail < type->details + MAX_DETAILS && detail->name; detail++) {
-        uint32_t value = detail_of(w->catalog, w->image, sample, detail);
+        uint32_t value = detail_of(w->catalog, w->reading->image, sample, detail);
         if (detail->kind == DETAIL_VARIABLE) {
-            char *name = variable_name(w->catalog, w->image, value);
+            char *name = variable_name(w->catalog, w->reading->image, value);
             json_string(&w->json, detail->name, name);
             free(name);
         } else {
@@ -116,7 +113,7 @@ static void write_bits(struct sample_writer *w, const struct sample *sample)
         {"first_in_thread", SAMPLE_FIRST_IN_THREAD},
     };
     unsigned flags =
-        sample->flags | SAMPLE_PROCESSED | (w->is_repaired ? SAMPLE_MISSING_FRAME_INSERTED : 0);
+        sample->flags | SAMPLE_PROCESSED | (w->stack.inserted ? SAMPLE_MISSING_FRAME_INSERTED : 0);
     for (size_t i = 0; i < COUNT_OF(bits); i++)
         json_bool(&w->json, bits[i].name, flags & bits[i].flag);
 }
@@ -152,23 +149,24 @@ static void write_sample(struct sample_writer *w, const struct sample *sample)
     struct json *json = &w->json;
     json_begin_object(json, NULL);
     json_uint(json, "timestamp", sample->timestamp);
-    json_uint(json, "pid", w->catalog->images.items[w->image].record.pid);
+    json_uint(json, "pid", w->reading->process->pid);
     json_uint(json, "tid", sample->tid);
-    json_string(json, "thread", w->catalog->threads.items[w->thread].name);
+    json_string(json, "thread", w->catalog->threads.items[w->reading->thread].name);
     json_string(json, "event", sample_events[sample->event].name);
     json_uint(json, "weight", sample->weight);
     if (sample->event == EVENT_CPU)
-        json_uint(json, "profile_weight", w->profile_weight);
+        json_uint(json, "profile_weight",
+                  sample_is_profiled(sample) ? w->reading->weighing.weight : 0);
     json_string(json, "state", sample_state_name(sample->state));
-    write_name(w, "vm_tag", catalog_name(w->catalog, w->image, sample->vm_tag));
-    write_name(w, "user_tag", catalog_name(w->catalog, w->image, sample->user_tag));
+    write_name(w, "vm_tag", catalog_name(w->catalog, w->reading->image, sample->vm_tag));
+    write_name(w, "user_tag", catalog_name(w->catalog, w->reading->image, sample->user_tag));
     write_metadata(w, sample);
     write_bits(w, sample);
     write_registers(w, sample);
     write_stack(w, sample);
     json_begin_array(json, "frames");
-    for (size_t i = 0; i < w->shown.count && sample->event != EVENT_FREE; i++)
-        write_site(w, w->shown.items[i]);
+    for (size_t i = 0; i < w->stack.shown.count && sample->event != EVENT_FREE; i++)
+        write_site(w, w->stack.shown.items[i]);
     json_end_array(json);
     json_end_object(json);
 }
@@ -182,60 +180,29 @@ static bool has_selected_event(const struct sample_writer *w, const struct sampl
         return sample->event < EVENT_COUNT;
     return sample->event == profile_events[wanted].source &&
            (!profile_events[wanted].is_snapshot ||
-            live_heap_holds(&w->recording->tally.heap, w->image, sample->allocation_id));
+            live_heap_holds(&w->recording->tally.heap, w->reading->image, sample->allocation_id));
 }
 
-static bool has_selected_labels(struct sample_writer *w, const struct sample *sample)
+static bool has_selected_traits(struct sample_writer *w, const struct sample *sample)
 {
-    const struct run *run = catalog_run_of(w->catalog, w->image);
-    struct profile_sample span = {.time_ns = run_time(run, sample->timestamp),
-                                  .weight = sample->weight};
-    return time_range_clip(recording_range(w->recording, run), sample->event, &span) &&
-           filter_accepts_labels(&w->filter, w->thread,
-                                 catalog_name(w->catalog, w->image, sample->user_tag),
-                                 catalog_name(w->catalog, w->image, sample->vm_tag), sample->state);
+    const struct reading *reading = w->reading;
+    struct profile_sample span = {.time_ns = reading->time_ns, .weight = sample->weight};
+    return time_range_clip(recording_range(w->recording, reading->run), sample->event, &span) &&
+           filter_accepts_traits(&w->filter, reading->thread,
+                                 catalog_name(w->catalog, reading->image, sample->user_tag),
+                                 catalog_name(w->catalog, reading->image, sample->vm_tag),
+                                 sample->state);
 }
 
-static void prepare_stack(struct sample_writer *w, const struct sample *sample)
+static void prepare_stack(struct sample_writer *w, struct site_stack recorded)
 {
-    w->recorded.count = 0;
-    for (uint32_t i = 0; i < sample->frames_count; i++)
-        array_push(&w->recorded, catalog_site(w->catalog, w->image, sample->stack[i]));
+    w->stack.recorded.count = 0;
+    for (uint32_t i = 0; i < recorded.count; i++)
+        array_push(&w->stack.recorded, recorded.sites[i]);
     struct evidence evidence;
-    w->is_repaired = evidence_of(w->catalog, w->image, sample, &evidence) &&
-                     stack_repair(w->catalog, &evidence, &w->recorded);
-    stack_show(w->catalog, &w->recorded, sample->flags, &w->shown);
-    if (w->recording->selection->creation_stacks)
-        stack_show_creator(w->catalog, w->thread, &w->shown);
-}
-
-// For each CPU sample of the dump, selected or not.
-static uint64_t weigh(struct sample_writer *w, const struct sample *sample)
-{
-    if (!weights_take(sample) || w->thread >= w->recording->tally.weights.threads.count)
-        return 0;
-    const struct process_record *process = &w->catalog->images.items[w->image].record;
-    struct weighing weighing = weights_add(&w->weights, process, w->thread, sample);
-    return sample->flags & SAMPLE_IGNORE
-               ? 0
-               : scales_apply(&w->scales, w->thread, weighing.pool, weighing.weight);
-}
-
-static void write_block(struct sample_writer *w, struct bytes block)
-{
-    struct block_decoder *decoder = &w->recording->tally.decoder;
-    block_decoder_init(decoder, block);
-    for (const struct sample *sample; (sample = block_decode(decoder));) {
-        if (!has_selected_event(w, sample))
-            continue;
-        w->thread = catalog_thread(w->catalog, w->image, sample->tid);
-        w->profile_weight = weigh(w, sample);
-        if (!has_selected_labels(w, sample))
-            continue;
-        prepare_stack(w, sample);
-        if (filter_accepts_stack(&w->filter, &w->shown))
-            write_sample(w, sample);
-    }
+    bool has_evidence = evidence_of(w->catalog, w->reading, recorded, &evidence);
+    stack_show(w->catalog, &w->stack, has_evidence ? &evidence : NULL, w->reading->sample->flags,
+               w->recording->selection->creation_stacks ? w->reading->thread : NO_INDEX);
 }
 
 bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err)
@@ -246,22 +213,18 @@ bool samples_write_json(struct recording *recording, bool with_frees, FILE *out,
                               .json = {.out = out}};
     if (!filter_init(&w.filter, recording->selection, w.catalog, err))
         return false;
-    struct dump_set *set = &recording->files;
-    scales_init(&w.scales, &recording->tally.weights, w.catalog);
-    dump_set_rewind(set);
-    for (struct record record; !ferror(out) && dump_set_next(set, &record);) {
-        if (record.type != RECORD_SAMPLES && record.type != RECORD_THREAD)
+    struct reader *reader = reader_replay(recording->reader, &recording->scales);
+    reader->shows_progress = false;
+    while (!ferror(out) && (w.reading = reader_next(reader))) {
+        const struct sample *sample = w.reading->sample;
+        if (!has_selected_event(&w, sample) || !has_selected_traits(&w, sample))
             continue;
-        w.image = catalog_image(w.catalog, &set->files.items[set->current]);
-        if (record.type == RECORD_THREAD) // says again which thread has the id now
-            catalog_add(w.catalog, w.image, &record);
-        else
-            write_block(&w, record.body);
+        prepare_stack(&w, reader_stack(reader));
+        if (filter_accepts_stack(&w.filter, &w.stack.shown))
+            write_sample(&w, sample);
     }
-    scales_free(&w.scales);
-    weights_free(&w.weights);
+    reader_destroy(reader);
     filter_free(&w.filter);
-    array_free(&w.recorded);
-    array_free(&w.shown);
+    shown_stack_free(&w.stack);
     return true;
 }

@@ -1,10 +1,5 @@
 #include "profile/filter.h"
 
-#include "base/nearest.h"
-
-#include <fnmatch.h>
-#include <inttypes.h>
-
 enum verdict {
     KNOWN = 1 << 0,
     ACCEPTED = 1 << 1,
@@ -53,36 +48,12 @@ static uint8_t *verdict_at(struct verdicts *verdicts, size_t index)
     return &verdicts->items[index];
 }
 
-// A name with brackets or backslashes in it can be given as it is.
-static bool name_matches(const char *wanted, const char *name)
-{
-    return strcmp(wanted, name) == 0 || (*name && fnmatch(wanted, name, 0) == 0);
-}
-
-static bool thread_matches(const char *wanted, const struct thread *thread)
-{
-    char tid[24];
-    snprintf(tid, sizeof tid, "%" PRIu64, thread->tid);
-    return strcmp(wanted, tid) == 0 || name_matches(wanted, thread->name);
-}
-
-static bool judge_thread(const struct filter *filter, const struct thread *thread)
-{
-    const struct selection *selection = filter->selection;
-    bool has_pid = selection->pids.count == 0, has_thread = selection->threads.count == 0;
-    for (size_t i = 0; i < selection->pids.count; i++)
-        has_pid |=
-            selection->pids.items[i] == filter->catalog->images.items[thread->image].record.pid;
-    for (size_t i = 0; i < selection->threads.count; i++)
-        has_thread |= thread_matches(selection->threads.items[i], thread);
-    return has_pid && has_thread;
-}
-
 static bool accepts_thread(struct filter *filter, uint32_t thread)
 {
     uint8_t *verdict = verdict_at(&filter->threads, thread);
     if (!*verdict)
-        *verdict = judge_thread(filter, &filter->catalog->threads.items[thread]) ? ACCEPTED : KNOWN;
+        *verdict =
+            selection_takes_thread(filter->selection, filter->catalog, thread) ? ACCEPTED : KNOWN;
     return *verdict & ACCEPTED;
 }
 
@@ -99,7 +70,7 @@ static bool accepts_name(const struct filter *filter, const struct text_list *wa
     return *verdict & ACCEPTED;
 }
 
-bool filter_accepts_labels(struct filter *filter, uint32_t thread, uint32_t tag, uint32_t vm_tag,
+bool filter_accepts_traits(struct filter *filter, uint32_t thread, uint32_t tag, uint32_t vm_tag,
                            unsigned state)
 {
     const struct selection *selection = filter->selection;
@@ -157,53 +128,4 @@ bool filter_accepts_stack(struct filter *filter, const struct id_list *sites)
         all |= *verdict;
     }
     return (all & (FOCUSED | IGNORED)) == FOCUSED;
-}
-
-static void explain_miss(const char *kind, const struct nearest *nearest, struct buffer *out)
-{
-    buffer_printf(out, " The dump has no %s '%s'", kind, nearest->typed);
-    if (nearest->best)
-        buffer_printf(out, "; did you mean '%s'?", nearest->best);
-    else
-        buffer_append_char(out, '.');
-}
-
-static void explain_tags(const struct text_list *wanted, const struct interner *names,
-                         struct buffer *out)
-{
-    for (size_t i = 0; i < wanted->count; i++) {
-        struct nearest nearest = {.typed = wanted->items[i]};
-        bool found = false;
-        for (uint32_t name = 1; name < names->keys.count; name++) {
-            found |= name_matches(nearest.typed, interner_text(names, name));
-            nearest_consider(&nearest, interner_text(names, name));
-        }
-        if (!found)
-            explain_miss("tag", &nearest, out);
-    }
-}
-
-void filter_explain_misses(const struct selection *selection, const struct catalog *catalog,
-                           struct buffer *out)
-{
-    for (size_t i = 0; i < selection->pids.count; i++) {
-        bool found = false;
-        for (size_t k = 0; k < catalog->images.count; k++)
-            found |= catalog->images.items[k].record.pid == selection->pids.items[i];
-        if (!found)
-            buffer_printf(out, " The dump has no process %" PRIu64 "; 'sampler info' lists them.",
-                          selection->pids.items[i]);
-    }
-    for (size_t i = 0; i < selection->threads.count; i++) {
-        struct nearest nearest = {.typed = selection->threads.items[i]};
-        bool found = false;
-        for (size_t k = 0; k < catalog->threads.count; k++) {
-            found |= thread_matches(nearest.typed, &catalog->threads.items[k]);
-            nearest_consider(&nearest, catalog->threads.items[k].name);
-        }
-        if (!found)
-            explain_miss("thread", &nearest, out);
-    }
-    explain_tags(&selection->tags, &catalog->names, out);
-    explain_tags(&selection->vm_tags, &catalog->names, out);
 }

@@ -24,13 +24,9 @@ bool filter_init(struct filter *filter, const struct selection *selection, struc
 void filter_free(struct filter *filter);
 
 // Indexes are the catalog's.
-bool filter_accepts_labels(struct filter *filter, uint32_t thread, uint32_t tag, uint32_t vm_tag,
+bool filter_accepts_traits(struct filter *filter, uint32_t thread, uint32_t tag, uint32_t vm_tag,
                            unsigned state);
 // Takes a stack of stack_show().
 bool filter_accepts_stack(struct filter *filter, const struct id_list *sites);
-
-// Appends a sentence for each process, thread or tag that was asked for and is not in the dump.
-void filter_explain_misses(const struct selection *selection, const struct catalog *catalog,
-                           struct buffer *out);
 
 #endif

@@ -1,10 +1,10 @@
 #include "profile/profile.h"
 
 #include "base/progress.h"
-#include "health/diagnosis.h"
 #include "profile/filter.h"
 #include "profile/shares.h"
 #include "profile/tables.h"
+#include "recording/settings.h"
 
 struct builder {
     struct profile *profile;
@@ -13,25 +13,16 @@ struct builder {
     struct tables tables;
     struct stack_tree stacks; // of the profile's locations
     struct interner rows;     // the part of a struct profile_row up to its state
-    struct id_list recorded, shown;
+    struct shown_stack stack;
 };
 
 // The profile's stack for a row of the tally; 0 if the row is not selected.
 static uint32_t select_stack(struct builder *builder, const struct tally_key *key)
 {
-    struct catalog *catalog = &builder->recording->catalog;
-    const struct tally *tally = &builder->recording->tally;
-    struct id_list *shown = &builder->shown;
-    if (!filter_accepts_labels(&builder->filter, key->thread, key->tag, key->vm_tag, key->state))
+    struct id_list *shown = &builder->stack.shown;
+    if (!filter_accepts_traits(&builder->filter, key->thread, key->tag, key->vm_tag, key->state))
         return 0;
-    builder->recorded.count = 0;
-    stack_tree_list(&tally->stacks, key->stack, &builder->recorded);
-    if (key->evidence)
-        stack_repair(catalog, (const void *)interner_text(&tally->evidence, key->evidence - 1),
-                     &builder->recorded);
-    stack_show(catalog, &builder->recorded, key->flags, shown);
-    if (builder->recording->selection->creation_stacks)
-        stack_show_creator(catalog, key->thread, shown);
+    tally_show_stack(&builder->recording->tally, key, &builder->stack);
     if (key->event != EVENT_MARK && !filter_accepts_stack(&builder->filter, shown))
         return 0;
     for (size_t i = 0; i < shown->count; i++)
@@ -47,12 +38,10 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
         &profile->locations.items[builder->stacks.nodes.items[stack].frame];
     profile_amount_add(&profile->total, amount);
     profile->modules.items[leaf->module].self_weight += amount->weight;
-    struct health *health = &profile->health;
-    health->samples += amount->samples;
-    health->truncated_samples += key->flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
-    health->broken_samples += key->flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
+    profile->truncated_samples += key->flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
+    profile->broken_samples += key->flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
     if (!profile->functions.items[leaf->frames->function].is_named)
-        health->unnamed_samples += amount->samples;
+        profile->unnamed_samples += amount->samples;
 }
 
 static void add_details(struct builder *builder, uint32_t source, struct profile_row *row)
@@ -73,6 +62,7 @@ static uint32_t add_row(struct builder *builder, uint32_t source,
 {
     struct profile *profile = builder->profile;
     const struct tally_key *key = tally_key(&builder->recording->tally, source);
+    const struct needs *needs = &builder->recording->needs;
     profile->unfiltered_weight += amount->weight;
     uint32_t stack = amount->weight || amount->samples ? select_stack(builder, key) : 0;
     if (stack == 0)
@@ -80,8 +70,8 @@ static uint32_t add_row(struct builder *builder, uint32_t source,
     struct profile_row row = {
         .stack = stack,
         .thread = tables_thread(&builder->tables, key->thread),
-        .tag = tables_name(&builder->tables, key->tag),
-        .vm_tag = tables_name(&builder->tables, key->vm_tag),
+        .tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_TAG) ? key->tag : 0),
+        .vm_tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_VM_TAG) ? key->vm_tag : 0),
         .state = key->state,
     };
     add_details(builder, source, &row);
@@ -193,13 +183,13 @@ static void describe_span(struct profile *profile, const struct recording *recor
 
 static void describe_run(struct profile *profile, const struct recording *recording)
 {
-    const struct image *first = recording_first_image(recording);
+    struct recorded_settings settings = settings_of_event(&recording->catalog, profile->event);
     profile->program = recording_program(recording);
-    profile->command_line = first->command_line;
+    profile->command_line = recording_first_image(recording)->command_line;
     if (profile_event_is_bytes(profile->event))
-        profile->period = first->record.alloc_interval;
-    else if (!profile_events[profile->event].is_incidental && first->record.requested_hz)
-        profile->period = NS_PER_SECOND / first->record.requested_hz;
+        profile->period = settings.alloc_interval.most;
+    else if (!profile_events[profile->event].is_incidental && settings.requested_hz.least)
+        profile->period = NS_PER_SECOND / settings.requested_hz.least;
     describe_span(profile, recording);
 }
 
@@ -213,8 +203,7 @@ static void finish(struct builder *builder)
     filter_free(&builder->filter);
     stack_tree_free(&builder->stacks);
     interner_free(&builder->rows);
-    array_free(&builder->recorded);
-    array_free(&builder->shown);
+    shown_stack_free(&builder->stack);
 }
 
 static bool choose_event(const struct recording *recording, enum profile_event *event,
@@ -246,22 +235,10 @@ struct profile *profile_build(struct recording *recording, enum profile_event ev
     tables_init(&builder.tables, profile, recording);
     stack_tree_init(&builder.stacks);
     add_rows(&builder);
-    if (recording->keep_samples)
+    if (recording->needs.samples)
         add_marks(&builder);
     finish(&builder);
     describe_run(profile, recording);
-    diagnose(profile, recording);
-    return profile;
-}
-
-struct profile *profile_load(const struct recording_request *request, struct error *err)
-{
-    struct recording *recording = recording_open(request, err);
-    struct profile *profile = recording ? profile_build(recording, PROFILE_DEFAULT, err) : NULL;
-    if (profile)
-        profile->owned_recording = recording;
-    else
-        recording_close(recording);
     return profile;
 }
 
@@ -279,9 +256,6 @@ void profile_destroy(struct profile *profile)
     array_free(&profile->names);
     array_free(&profile->samples);
     array_free(&profile->marks);
-    array_free(&profile->health.summary);
-    array_free(&profile->health.warnings);
-    array_free(&profile->health.notes);
     arena_free(&profile->arena);
     recording_close(profile->owned_recording);
     free(profile);

@@ -5,7 +5,9 @@
 #define PROFILE_PROFILE_H
 
 #include "base/arena.h"
-#include "health/health.h"
+#include "base/array.h"
+#include "base/units.h"
+#include "recording/amount.h"
 #include "recording/recording.h"
 #include "symbols/symbols.h"
 
@@ -73,13 +75,6 @@ struct profile_thread {
     const char *label; // "name (tid)"
 };
 
-struct profile_amount {
-    uint64_t weight;  // nanoseconds or bytes
-    uint64_t samples; // 0 for [unsampled] time
-    double objects;   // alloc and live: the estimated number of allocations
-    double variance;  // of the weight, from sampling; the noise of a sum is the root of their sum
-};
-
 // No two rows agree in all but the amount.
 struct profile_row {
     uint32_t stack, thread;
@@ -87,16 +82,6 @@ struct profile_row {
     uint32_t tag, vm_tag, details[MAX_DETAILS];
     uint32_t state; // enum sample_state
     struct profile_amount amount;
-};
-
-// The weights of a row's samples add up to the row's. [unsampled] time has entries too.
-struct profile_sample {
-    uint64_t time_ns; // the time that it stands for ends here
-    uint64_t weight;
-    uint64_t allocation_size;
-    uint32_t row;
-    // Private, for wall time: see wall_layout.h.
-    bool is_loose, is_earlier_piece;
 };
 
 struct profile_mark {
@@ -108,8 +93,10 @@ struct profile_mark {
 struct profile {
     enum profile_event event;
     struct profile_amount total;
+    uint64_t truncated_samples, broken_samples;
+    uint64_t unnamed_samples;   // whose innermost function has no name
     uint64_t unfiltered_weight; // the total under no selector but --from and --to
-    uint64_t period;            // nominal nanoseconds or bytes per sample; 0 for lock
+    uint64_t period;            // nanoseconds or bytes per sample, by the sparsest settings; or 0
     uint64_t start_realtime_ns; // the date of time 0; of the earliest run, if there are several
     uint64_t begin_ns, end_ns;  // the time that the files cover, within --from and --to
     const char *program;        // what the run is called
@@ -124,12 +111,12 @@ struct profile {
     ARRAY(struct profile_process) processes;
     ARRAY(const char *) names; // the first is ""
 
-    // Only with keep_samples. Samples are sorted by their row's thread, then by time; marks by
+    // Only with needs.samples. Samples are sorted by their row's thread, then by time; marks by
     // time.
     ARRAY(struct profile_sample) samples;
     ARRAY(struct profile_mark) marks;
 
-    struct health health;
+    const struct health *health; // added by the next stage: see health/assess.h
 
     // The rest is private.
     struct arena arena;
@@ -137,11 +124,9 @@ struct profile {
 };
 
 // PROFILE_DEFAULT is the selection's event, or else the first recorded. NULL for an event that was
-// not recorded. A selection that matches nothing gives no rows, and a warning in the health.
+// not recorded. A selection that matches nothing gives no rows.
 struct profile *profile_build(struct recording *recording, enum profile_event event,
                               struct error *err);
-// recording_open() and profile_build() in one, for a single profile.
-struct profile *profile_load(const struct recording_request *request, struct error *err);
 // Accepts NULL.
 void profile_destroy(struct profile *profile);
 
@@ -158,14 +143,6 @@ static inline const struct profile_frame *profile_leaf(const struct profile *pro
                                                        uint32_t stack)
 {
     return profile->locations.items[profile->stacks.items[stack].location].frames;
-}
-
-static inline void profile_amount_add(struct profile_amount *sum, const struct profile_amount *part)
-{
-    sum->weight += part->weight;
-    sum->samples += part->samples;
-    sum->objects += part->objects;
-    sum->variance += part->variance;
 }
 
 // A weight in the event's unit, for people: "1.20 s" or "3.50 MiB".

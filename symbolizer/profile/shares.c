@@ -1,5 +1,6 @@
 #include "profile/shares.h"
 
+#include "base/units.h"
 #include "profile/wall_layout.h"
 
 static bool belongs_to(const struct tally_key *key, enum sample_event event)
@@ -12,7 +13,7 @@ static void add_sample(struct shares *shares, const struct recording *recording,
 {
     array_extend_to(&shares->amounts, (size_t)sample.row + 1);
     tally_count(&recording->tally, &sample, &shares->amounts.items[sample.row]);
-    if (recording->keep_samples)
+    if (recording->needs.samples)
         array_push(&shares->samples, sample);
 }
 
@@ -37,7 +38,7 @@ static void add_recorded(struct shares *shares, const struct recording *recordin
         array_free(&pieces);
         return;
     }
-    if (tally->keeps_samples) {
+    if (tally->needs.samples) {
         for (size_t i = 0; i < tally->samples.count; i++)
             if (belongs_to(tally_key(tally, tally->samples.items[i].row), event))
                 add_if_in_range(shares, recording, tally->samples.items[i]);
@@ -72,24 +73,22 @@ static void add_starts_and_ends(struct shares *shares, struct recording *recordi
     }
 }
 
-static void scale_rows(struct shares *shares, const struct tally *tally)
+static void scale_rows(struct shares *shares, const struct tally *tally, struct scales *scales)
 {
-    struct scales scales;
-    scales_init(&scales, &tally->weights, tally->catalog);
+    scales_restart(scales);
     for (uint32_t row = 0; row < shares->amounts.count; row++) {
         const struct tally_key *key = tally_key(tally, row);
         struct profile_amount *amount = &shares->amounts.items[row];
         if (key->event == EVENT_UNCOVERED &&
             tally->catalog->routines.items[key->details[0]].has_cpu_samples)
             amount->weight = 0;
-        if (key->event != EVENT_CPU || amount->weight == 0)
+        if (key->event != EVENT_CPU || amount->weight == 0 || tally->is_replay)
             continue;
-        uint64_t weight = scales_apply(&scales, key->thread, key->pool, amount->weight);
+        uint64_t weight = scales_apply(scales, key->thread, key->pool, amount->weight);
         double scale = share_of(weight, amount->weight);
         amount->weight = weight;
         amount->variance *= scale * scale;
     }
-    scales_free(&scales);
 }
 
 // Makes the samples of each row add up to its new weight.
@@ -122,7 +121,7 @@ void shares_compute(struct shares *shares, struct recording *recording, enum pro
     if (event != PROFILE_CPU)
         return;
     add_starts_and_ends(shares, recording);
-    scale_rows(shares, tally);
+    scale_rows(shares, tally, &recording->scales);
     reweigh_samples(shares);
 }
 

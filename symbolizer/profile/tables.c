@@ -1,6 +1,8 @@
 #include "profile/tables.h"
 
+#include "profile/unique_names.h"
 #include "recording/details.h"
+#include "recording/sites.h"
 
 #include <inttypes.h>
 
@@ -24,6 +26,7 @@ void tables_init(struct tables *tables, struct profile *profile, struct recordin
 {
     *tables = (struct tables){.profile = profile,
                               .catalog = &recording->catalog,
+                              .needs = recording->needs,
                               .full_names = recording->selection->full_names};
     add_name(tables, "");
     array_push(&profile->modules,
@@ -167,9 +170,30 @@ static uint32_t add_process(struct tables *tables, uint32_t index)
     return *slot - 1;
 }
 
+// The one thread of a process whose threads are not told apart, and so for processes.
+static uint32_t nameless_thread(struct tables *tables, uint32_t index)
+{
+    struct profile *profile = tables->profile;
+    const struct catalog *catalog = tables->catalog;
+    uint32_t process = 0;
+    if (needs_trait(&tables->needs, TRAIT_PROCESS))
+        process =
+            add_process(tables, catalog->images.items[catalog->threads.items[index].image].process);
+    else if (profile->processes.count == 0)
+        array_push(&profile->processes,
+                   ((struct profile_process){
+                       .name = "", .executable = "", .command_line = "", .host_name = ""}));
+    if (process == profile->threads.count)
+        array_push(&profile->threads,
+                   ((struct profile_thread){.process = process, .name = "", .label = ""}));
+    return process;
+}
+
 uint32_t tables_thread(struct tables *tables, uint32_t index)
 {
     struct profile *profile = tables->profile;
+    if (!needs_trait(&tables->needs, TRAIT_THREAD))
+        return nameless_thread(tables, index);
     uint32_t *slot = slot_at(&tables->threads, index);
     if (*slot == 0) {
         const struct thread *source = &tables->catalog->threads.items[index];

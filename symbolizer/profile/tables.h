@@ -3,11 +3,13 @@
 #ifndef PROFILE_TABLES_H
 #define PROFILE_TABLES_H
 
+#include "profile/profile.h"
 #include "recording/contents.h"
 
 struct tables {
     struct profile *profile;
     struct catalog *catalog;
+    struct needs needs;
     bool full_names;
     // Each holds the profile's index plus one, by the catalog's or the resolver's.
     struct id_list locations, functions, modules, threads, processes, variables;
@@ -23,8 +25,5 @@ uint32_t tables_location(struct tables *tables, uint32_t site);
 uint32_t tables_thread(struct tables *tables, uint32_t thread);
 uint32_t tables_name(struct tables *tables, uint32_t name);
 uint32_t tables_variable(struct tables *tables, uint32_t image, uint32_t site);
-
-// Sets the label of each function.
-void label_functions(struct profile *profile);
 
 #endif

@@ -1,7 +1,8 @@
-// Tells apart functions that share a name, with the least text that does.
-#include "profile/tables.h"
+#include "profile/unique_names.h"
 
 #include "base/file.h"
+#include "base/intern.h"
+#include "base/stack_tree.h"
 
 enum qualifier {
     BY_NAME,

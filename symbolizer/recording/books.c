@@ -41,11 +41,6 @@ struct balancing {
 
 #define ADRIFT (NO_INDEX - 1)
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 // Sums stop at a bound, so that those of a damaged dump cannot wrap.
 static uint64_t sum_of(uint64_t a, uint64_t b)
 {

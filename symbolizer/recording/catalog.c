@@ -11,9 +11,9 @@ enum {
     MAX_NAME_SIZE = 64 << 10,
 };
 
-void catalog_init(struct catalog *catalog, const struct symbols_options *options)
+void catalog_init(struct catalog *catalog, struct symbols *symbols)
 {
-    *catalog = (struct catalog){.symbols = symbols_create(options)};
+    *catalog = (struct catalog){.symbols = symbols};
     stack_tree_init(&catalog->creation_stacks);
     intern_text(&catalog->names, "");
     array_extend_to(&catalog->sites, 1);
@@ -44,7 +44,6 @@ void catalog_free(struct catalog *catalog)
     interner_free(&catalog->names);
     interner_free(&catalog->warnings);
     interner_free(&catalog->texts);
-    symbols_destroy(catalog->symbols);
 }
 
 static uint32_t intern_bytes(struct interner *interner, struct bytes bytes)
@@ -190,7 +189,7 @@ static uint32_t add_creation_stack(struct catalog *catalog, uint32_t image, stru
 }
 
 // A record repeats or renames a known thread, describes a stand-in, or reuses a tid.
-static void add_thread(struct catalog *catalog, uint32_t image, const struct thread_record *record)
+void catalog_add_thread(struct catalog *catalog, uint32_t image, const struct thread_record *record)
 {
     uint64_t *known = map_at(&catalog->thread_starts, record->timestamp ^ record->tid << 40, image);
     if (*known == 0) {
@@ -233,42 +232,35 @@ static void add_quota(struct catalog *catalog, uint32_t run, const struct status
         *quota = (struct quota){quota->first_periods, quota->first_throttled, periods, throttled};
 }
 
+static uint64_t merge(enum merge_rule rule, uint64_t known, uint64_t value, bool is_later)
+{
+    switch (rule) {
+    case MERGE_SUM:
+        return known + value;
+    case MERGE_LATEST:
+        return is_later ? value : known;
+    case MERGE_MOST:
+        return larger(known, value);
+    default:
+        return known | value;
+    }
+}
+
+void status_merge(struct status_record *sum, const struct status_record *part)
+{
+    bool is_later = part->timestamp >= sum->timestamp;
+#define FIELD(name, rule) sum->name = merge(MERGE_##rule, sum->name, part->name, is_later);
+#define COUNT(name) FIELD(name, SUM)
+    STATUS_FIELDS(FIELD, COUNT)
+}
+
 static void add_status(struct image *image, const struct status_record *status)
 {
     struct status_record *sum = &image->status;
     uint64_t began = excess(status->cpu_clock_ns, status->active_cpu_ns + status->paused_cpu_ns);
     if (sum->timestamp == 0 || began < image->first_cpu_clock_ns)
         image->first_cpu_clock_ns = began;
-    if (status->timestamp >= sum->timestamp) {
-        sum->timestamp = status->timestamp;
-        sum->cpu_clock_ns = status->cpu_clock_ns;
-        sum->paused = status->paused;
-        sum->system_clock_ns = status->system_clock_ns;
-        sum->children_clock_ns = status->children_clock_ns;
-        sum->children_system_ns = status->children_system_ns;
-        sum->parent_pid = status->parent_pid;
-        sum->peak_resident_kib = status->peak_resident_kib;
-    }
-    sum->timer_sources |= status->timer_sources;
-    sum->active_cpu_ns += status->active_cpu_ns;
-    sum->paused_cpu_ns += status->paused_cpu_ns;
-    sum->threads_started += status->threads_started;
-    sum->unsampled_cpu_ns += status->unsampled_cpu_ns;
-    sum->overhead_cpu_ns += status->overhead_cpu_ns;
-    sum->lost_samples += status->lost_samples;
-    sum->lost_cpu_ns += status->lost_cpu_ns;
-    sum->lost_frees += status->lost_frees;
-    sum->overwritten_samples += status->overwritten_samples;
-    sum->overwritten_cpu_ns += status->overwritten_cpu_ns;
-    sum->active_system_ns += status->active_system_ns;
-    sum->thread_start_ns += status->thread_start_ns;
-    sum->in_step_cpu_ns += status->in_step_cpu_ns;
-    sum->handler_ns += status->handler_ns;
-    sum->writer_thread |= status->writer_thread;
-    sum->disk_wait_ns += status->disk_wait_ns;
-    sum->postponed_flushes += status->postponed_flushes;
-    if (status->longest_access_ns > sum->longest_access_ns)
-        sum->longest_access_ns = status->longest_access_ns;
+    status_merge(sum, status);
 }
 
 static void add_end(struct image *image, const struct end_record *record)
@@ -285,6 +277,10 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
 {
     struct image *image = &catalog->images.items[index];
     struct run *run = catalog_run_of(catalog, index);
+    // That exec failed, or the agent stepped aside only in part.
+    if ((image->end == IMAGE_REPLACED && record->type != RECORD_LAUNCH) ||
+        image->end == IMAGE_STEPPED_ASIDE)
+        image->end = IMAGE_UNFINISHED;
     switch (record->type) {
     case RECORD_PROCESS:
         add_process(catalog, image, &record->process);
@@ -293,7 +289,7 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
         sites_add_module(catalog, index, &record->module);
         break;
     case RECORD_THREAD:
-        add_thread(catalog, index, &record->thread);
+        catalog_add_thread(catalog, index, &record->thread);
         break;
     case RECORD_NAME:
         *map_at(&catalog->name_ids, record->name.id, index) =

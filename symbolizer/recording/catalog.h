@@ -41,12 +41,13 @@ struct image {
     struct process_record record; // without its strings
     const char *name, *executable, *command_line, *host_name;
     struct symbol_module *jit;
-    struct status_record status; // differences summed; of the others, the latest
+    struct status_record status; // all of its records, merged
     enum image_end end;
     uint64_t exit_status;
     uint64_t samples, thread_count;
-    uint64_t recorded_cpu_ns;    // in its samples, and uncovered or unsampled
-    uint64_t first_cpu_clock_ns; // where the earliest status that was read begins
+    uint64_t cpu_samples, cpu_samples_ns; // of the host's
+    uint64_t recorded_cpu_ns;             // in its samples, and uncovered or unsampled
+    uint64_t first_cpu_clock_ns;          // where the earliest status that was read begins
     // Set by catalog_link_processes().
     uint32_t process;
     uint32_t next; // the image that replaced it, or NO_INDEX
@@ -93,7 +94,7 @@ struct load {
 // A frame, whichever image it was in. Site 0 is none.
 struct site {
     struct symbol_module *module; // NULL for a marker
-    frame_t frame;                // with module number 0
+    frame_t frame;                // with module number 0, but a marker with its family
     struct symbol_chain chain;    // empty until catalog_resolve()
 };
 
@@ -126,14 +127,18 @@ struct catalog {
     } load_cache[LOAD_CACHE_SIZE];
 };
 
-void catalog_init(struct catalog *catalog, const struct symbols_options *options);
+// `symbols` must outlive it.
+void catalog_init(struct catalog *catalog, struct symbols *symbols);
 void catalog_free(struct catalog *catalog);
 
 uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file);
 // The image that wrote the file's current chunk.
 uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file);
-// Takes any record of an image but samples and uncovered time.
+// Takes every record of an image.
 void catalog_add(struct catalog *catalog, uint32_t image, const struct record *record);
+// Says which thread has the id from here on, also when the record is read a second time.
+void catalog_add_thread(struct catalog *catalog, uint32_t image,
+                        const struct thread_record *record);
 // Groups the images into processes and works out their start-up times.
 void catalog_link_processes(struct catalog *catalog);
 
@@ -154,6 +159,9 @@ const struct load *catalog_first_load(const struct catalog *catalog,
 // inlined stubs of sampler.h count as the agent's, and are left out.
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t site);
 
+// Each field by its rule in STATUS_FIELDS.
+void status_merge(struct status_record *sum, const struct status_record *part);
+
 static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t image)
 {
     return &catalog->runs.items[catalog->images.items[image].run];
@@ -163,6 +171,16 @@ static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t
 static inline uint64_t excess(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : 0;
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
 }
 
 static inline uint64_t image_last_cpu_clock(const struct image *image)

@@ -3,20 +3,25 @@
 #ifndef RECORDING_CONTENTS_H
 #define RECORDING_CONTENTS_H
 
-#include "dump/set.h"
 #include "recording/books.h"
+#include "recording/census.h"
+#include "recording/recording.h"
 #include "recording/tally.h"
 
 struct recording {
     const struct selection *selection;
-    bool keep_samples;
+    struct needs needs;
     uint64_t window_ns;
     uint64_t window_start; // the date before which the window holds nothing
     bool is_running;
-    uint64_t malformed_packed_records;
     struct dump_set files;
     struct catalog catalog;
+    struct reader *reader;
+    struct census census;
     struct tally tally;
+    // Worked out after each reading.
+    struct scales scales;
+    struct cadence_verdict cadence;
     struct books books;
 };
 

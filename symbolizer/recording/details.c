@@ -29,6 +29,12 @@ uint32_t detail_of(struct catalog *catalog, uint32_t image, const struct sample 
     return (detail->kind == DETAIL_CLASS ? class_name : catalog_name)(catalog, image, value);
 }
 
+const char *variable_symbol(struct catalog *catalog, uint32_t index)
+{
+    const struct site *site = &catalog->sites.items[index];
+    return symbols_resolve_data(catalog->symbols, site->module, site->frame);
+}
+
 char *variable_name(struct catalog *catalog, uint32_t image, uint32_t index)
 {
     const struct site *site = &catalog->sites.items[index];
@@ -38,6 +44,6 @@ char *variable_name(struct catalog *catalog, uint32_t image, uint32_t index)
     if (site->module->is_jit)
         return mem_printf("0x%" PRIx64 " (pid %" PRIu64 ")", address,
                           catalog->images.items[image].record.pid);
-    const char *symbol = symbols_resolve_data(catalog->symbols, site->module, site->frame);
+    const char *symbol = variable_symbol(catalog, index);
     return symbol ? mem_strdup(symbol) : mem_printf("%s+0x%" PRIx64, site->module->name, address);
 }

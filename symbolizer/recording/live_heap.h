@@ -3,8 +3,9 @@
 #ifndef RECORDING_LIVE_HEAP_H
 #define RECORDING_LIVE_HEAP_H
 
+#include "base/array.h"
 #include "base/map.h"
-#include "profile/profile.h"
+#include "recording/amount.h"
 
 struct live_allocation {
     struct profile_sample sample;

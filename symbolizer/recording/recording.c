@@ -1,36 +1,10 @@
 #include "recording/contents.h"
 
-#include "base/progress.h"
 #include "dump/clock.h"
 
 enum {
-    LAST_PACKED_RECORD = 127,
-    RECORDS_PER_PROGRESS = 64,
-    FEWEST_SAMPLES_TO_TRIM = 1 << 16,
+    FEWEST_SAMPLES_TO_TRIM = 1 << 16
 };
-
-static void add_record(struct recording *recording, const struct dump_file *file,
-                       const struct record *record)
-{
-    struct catalog *catalog = &recording->catalog;
-    if (record->type >= RECORD_FIRST_PACKED && record->type <= LAST_PACKED_RECORD)
-        recording->malformed_packed_records += !symbols_add_packed(catalog->symbols, record);
-    if (record->type == RECORD_COMMAND) {
-        uint32_t run = catalog_run(catalog, file);
-        catalog->runs.items[run].has_command = true;
-        catalog->runs.items[run].command = record->command;
-    }
-    if (record->type < RECORD_SAMPLES || record->type > RECORD_LAUNCH)
-        return;
-    uint32_t image = catalog_image(catalog, file);
-    if (catalog->images.items[image].end == IMAGE_REPLACED &&
-        record->type != RECORD_LAUNCH) // that exec failed
-        catalog->images.items[image].end = IMAGE_UNFINISHED;
-    if (catalog->images.items[image].end == IMAGE_STEPPED_ASIDE) // only in part
-        catalog->images.items[image].end = IMAGE_UNFINISHED;
-    catalog_add(catalog, image, record);
-    tally_add(&recording->tally, image, record);
-}
 
 struct time_range recording_range(const struct recording *recording, const struct run *run)
 {
@@ -74,34 +48,41 @@ static void move_window(struct recording *recording, bool up_to_now)
     tally->samples.count = kept;
 }
 
-static void show_progress(const struct dump_set *files)
+static void replay(struct recording *recording)
 {
-    const struct dump_file *file = &files->files.items[files->current];
-    uint64_t steps = 1000;
-    progress_update("reading", files->current * steps + file->offset * steps / file->size,
-                    files->files.count * steps);
+    struct tally *tally = &recording->tally;
+    struct needs needs = tally->needs;
+    tally_free(tally);
+    tally_init(tally, &recording->catalog, recording->selection, needs, true);
+    struct reader *reader = reader_replay(recording->reader, &recording->scales);
+    for (const struct reading *reading; (reading = reader_next(reader));)
+        tally_add(tally, reader, reading);
+    reader_destroy(reader);
 }
 
-static void read_records(struct recording *recording)
+static void read_on(struct recording *recording)
 {
-    struct dump_set *files = &recording->files;
-    size_t trim_at = 2 * recording->tally.samples.count + FEWEST_SAMPLES_TO_TRIM;
-    for (size_t i = 0; i < files->files.count; i++)
-        catalog_run(&recording->catalog, &files->files.items[i]);
-    struct record record;
-    for (uint64_t count = 1; dump_set_next(files, &record); count++) {
-        add_record(recording, &files->files.items[files->current], &record);
-        if (count % RECORDS_PER_PROGRESS == 0)
-            show_progress(files);
-        if (recording->window_ns && recording->tally.samples.count > trim_at) {
+    struct catalog *catalog = &recording->catalog;
+    struct tally *tally = &recording->tally;
+    size_t trim_at = 2 * tally->samples.count + FEWEST_SAMPLES_TO_TRIM;
+    for (size_t i = 0; i < recording->files.files.count; i++)
+        catalog_run(catalog, &recording->files.files.items[i]);
+    for (const struct reading *reading; (reading = reader_next(recording->reader));) {
+        census_add(&recording->census, catalog, reading);
+        tally_add(tally, recording->reader, reading);
+        if (recording->window_ns && tally->samples.count > trim_at) {
             move_window(recording, false);
-            trim_at = 2 * recording->tally.samples.count + FEWEST_SAMPLES_TO_TRIM;
+            trim_at = 2 * tally->samples.count + FEWEST_SAMPLES_TO_TRIM;
         }
     }
-    progress_clear();
-    tally_settle(&recording->tally);
-    catalog_link_processes(&recording->catalog);
-    recording->books = books_balance(&recording->catalog);
+    scales_free(&recording->scales);
+    scales_init(&recording->scales, &recording->reader->weights, catalog);
+    recording->cadence = cadence_judge(&recording->census.cadence);
+    if (tally->wants_replay)
+        replay(recording);
+    tally_settle(tally);
+    catalog_link_processes(catalog);
+    recording->books = books_balance(catalog);
     if (recording->window_ns)
         move_window(recording, recording->is_running);
 }
@@ -113,7 +94,7 @@ void recording_poll(struct recording *recording)
     recording->is_running = dump_set_is_running(&recording->files);
     dump_set_refresh(&recording->files);
     recording->is_running |= dump_set_is_running(&recording->files);
-    read_records(recording);
+    read_on(recording);
 }
 
 struct recording *recording_open(const struct recording_request *request, struct error *err)
@@ -126,16 +107,18 @@ struct recording *recording_open(const struct recording_request *request, struct
         return NULL;
     struct recording *recording = mem_alloc(1, sizeof *recording);
     recording->selection = request->selection ? request->selection : &everything;
-    recording->keep_samples = request->keep_samples;
+    recording->needs = request->needs;
     recording->window_ns = request->window_ns;
     recording->files = files;
     struct symbols_options options = selection_symbols_options(recording->selection);
-    catalog_init(&recording->catalog, &options);
-    tally_init(&recording->tally, &recording->catalog, recording->selection,
-               request->keep_samples || request->window_ns);
+    catalog_init(&recording->catalog, symbols_create(&options));
+    recording->reader = reader_create(&recording->catalog, &recording->files, NULL);
+    struct needs needs = request->needs;
+    needs.samples |= request->window_ns != 0;
+    tally_init(&recording->tally, &recording->catalog, recording->selection, needs, false);
     recording->is_running = dump_set_is_running(&recording->files);
     dump_set_grow(&recording->files);
-    read_records(recording);
+    read_on(recording);
     return recording;
 }
 
@@ -144,6 +127,10 @@ void recording_close(struct recording *recording)
     if (!recording)
         return;
     tally_free(&recording->tally);
+    scales_free(&recording->scales);
+    census_free(&recording->census);
+    reader_destroy(recording->reader);
+    symbols_destroy(recording->catalog.symbols);
     catalog_free(&recording->catalog);
     dump_set_close(&recording->files);
     free(recording);
@@ -155,7 +142,7 @@ unsigned recording_events(const struct recording *recording)
     for (size_t i = 0; i < recording->catalog.images.count; i++)
         events |= (unsigned)recording->catalog.images.items[i].record.events;
     for (unsigned event = 0; event < EVENT_COUNT; event++)
-        events |= recording->tally.totals[event].samples ? 1U << event : 0;
+        events |= recording->census.totals[event].samples ? 1U << event : 0;
     unsigned profiled = 0;
     FOR_EACH_PROFILE_EVENT (event)
         profiled |= 1U << profile_events[event].source;

@@ -1,9 +1,9 @@
-// Dumps, read in one pass and summed by distinct stack, for every event at once. Profiles are built
-// from it: see profile.h.
+// Dumps, read and summed by distinct stack. Profiles are built from it: see profile/profile.h.
 #ifndef RECORDING_RECORDING_H
 #define RECORDING_RECORDING_H
 
-#include "recording/selection.h"
+#include "base/error.h"
+#include "recording/needs.h"
 
 struct dump_run;
 struct recording;
@@ -12,10 +12,9 @@ struct recording_request {
     char *const *paths; // merged; none means sampler.data
     size_t path_count;
     const struct selection *selection; // must outlive the recording
-    // Fills each profile's samples and marks. Memory then grows with the number of samples.
-    bool keep_samples;
-    // If not 0, profiles hold only so much of the most recent time: up to now while the run is
-    // live, else up to its end. The live heap is always whole.
+    struct needs needs;
+    // If not 0, profiles hold only so much of the most recent time: up to now while the run goes
+    // on, else up to its end. The live heap is always whole.
     uint64_t window_ns;
     // In place of the paths: one run of a recording that is open. See dump/set.h.
     const struct dump_run *run;
@@ -27,7 +26,7 @@ struct recording *recording_open(const struct recording_request *request, struct
 void recording_close(struct recording *recording);
 
 // Reads what was written since, following rotation and truncation. Names already resolved are kept.
-// Destroy the recording's profiles first.
+// Destroy the recording's profiles first. Only for a recording that has no unused traits.
 void recording_poll(struct recording *recording);
 // Whether the event was asked for, or has samples.
 bool recording_has_event(const struct recording *recording, enum profile_event event);

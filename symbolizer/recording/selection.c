@@ -1,5 +1,10 @@
 #include "recording/selection.h"
 
+#include "recording/catalog.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
 void selection_free(struct selection *selection)
 {
     array_free(&selection->pids);
@@ -9,4 +14,29 @@ void selection_free(struct selection *selection)
     array_free(&selection->focus);
     array_free(&selection->ignore);
     array_free(&selection->debug_dirs);
+}
+
+// A name with brackets or backslashes in it can be given as it is.
+bool name_matches(const char *wanted, const char *name)
+{
+    return strcmp(wanted, name) == 0 || (*name && fnmatch(wanted, name, 0) == 0);
+}
+
+bool thread_matches(const char *wanted, const struct thread *thread)
+{
+    char tid[24];
+    snprintf(tid, sizeof tid, "%" PRIu64, thread->tid);
+    return strcmp(wanted, tid) == 0 || name_matches(wanted, thread->name);
+}
+
+bool selection_takes_thread(const struct selection *selection, const struct catalog *catalog,
+                            uint32_t index)
+{
+    const struct thread *thread = &catalog->threads.items[index];
+    bool has_pid = selection->pids.count == 0, has_thread = selection->threads.count == 0;
+    for (size_t i = 0; i < selection->pids.count; i++)
+        has_pid |= selection->pids.items[i] == catalog->images.items[thread->image].record.pid;
+    for (size_t i = 0; i < selection->threads.count; i++)
+        has_thread |= thread_matches(selection->threads.items[i], thread);
+    return has_pid && has_thread;
 }

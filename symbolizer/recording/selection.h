@@ -32,6 +32,16 @@ struct selection {
 
 void selection_free(struct selection *selection);
 
+struct catalog;
+struct thread;
+
+// Each takes one item of a list.
+bool name_matches(const char *wanted, const char *name);
+bool thread_matches(const char *wanted, const struct thread *thread);
+// By --pid and --thread.
+bool selection_takes_thread(const struct selection *selection, const struct catalog *catalog,
+                            uint32_t thread);
+
 static inline struct symbols_options selection_symbols_options(const struct selection *selection)
 {
     return (struct symbols_options){.debug_dirs = selection->debug_dirs.items,

@@ -53,7 +53,8 @@ uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame
 
 uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame)
 {
-    frame = frame_make(frame_kind(frame), 0, frame_address(frame));
+    if (module)
+        frame = frame_make(frame_kind(frame), 0, frame_address(frame));
     uint64_t *slot = map_at(&catalog->site_ids, frame, module ? module->id : NO_INDEX);
     if (*slot == 0) {
         *slot = catalog->sites.count;
@@ -82,7 +83,8 @@ const char *marker_name(frame_t frame)
         [MARKER_TRUNCATED] = "[truncated]",
         [MARKER_BROKEN] = "[broken]",
     };
-    return frame_address(frame) < COUNT_OF(names) ? names[frame_address(frame)] : NULL;
+    bool is_known = frame_family(frame) == FAMILY_MARKER && frame_address(frame) < COUNT_OF(names);
+    return is_known ? names[frame_address(frame)] : NULL;
 }
 
 static bool is_api_stub(const struct symbol_function *function)

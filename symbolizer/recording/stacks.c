@@ -1,64 +1,10 @@
-// From a stack as it was recorded to the stack that is shown: see sites.h.
+#include "recording/stacks.h"
+
 #include "recording/sites.h"
-
-static uint32_t site_if_any(struct catalog *catalog, uint32_t image, frame_t frame)
-{
-    return frame ? catalog_site(catalog, image, frame) : 0;
-}
-
-bool evidence_of(struct catalog *catalog, uint32_t image, const struct sample *sample,
-                 struct evidence *ret)
-{
-    if (!sample_needs_repair(sample))
-        return false;
-    frame_t tos = sample->flags & SAMPLE_HAS_EXTERNAL_CALLBACK ? 0 : sample->tos;
-    ret->tos = site_if_any(catalog, image, tos);
-    ret->stack_buffer[0] = site_if_any(catalog, image, sample->stack_buffer[0]);
-    ret->stack_buffer[1] = site_if_any(catalog, image, sample->stack_buffer[1]);
-    ret->pc_marker = site_if_any(catalog, image, sample->pc_marker);
-    ret->lr = site_if_any(catalog, image, sample->lr);
-    return ret->tos | ret->stack_buffer[0] | ret->stack_buffer[1] | ret->pc_marker | ret->lr;
-}
-
-static struct symbol_address address_of(const struct catalog *catalog, uint32_t site)
-{
-    return (struct symbol_address){catalog->sites.items[site].module,
-                                   catalog->sites.items[site].frame};
-}
 
 static enum frame_kind kind_of(const struct catalog *catalog, uint32_t site)
 {
     return frame_kind(catalog->sites.items[site].frame);
-}
-
-static uint32_t first_caller(const struct catalog *catalog, const struct id_list *stack)
-{
-    for (size_t i = 1; i < stack->count && kind_of(catalog, stack->items[i]) != FRAME_MARKER; i++)
-        if (kind_of(catalog, stack->items[i]) == FRAME_RETURN)
-            return stack->items[i];
-    return 0;
-}
-
-bool stack_repair(struct catalog *catalog, const struct evidence *evidence, struct id_list *stack)
-{
-    if (stack->count == 0 || kind_of(catalog, stack->items[0]) != FRAME_EXACT)
-        return false;
-    struct leaf_evidence leaf = {
-        .pc = address_of(catalog, stack->items[0]),
-        .caller = address_of(catalog, first_caller(catalog, stack)),
-        .tos = address_of(catalog, evidence->tos),
-        .stack_buffer = {address_of(catalog, evidence->stack_buffer[0]),
-                         address_of(catalog, evidence->stack_buffer[1])},
-        .pc_marker = address_of(catalog, evidence->pc_marker),
-        .lr = address_of(catalog, evidence->lr),
-    };
-    struct symbol_address missing;
-    if (!symbols_repair_leaf(catalog->symbols, &leaf, &missing))
-        return false;
-    array_push(stack, 0);
-    memmove(stack->items + 2, stack->items + 1, (stack->count - 2) * sizeof *stack->items);
-    stack->items[1] = catalog_site_in(catalog, missing.module, missing.frame);
-    return true;
 }
 
 // Whether the callback's function is among the sites from `first` on.
@@ -118,7 +64,7 @@ static void append_shown(struct catalog *catalog, const struct id_list *recorded
         const struct symbol_module *module = catalog->sites.items[index].module;
         frame_t frame = catalog->sites.items[index].frame;
         bool is_shown = module ? !(module->flags & MODULE_AGENT) : marker_name(frame) != NULL;
-        if (!module && frame_address(frame) == MARKER_ASYNC) {
+        if (frame == frame_make(FRAME_MARKER, 0, MARKER_ASYNC)) {
             append_cut(catalog, flags, shown);
             flags = 0;
         }
@@ -136,29 +82,45 @@ static void append_shown(struct catalog *catalog, const struct id_list *recorded
     append_cut(catalog, flags, shown);
 }
 
-void stack_show(struct catalog *catalog, const struct id_list *recorded, unsigned flags,
-                struct id_list *shown)
-{
-    shown->count = 0;
-    if (recorded->count)
-        append_shown(catalog, recorded, flags, shown);
-    if (shown->count == 0)
-        array_push(shown, marker_site(catalog, MARKER_UNSAMPLED));
-}
-
-void stack_show_creator(struct catalog *catalog, uint32_t thread, struct id_list *shown)
+static void append_creator(struct catalog *catalog, uint32_t thread, struct shown_stack *stack)
 {
     uint32_t creation = catalog->threads.items[thread].creation_stack;
     uint32_t async = marker_site(catalog, MARKER_ASYNC);
     if (creation == 0)
         return;
     // Queued work already stands under another thread's stack.
-    for (size_t i = 0; i < shown->count; i++)
-        if (shown->items[i] == async)
+    for (size_t i = 0; i < stack->shown.count; i++)
+        if (stack->shown.items[i] == async)
             return;
     struct id_list recorded = {0};
     array_push(&recorded, async);
     stack_tree_list(&catalog->creation_stacks, creation, &recorded);
-    append_shown(catalog, &recorded, 0, shown);
+    append_shown(catalog, &recorded, 0, &stack->shown);
     array_free(&recorded);
+}
+
+void stack_show(struct catalog *catalog, struct shown_stack *stack, const struct evidence *evidence,
+                unsigned flags, uint32_t created_thread)
+{
+    struct id_list *recorded = &stack->recorded;
+    stack->inserted = evidence ? evidence_missing_caller(catalog, evidence) : 0;
+    if (stack->inserted) {
+        array_push(recorded, 0);
+        memmove(recorded->items + 2, recorded->items + 1,
+                (recorded->count - 2) * sizeof *recorded->items);
+        recorded->items[1] = stack->inserted;
+    }
+    stack->shown.count = 0;
+    if (recorded->count)
+        append_shown(catalog, recorded, flags, &stack->shown);
+    if (stack->shown.count == 0)
+        array_push(&stack->shown, marker_site(catalog, MARKER_UNSAMPLED));
+    if (created_thread != NO_INDEX)
+        append_creator(catalog, created_thread, stack);
+}
+
+void shown_stack_free(struct shown_stack *stack)
+{
+    array_free(&stack->recorded);
+    array_free(&stack->shown);
 }

@@ -1,30 +1,50 @@
 #include "recording/tally.h"
 
+#include "base/units.h"
 #include "recording/details.h"
 
 #define KEY_FLAGS (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_GATHERED)
 
-// What the samples of one block have in common.
-struct block_context {
-    uint32_t image;
-    const struct process_record *process;
-    struct run *run;
-    struct time_range range;
-    uint32_t tid, thread;  // of the last sample
-    uint32_t known_frames; // so many outermost frames are those of the last stack added
+enum {
+    // A replay costs a second reading, so it must save some megabytes and most of the rows.
+    FEWEST_ROWS_FOR_REPLAY = 1 << 15,
+    ROWS_PER_STACK_FOR_REPLAY = 4,
 };
 
-void tally_init(struct tally *tally, struct catalog *catalog, const struct selection *selection,
-                bool keeps_samples)
+// The default is the first event that was recorded, so those after one that was seen are out.
+static unsigned events_wanted(const struct tally *tally)
 {
-    memset(tally, 0, offsetof(struct tally, fresh_sites));
-    tally->catalog = catalog;
-    tally->selection = selection;
-    tally->keeps_samples = keeps_samples;
-    tally->keeps_wall_samples =
-        keeps_samples ||
-        ((selection->from.is_set || selection->to.is_set) &&
-         (selection->event == PROFILE_WALL || selection->event == PROFILE_DEFAULT));
+    if (!tally->needs.only_one_event)
+        return ~0U;
+    unsigned wanted = tally->needs.samples ? 1U << EVENT_MARK : 0;
+    if (tally->selection->event != PROFILE_DEFAULT)
+        return wanted | 1U << profile_events[tally->selection->event].source;
+    FOR_EACH_PROFILE_EVENT (event) {
+        wanted |= 1U << profile_events[event].source;
+        if (tally->seen_events >> profile_events[event].source & 1)
+            break;
+    }
+    return wanted;
+}
+
+void tally_init(struct tally *tally, struct catalog *catalog, const struct selection *selection,
+                struct needs needs, bool is_replay)
+{
+    needs.unused_traits &= ~(selection->tags.count ? (unsigned)TRAIT_TAG : 0);
+    needs.unused_traits &= ~(selection->vm_tags.count ? (unsigned)TRAIT_VM_TAG : 0);
+    needs.unused_traits &= needs.samples ? 0 : ~0U;
+    *tally = (struct tally){
+        .catalog = catalog,
+        .selection = selection,
+        .needs = needs,
+        .keeps_wall_samples = needs.samples || ((selection->from.is_set || selection->to.is_set) &&
+                                                (selection->event == PROFILE_WALL ||
+                                                 selection->event == PROFILE_DEFAULT)),
+        .is_replay = is_replay,
+        .peers = {catalog, selection, &tally->needs, .is_replay = is_replay},
+        .wants_heap = !needs.only_one_event || profile_events[selection->event].is_snapshot,
+    };
+    tally->wanted_events = events_wanted(tally);
     stack_tree_init(&tally->stacks);
 }
 
@@ -36,37 +56,11 @@ void tally_free(struct tally *tally)
     array_free(&tally->amounts);
     array_free(&tally->samples);
     live_heap_free(&tally->heap);
+    peers_free(&tally->peers);
     for (size_t i = 0; i < tally->batches.count; i++)
         array_free(&tally->batches.items[i].entries);
     array_free(&tally->batches);
-    weights_free(&tally->weights);
-    cadence_free(&tally->cadence);
-}
-
-static uint64_t bound_in(const struct time_bound *bound, const struct run *run)
-{
-    return bound->is_date ? excess(bound->ns, run->start_realtime_ns) : bound->ns;
-}
-
-struct time_range time_range_of(const struct selection *selection, const struct run *run)
-{
-    return (struct time_range){selection->from.is_set ? bound_in(&selection->from, run) : 0,
-                               selection->to.is_set ? bound_in(&selection->to, run) : UINT64_MAX};
-}
-
-bool time_range_clip(struct time_range range, unsigned event, struct profile_sample *sample)
-{
-    if (range.from_ns && sample->time_ns <= range.from_ns)
-        return false;
-    if (event >= EVENT_COUNT || sample_events[event].weight != WEIGHT_SPAN)
-        return sample->time_ns <= range.to_ns;
-    if (range.from_ns && sample->weight > sample->time_ns - range.from_ns)
-        sample->weight = sample->time_ns - range.from_ns;
-    if (sample->time_ns <= range.to_ns)
-        return true;
-    sample->weight = excess(sample->weight, sample->time_ns - range.to_ns);
-    sample->time_ns = range.to_ns;
-    return sample->weight > 0;
+    array_free(&tally->has_own_row);
 }
 
 // A coalesced wait is uncertain only at its ends, and an allocation that was sure to be sampled not
@@ -103,78 +97,73 @@ static uint32_t row_of(struct tally *tally, const struct tally_key *key)
 static void add_to_row(struct tally *tally, const struct profile_sample *sample)
 {
     tally_count(tally, sample, &tally->amounts.items[sample->row]);
-    if (tally->keeps_samples)
+    if (tally->needs.samples)
         array_push(&tally->samples, *sample);
 }
 
-static bool is_credible(struct tally *tally, uint64_t weight)
+static void count_own_row(struct tally *tally, uint32_t stack)
 {
-    if (weight > MAX_SUMMED_WEIGHT - tally->summed_weight)
-        return false;
-    tally->summed_weight += weight;
-    return true;
+    array_extend_to(&tally->has_own_row, (size_t)stack + 1);
+    tally->own_stacks += !tally->has_own_row.items[stack];
+    tally->has_own_row.items[stack] = true;
+    tally->wants_replay |=
+        ++tally->own_rows > FEWEST_ROWS_FOR_REPLAY + ROWS_PER_STACK_FOR_REPLAY * tally->own_stacks;
 }
 
-static uint32_t add_stack(struct tally *tally, struct block_context *block,
-                          const struct sample *sample)
-{
-    if (sample->frames_count == 0)
-        return 0;
-    uint32_t fresh = sample->frames_count - block->known_frames;
-    for (uint32_t i = 0; i < fresh; i++)
-        tally->fresh_sites[i] = catalog_site(tally->catalog, block->image, sample->stack[i]);
-    uint32_t stack = stack_tree_add(&tally->stacks, tally->fresh_sites, fresh, block->known_frames);
-    block->known_frames = sample->frames_count;
-    return stack;
-}
-
-static uint32_t row_of_sample(struct tally *tally, struct block_context *block,
-                              const struct sample *sample, enum pool_kind pool)
+static void set_traits(struct tally *tally, const struct reading *reading, struct tally_key *key)
 {
     struct catalog *catalog = tally->catalog;
+    const struct sample *sample = reading->sample;
+    if (sample->event == EVENT_UNCOVERED)
+        key->details[0] = (uint32_t)sample->metadata;
+    if (sample->event >= EVENT_COUNT)
+        return;
+    if (needs_trait(&tally->needs, TRAIT_TAG))
+        key->tag = catalog_name(catalog, reading->image, sample->user_tag);
+    if (needs_trait(&tally->needs, TRAIT_VM_TAG))
+        key->vm_tag = catalog_name(catalog, reading->image, sample->vm_tag);
+    for (size_t i = 0; i < MAX_DETAILS && needs_trait(&tally->needs, TRAIT_DETAILS); i++)
+        key->details[i] =
+            detail_of(catalog, reading->image, sample, &sample_events[sample->event].details[i]);
+}
+
+static void set_stack(struct tally *tally, struct reader *reader, const struct reading *reading,
+                      struct tally_key *key)
+{
+    struct site_stack stack = reader_stack(reader);
+    if (stack.count == 0)
+        return;
+    key->stack =
+        stack_tree_add(&tally->stacks, stack.sites, stack.fresh, stack.count - stack.fresh);
+    struct evidence evidence;
+    if (evidence_of(tally->catalog, reading, stack, &evidence))
+        key->evidence = intern(&tally->evidence, &evidence, sizeof evidence) + 1;
+}
+
+static uint32_t row_of_reading(struct tally *tally, struct reader *reader,
+                               const struct reading *reading)
+{
+    const struct sample *sample = reading->sample;
+    bool is_laid_out = sample->event == EVENT_WALL && tally->keeps_wall_samples;
+    uint32_t first = is_laid_out ? reading->thread : peers_first(&tally->peers, reading);
     struct tally_key key = {
-        .thread = block->thread,
-        .stack = add_stack(tally, block, sample),
-        .tag = catalog_name(catalog, block->image, sample->user_tag),
-        .vm_tag = catalog_name(catalog, block->image, sample->vm_tag),
+        .thread = first == NO_INDEX ? reading->thread : first,
         .flags = sample->flags & KEY_FLAGS,
-        .pool = (uint16_t)pool,
+        .pool = (uint16_t)reading->weighing.pool,
         .event = sample->event,
         .state = sample->state,
     };
-    for (size_t i = 0; i < MAX_DETAILS; i++)
-        key.details[i] =
-            detail_of(catalog, block->image, sample, &sample_events[sample->event].details[i]);
     // Release 1.0 did not say so.
     if (sample->event == EVENT_WALL && sample->state != STATE_BLOCKED &&
-        !(block->process->flags & PROCESS_KEEPS_BOOKS))
+        !(reading->process->flags & PROCESS_KEEPS_BOOKS))
         key.flags |= SAMPLE_GATHERED;
-    struct evidence evidence;
-    if (evidence_of(catalog, block->image, sample, &evidence))
-        key.evidence = intern(&tally->evidence, &evidence, sizeof evidence) + 1;
-    return row_of(tally, &key);
-}
-
-// False for a sample that belongs in no profile.
-static bool count_in_totals(struct tally *tally, const struct block_context *block,
-                            const struct sample *sample)
-{
-    struct catalog *catalog = tally->catalog;
-    catalog->images.items[block->image].samples++;
-    tally->truncated_samples += (sample->flags & SAMPLE_TRUNCATED_TRACE) != 0;
-    tally->broken_samples += (sample->flags & SAMPLE_BROKEN_TRACE) != 0;
-    if (sample->flags & SAMPLE_IGNORE) {
-        tally->ignored_samples++;
-        return false;
-    }
-    if (!(sample->flags & SAMPLE_UPDATE_STATS) && sample->event != EVENT_MARK)
-        return false;
-    tally->totals[sample->event].samples++;
-    tally->totals[sample->event].weight += sample->weight;
-    if (sample->event == EVENT_CPU)
-        catalog->routines.items[catalog->threads.items[block->thread].routine].has_cpu_samples =
-            true;
-    return true;
+    set_stack(tally, reader, reading, &key);
+    set_traits(tally, reading, &key);
+    size_t known = tally->amounts.count;
+    uint32_t row = row_of(tally, &key);
+    if (row == known && first == NO_INDEX)
+        count_own_row(tally, key.stack);
+    return row;
 }
 
 static void add_wall_to_row(struct tally *tally, const struct profile_sample *sample)
@@ -200,134 +189,75 @@ void tally_settle(struct tally *tally)
         close_batch(tally, &tally->batches.items[i]);
 }
 
-static void add_wall_sample(struct tally *tally, struct block_context *block,
-                            const struct sample *sample, struct profile_sample entry)
+static void add_wall_sample(struct tally *tally, const struct reading *reading,
+                            struct profile_sample entry)
 {
-    entry.row = row_of_sample(tally, block, sample, POOL_NONE);
+    const struct sample *sample = reading->sample;
     if (!(sample->flags & SAMPLE_GATHERED) || sample->frames_count == 0) {
         add_wall_to_row(tally, &entry);
         return;
     }
-    array_extend_to(&tally->batches, (size_t)block->thread + 1);
-    struct wall_batch *batch = &tally->batches.items[block->thread];
-    bool is_waiting = sample_state_is_off_cpu(sample->state);
+    array_extend_to(&tally->batches, (size_t)reading->thread + 1);
+    struct wall_batch *batch = &tally->batches.items[reading->thread];
     // No batch reaches across a pause.
     if (sample->flags & SAMPLE_FIRST_IN_THREAD && batch->ticks)
         close_batch(tally, batch);
-    if (wall_batch_add(batch, entry, is_waiting ? 0 : weights_nominal(block->process, sample)))
+    bool is_tick = !sample_state_is_off_cpu(sample->state);
+    if (wall_batch_add(batch, entry, is_tick ? weights_nominal(reading->process, sample) : 0))
         close_batch(tally, batch);
 }
 
-static struct weighing weigh(struct tally *tally, const struct block_context *block,
-                             const struct sample *sample)
+static bool is_wanted(struct tally *tally, const struct reading *reading)
 {
-    if (!weights_take(sample))
-        return (struct weighing){POOL_NONE, sample->weight};
-    tally->catalog->images.items[block->image].recorded_cpu_ns += sample->weight;
-    cadence_add(&tally->cadence, block->process, block->thread, sample);
-    return weights_add(&tally->weights, block->process, block->thread, sample);
+    unsigned event = reading->sample->event;
+    if (tally->wants_replay || !sample_is_profiled(reading->sample))
+        return false;
+    unsigned seen = (unsigned)reading->process->events | (event < EVENT_COUNT ? 1U << event : 0);
+    if (seen & ~tally->seen_events) {
+        tally->seen_events |= seen;
+        tally->wanted_events = events_wanted(tally);
+    }
+    return tally->wanted_events >> (event < EVENT_COUNT ? event : EVENT_CPU) & 1;
 }
 
-static void add_sample(struct tally *tally, struct block_context *block,
-                       const struct sample *sample)
+void tally_add(struct tally *tally, struct reader *reader, const struct reading *reading)
 {
-    struct profile_sample entry = {.time_ns = run_time(block->run, sample->timestamp),
-                                   .weight = sample->weight,
+    const struct sample *sample = reading->sample;
+    struct time_range range = time_range_of(tally->selection, reading->run);
+    bool is_in_heap = tally->wants_heap && sample->allocation_id && !tally->wants_replay;
+    if (sample->event == EVENT_FREE && is_in_heap && reading->time_ns <= range.to_ns)
+        live_heap_release(&tally->heap, reading->image, sample->allocation_id);
+    struct profile_sample entry = {.time_ns = reading->time_ns,
+                                   .weight = reading->weighing.weight,
                                    .allocation_size = sample->allocation_size};
-    enum weight_kind kind = sample_events[sample->event].weight;
-    bool is_time = kind == WEIGHT_CPU_TIME || kind == WEIGHT_SPAN;
-    run_cover(block->run, excess(entry.time_ns, is_time ? entry.weight : 0), entry.time_ns);
-    if (sample->event == EVENT_FREE) {
-        if (sample->allocation_id && entry.time_ns <= block->range.to_ns)
-            live_heap_release(&tally->heap, block->image, sample->allocation_id);
+    if (!is_wanted(tally, reading) ||
+        (sample->event != EVENT_WALL && !time_range_clip(range, sample->event, &entry)))
         return;
-    }
-    if (block->thread == NO_INDEX || sample->tid != block->tid) {
-        block->tid = sample->tid;
-        block->thread = catalog_thread(tally->catalog, block->image, sample->tid);
-    }
-    struct weighing weighing = weigh(tally, block, sample);
-    entry.weight = weighing.weight;
-    if (!count_in_totals(tally, block, sample))
-        return;
-    if (sample->event == EVENT_WALL) {
-        add_wall_sample(tally, block, sample, entry);
-        return;
-    }
-    if (!time_range_clip(block->range, sample->event, &entry))
-        return;
-    entry.row = row_of_sample(tally, block, sample, weighing.pool);
-    add_to_row(tally, &entry);
-    if (sample->event == EVENT_ALLOC && sample->allocation_id)
-        live_heap_allocate(&tally->heap, block->image, sample->allocation_id, entry);
-}
-
-static void add_block(struct tally *tally, uint32_t image, struct bytes bytes)
-{
-    struct block_decoder *decoder = &tally->decoder;
-    struct run *run = catalog_run_of(tally->catalog, image);
-    struct block_context block = {.image = image,
-                                  .process = &tally->catalog->images.items[image].record,
-                                  .run = run,
-                                  .range = time_range_of(tally->selection, run),
-                                  .thread = NO_INDEX};
-    bool has_bad_weight = false;
-    block_decoder_init(decoder, bytes);
-    for (const struct sample *sample; (sample = block_decode(decoder));) {
-        if (sample->frames_count && decoder->shared_frames < block.known_frames)
-            block.known_frames = decoder->shared_frames;
-        if (!is_credible(tally, sample->weight))
-            has_bad_weight = true;
-        else if (sample->event < EVENT_COUNT)
-            add_sample(tally, &block, sample);
-    }
-    tally->malformed_records += has_bad_weight || decoder->cursor.failed;
-}
-
-static uint32_t stackless_row(struct tally *tally, uint32_t image, uint16_t event, uint32_t detail)
-{
-    uint64_t pid = tally->catalog->images.items[image].record.pid;
-    struct tally_key key = {
-        .thread = catalog_thread(tally->catalog, image, pid), .details = {detail}, .event = event};
-    return row_of(tally, &key);
+    entry.row = row_of_reading(tally, reader, reading);
+    if (sample->event == EVENT_WALL)
+        add_wall_sample(tally, reading, entry);
+    else
+        add_to_row(tally, &entry);
+    if (sample->event == EVENT_ALLOC && is_in_heap)
+        live_heap_allocate(&tally->heap, reading->image, sample->allocation_id, entry);
 }
 
 uint32_t tally_unsampled_row(struct tally *tally, uint32_t image)
 {
-    return stackless_row(tally, image, EVENT_UNSAMPLED, 0);
+    uint64_t pid = tally->catalog->images.items[image].record.pid;
+    struct tally_key key = {.thread = catalog_thread(tally->catalog, image, pid),
+                            .pool = POOL_NONE,
+                            .event = EVENT_UNSAMPLED};
+    return row_of(tally, &key);
 }
 
-static void add_stackless(struct tally *tally, uint32_t row, uint64_t timestamp, uint64_t cpu_ns)
+void tally_show_stack(const struct tally *tally, const struct tally_key *key,
+                      struct shown_stack *stack)
 {
-    const struct run *run = catalog_run_of(tally->catalog, tally_image(tally, row));
-    struct profile_sample entry = {
-        .time_ns = run_time(run, timestamp), .weight = cpu_ns, .row = row};
-    if (!is_credible(tally, cpu_ns)) {
-        tally->malformed_records++;
-        return;
-    }
-    tally->catalog->images.items[tally_image(tally, row)].recorded_cpu_ns += cpu_ns;
-    if (time_range_clip(time_range_of(tally->selection, run), EVENT_CPU, &entry))
-        add_to_row(tally, &entry);
-}
-
-static void add_uncovered(struct tally *tally, uint32_t image,
-                          const struct uncovered_record *record)
-{
-    uint32_t routine =
-        catalog_routine(tally->catalog, image, record->routine_module, record->routine_address);
-    tally->catalog->routines.items[routine].uncovered_ns += record->cpu_ns;
-    add_stackless(tally, stackless_row(tally, image, EVENT_UNCOVERED, routine), record->timestamp,
-                  record->cpu_ns);
-}
-
-void tally_add(struct tally *tally, uint32_t image, const struct record *record)
-{
-    if (record->type == RECORD_SAMPLES)
-        add_block(tally, image, record->body);
-    else if (record->type == RECORD_UNCOVERED && record->uncovered.cpu_ns)
-        add_uncovered(tally, image, &record->uncovered);
-    else if (record->type == RECORD_STATUS && record->status.unsampled_cpu_ns)
-        add_stackless(tally, tally_unsampled_row(tally, image), record->status.timestamp,
-                      record->status.unsampled_cpu_ns);
+    const void *evidence =
+        key->evidence ? interner_text(&tally->evidence, key->evidence - 1) : NULL;
+    stack->recorded.count = 0;
+    stack_tree_list(&tally->stacks, key->stack, &stack->recorded);
+    stack_show(tally->catalog, stack, evidence, key->flags,
+               tally->selection->creation_stacks ? key->thread : NO_INDEX);
 }

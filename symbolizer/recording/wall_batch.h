@@ -4,7 +4,8 @@
 #ifndef RECORDING_WALL_BATCH_H
 #define RECORDING_WALL_BATCH_H
 
-#include "profile/profile.h"
+#include "base/array.h"
+#include "recording/amount.h"
 
 struct wall_batch {
     ARRAY(struct wall_entry {

@@ -218,6 +218,7 @@ void scales_init(struct scales *scales, const struct weights *weights,
 {
     *scales = (struct scales){
         .catalog = catalog,
+        .thread_count = weights->threads.count,
         .routine_count = catalog->routines.count,
         .of_threads = mem_alloc(weights->threads.count * POOL_NONE, sizeof(struct divider)),
         .of_routines = mem_alloc(catalog->routines.count * 2, sizeof(struct divider)),
@@ -237,7 +238,8 @@ void scales_init(struct scales *scales, const struct weights *weights,
 uint64_t scales_apply(struct scales *scales, uint32_t thread, enum pool_kind pool, uint64_t weight)
 {
     size_t routine = scales->catalog->threads.items[thread].routine;
-    if (routine >= scales->routine_count) // a damaged dump can read otherwise the second time
+    // A damaged dump can read otherwise the second time.
+    if (routine >= scales->routine_count || (pool != POOL_NONE && thread >= scales->thread_count))
         return weight;
     struct divider *of_routine = &scales->of_routines[2 * routine];
     if (pool != POOL_NONE) {
@@ -245,6 +247,14 @@ uint64_t scales_apply(struct scales *scales, uint32_t thread, enum pool_kind poo
         weight = divider_take(alone->parts ? alone : of_routine, weight);
     }
     return weight + divider_take(of_routine + 1, weight);
+}
+
+void scales_restart(struct scales *scales)
+{
+    for (size_t i = 0; i < scales->thread_count * POOL_NONE; i++)
+        scales->of_threads[i].taken_parts = 0;
+    for (size_t i = 0; i < scales->routine_count * 2; i++)
+        scales->of_routines[i].taken_parts = 0;
 }
 
 void scales_free(struct scales *scales)

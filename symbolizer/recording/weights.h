@@ -65,7 +65,7 @@ uint64_t divider_take(struct divider *divider, uint64_t part);
 // routine's other samples share that time in proportion.
 struct scales {
     const struct catalog *catalog;
-    size_t routine_count;
+    size_t thread_count, routine_count;
     struct divider *of_threads;  // POOL_NONE for each
     struct divider *of_routines; // two for each: the pool, and what the other samples share
     uint64_t host_ns;            // all the host's samples together
@@ -76,6 +76,8 @@ void scales_init(struct scales *scales, const struct weights *weights,
                  const struct catalog *catalog);
 // The final weight for `weight`, which is the sum of some weighings. Ask once for each sample.
 uint64_t scales_apply(struct scales *scales, uint32_t thread, enum pool_kind pool, uint64_t weight);
+// Lets every sample be asked for again.
+void scales_restart(struct scales *scales);
 void scales_free(struct scales *scales);
 
 #endif

@@ -1,6 +1,6 @@
 #include "views/audit.h"
 
-#include "health/figures.h"
+#include "health/outcome.h"
 
 #include <sys/wait.h>
 
@@ -37,7 +37,7 @@ bool selects_a_part(const struct selection *selection)
 
 static const char *flaw_in_files(const struct compared_run *run)
 {
-    const struct health *health = &run->profile->health;
+    const struct health *health = run->profile->health;
     const struct dump_set *set = &run->recording->files;
     if (health->is_running)
         return "is still being written";
@@ -87,7 +87,7 @@ static const char *flaw_in_command(struct audit *audit, const struct compared_ru
 static bool was_paused(const struct compared_run *run)
 {
     const struct catalog *catalog = &run->recording->catalog;
-    bool is_paused = run->profile->health.run.paused_cpu_ns;
+    bool is_paused = run->profile->health->run.paused_cpu_ns;
     for (size_t i = 0; i < catalog->images.count; i++)
         is_paused |= catalog->images.items[i].status.paused ||
                      catalog->images.items[i].record.flags & PROCESS_STARTED_PAUSED;
@@ -96,7 +96,7 @@ static bool was_paused(const struct compared_run *run)
 
 static const char *flaw_in_coverage(const struct compared_run *run)
 {
-    const struct run_figures *figures = &run->profile->health.run;
+    const struct run_figures *figures = &run->profile->health->run;
     const struct image *first = recording_first_image(run->recording);
     if (was_paused(run))
         return "was paused for some or all of its time; to gate on a part of a run, record all of "
@@ -125,7 +125,7 @@ static bool gates_on_all_cpu_time(const struct audit *audit)
 
 static const char *flaw_in_cpu_time(struct audit *audit, const struct compared_run *run)
 {
-    const struct run_figures *figures = &run->profile->health.run;
+    const struct run_figures *figures = &run->profile->health->run;
     const struct command_record *command = &run->source->command;
     double waited_for =
         audit->sides->has_commands ? (double)command->user_ns + (double)command->system_ns : 0;
@@ -208,7 +208,7 @@ static void audit_mishaps(struct audit *audit)
 
 static bool has_samples(const struct compared_dump *dump)
 {
-    return dump->recording->tally.totals[profile_events[dump->profile->event].source].samples;
+    return dump->recording->census.totals[profile_events[dump->profile->event].source].samples;
 }
 
 // Code that is new can be selected, and no lock or leak at all is a true result. But code that is

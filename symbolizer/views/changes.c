@@ -33,7 +33,7 @@ static enum style style_of_change(const struct change *change)
 
 static void print_dump(const char *title, const struct compared_dump *dump, struct canvas *canvas)
 {
-    const struct health *health = &dump->profile->health;
+    const struct health *health = dump->profile->health;
     char *label = dump->runs.count > 1 ? mem_printf("%s, %zu runs:", title, dump->runs.count)
                                        : mem_printf("%s:", title);
     view_print_health_summary(label, health, canvas);

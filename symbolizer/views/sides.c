@@ -56,7 +56,7 @@ bool sides_open(struct sides *sides, char *const *paths, const struct selection 
         return error_set(err, "%s and %s have no event in common", paths[SIDE_OLD],
                          paths[SIDE_NEW]);
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!(dumps[side].profile = profile_build(dumps[side].recording, sides->event, err)))
+        if (!(dumps[side].profile = assessed_profile(dumps[side].recording, sides->event, err)))
             return false;
     return true;
 }
@@ -90,7 +90,7 @@ static bool visit_run(struct compared_run run, enum profile_event event,
     struct recording_request request = {.selection = run.dump->recording->selection,
                                         .run = run.source};
     struct recording *recording = recording_open(&request, err);
-    struct profile *profile = recording ? profile_build(recording, event, err) : NULL;
+    struct profile *profile = recording ? assessed_profile(recording, event, err) : NULL;
     run.recording = recording;
     run.profile = profile;
     if (profile)

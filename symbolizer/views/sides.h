@@ -4,7 +4,7 @@
 
 #include "base/spread.h"
 #include "dump/set.h"
-#include "profile/profile.h"
+#include "health/assess.h"
 
 struct compared_dump {
     const char *path;

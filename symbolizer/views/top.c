@@ -22,7 +22,7 @@ static void rerank(struct top_view *view)
 
 static bool rebuild(struct top_view *view, enum profile_event event, struct error *err)
 {
-    struct profile *profile = profile_build(view->recording, event, err);
+    struct profile *profile = assessed_profile(view->recording, event, err);
     if (!profile)
         return false;
     profile_destroy(view->profile);
@@ -176,7 +176,7 @@ bool top_view_press(struct top_view *view, int key)
 
 static const char *run_state(const struct top_view *view)
 {
-    const struct health *health = &view->profile->health;
+    const struct health *health = view->profile->health;
     if (view->is_frozen)
         return "frozen";
     if (!health->is_running)
@@ -204,7 +204,7 @@ static void draw_title(const struct top_view *view, struct canvas *canvas)
 // The list matters most here, so a small screen keeps only the health line.
 static void draw_health(const struct top_view *view, struct canvas *canvas)
 {
-    const struct health *health = &view->profile->health;
+    const struct health *health = view->profile->health;
     view_print_health_summary("Health:", health, canvas);
     for (size_t i = 0; i < health->warnings.count && canvas->rows_used < canvas->rows / 4; i++)
         canvas_paragraph(canvas, STYLE_WARNING, "Warning: %s", health->warnings.items[i]);
@@ -245,7 +245,7 @@ static void draw_body(struct top_view *view, struct canvas *canvas)
         canvas_line(canvas, STYLE_FAINT, "The selected function has no recent samples.");
     else if (view->ranking.count)
         draw_list(view, canvas);
-    else if (view->profile->health.is_paused)
+    else if (view->profile->health->is_paused)
         canvas_line(canvas, STYLE_FAINT, "Sampling is off; 'sampler resume' switches it on.");
     else
         canvas_line(canvas, STYLE_FAINT, "No recent samples.");

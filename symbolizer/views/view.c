@@ -96,13 +96,13 @@ static size_t count_health_lines(const struct health *health, size_t columns)
 // On a small screen the notes give way to the profile. Warnings never do.
 static void print_health(const struct profile *profile, struct canvas *canvas)
 {
-    struct health shown = profile->health;
+    struct health shown = *profile->health;
     size_t columns = wrapping_width(canvas);
     while (canvas->is_terminal && shown.notes.count &&
            count_health_lines(&shown, columns) > canvas->rows / 3)
         shown.notes.count--;
     canvas->rows_used += health_print(&shown, canvas->out, columns, canvas->has_colour);
-    size_t hidden = profile->health.notes.count - shown.notes.count;
+    size_t hidden = profile->health->notes.count - shown.notes.count;
     if (hidden)
         canvas_line(canvas, STYLE_FAINT, "'sampler info' has %zu more note%s.", hidden,
                     plural(hidden));
@@ -180,7 +180,7 @@ void view_write_heading(const struct profile *profile, struct json *json)
     json_uint(json, "samples", profile->total.samples);
     view_write_objects(profile, profile->total.objects, json);
     json_begin_object(json, "health");
-    health_write_json(&profile->health, json);
+    health_write_json(profile->health, json);
     json_end_object(json);
 }
 

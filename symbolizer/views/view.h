@@ -2,7 +2,7 @@
 #ifndef VIEWS_VIEW_H
 #define VIEWS_VIEW_H
 
-#include "profile/profile.h"
+#include "health/assess.h"
 #include "views/table.h"
 
 enum grouping {

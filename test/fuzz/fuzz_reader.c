@@ -35,7 +35,7 @@ static void check_profile(const struct profile *profile, bool has_samples)
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct profile_row *row = &profile->rows.items[i];
         REQUIRE(row->stack > 0 && row->stack < profile->stacks.count);
-        REQUIRE(row->thread < profile->threads.count && row->detail < profile->names.count);
+        REQUIRE(row->thread < profile->threads.count && row->details[0] < profile->names.count);
         REQUIRE(!__builtin_add_overflow(of_rows, row->amount.weight, &of_rows));
     }
     for (size_t i = 0; i < profile->samples.count; i++)
@@ -54,7 +54,7 @@ static void write_outputs(const struct recording *recording, const struct profil
     const struct export_format *format = &export_formats[choice < count ? choice : 0];
     if (choice >= count)
         (choice == count ? info_print : info_write_json)(recording, profile, out);
-    else if (recording->keep_samples || !format->needs_samples)
+    else if (recording->needs.samples || !format->needs_samples)
         format->write(&(struct export_request){.profiles = {profile}, .profile_count = 1}, out);
 }
 
@@ -66,15 +66,19 @@ static void read_dump(char *path, size_t choice, FILE *out)
         .from = {.is_set = choice % 5 == 0, .ns = 5 * NS_PER_MS},
         .to = {.is_set = choice % 7 == 0, .ns = 20 * NS_PER_MS},
     };
-    struct recording_request request = {&path, 1, &selection, choice % 4 != 0,
-                                        .window_ns = choice % 11 == 0 ? 10 * NS_PER_MS : 0};
+    struct recording_request request = {
+        &path,
+        1,
+        &selection,
+        {.unused_traits = choice % 4 ? 0 : choice / 4 % EVERY_TRAIT, .samples = choice % 4 != 0},
+        .window_ns = choice % 11 == 0 ? 10 * NS_PER_MS : 0};
     struct error err;
     struct recording *recording = recording_open(&request, &err);
     for (unsigned event = PROFILE_CPU; recording && event < PROFILE_EVENT_END; event++) {
-        struct profile *profile = profile_build(recording, event, &err);
+        struct profile *profile = assessed_profile(recording, event, &err);
         if (!profile)
             continue;
-        check_profile(profile, request.keep_samples);
+        check_profile(profile, request.needs.samples);
         write_outputs(recording, profile, choice + event, out);
         profile_destroy(profile);
     }

@@ -1,6 +1,6 @@
 // Stores in a dump all that its views need from binaries and perf maps.
-#ifndef SYMBOLS_PACK_H
-#define SYMBOLS_PACK_H
+#ifndef PACK_PACK_H
+#define PACK_PACK_H
 
 #include "base/error.h"
 #include "symbols/symbols.h"

@@ -1,9 +1,9 @@
-#include "symbols/pack.h"
+#include "pack/pack.h"
 
 #include "base/output.h"
 #include "dump/set.h"
+#include "pack/questions.h"
 #include "symbols/packed.h"
-#include "symbols/survey.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,12 +30,13 @@ static void tell_of(struct packer *packer, const struct module *module)
     packer->summary->unnamed_modules = packer->unnamed.count;
 }
 
-// Fills `chunks` with what the files lack. Binaries stay open for the next call.
-static bool make_chunks(struct packer *packer, struct dump_file *files, size_t count,
+// Fills `chunks` with what the files lack, or `only_file` of them. Binaries stay open for the next
+// call.
+static bool make_chunks(struct packer *packer, struct dump_set *set, struct dump_file *only_file,
                         struct buffer *chunks, struct error *err)
 {
     struct symbols *symbols = packer->symbols;
-    survey_files(symbols, files, count);
+    ask_every_question(symbols, set, only_file);
     size_t facts = 0;
     for (size_t i = 0; i < symbols->modules_by_key.count; i++) {
         struct module *module = symbols->modules_by_key.items[i];
@@ -47,9 +48,12 @@ static bool make_chunks(struct packer *packer, struct dump_file *files, size_t c
         packer->summary->facts += facts;
         packer->summary->bytes += chunks->size;
     }
-    for (size_t i = 0; i < count; i++)
+    struct dump_file *files = only_file ? only_file : set->files.items;
+    for (size_t i = 0; i < (only_file ? 1 : set->files.count); i++) {
+        dump_file_rest(&files[i]);
         if (files[i].read_errno)
             return error_set(err, "%s: %s", files[i].path, strerror(files[i].read_errno));
+    }
     return true;
 }
 
@@ -97,7 +101,7 @@ static bool pack_in_place(struct packer *packer, struct dump_set *set, struct er
     for (size_t i = 0; i < set->files.count; i++) {
         struct dump_file *file = &set->files.items[i];
         struct buffer chunks = {0};
-        if (!make_chunks(packer, file, 1, &chunks, err) || !append_chunks(file, &chunks, err))
+        if (!make_chunks(packer, set, file, &chunks, err) || !append_chunks(file, &chunks, err))
             all_packed = false;
         buffer_free(&chunks);
     }
@@ -167,8 +171,8 @@ static bool pack_copy(struct packer *packer, struct dump_set *set, const char *p
                       struct error *err)
 {
     struct buffer chunks = {0};
-    bool packed = make_chunks(packer, set->files.items, set->files.count, &chunks, err) &&
-                  write_copy(set, &chunks, path, err);
+    bool packed =
+        make_chunks(packer, set, NULL, &chunks, err) && write_copy(set, &chunks, path, err);
     buffer_free(&chunks);
     return packed;
 }

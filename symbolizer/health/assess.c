@@ -1,0 +1,62 @@
+#include "health/assess.h"
+
+#include "health/parts.h"
+#include "health/pauses.h"
+
+// The most serious first.
+static void (*const parts[])(const struct diagnosis *) = {
+    summarize,     diagnose_dump,     diagnose_selection, diagnose_books,   diagnose_ticks,
+    diagnose_rate, diagnose_sampling, diagnose_disk,      diagnose_modules, diagnose_folding,
+};
+
+static void move_to_arena(struct text_list *list, struct arena *arena)
+{
+    struct text_list kept = {arena_alloc(arena, list->count + 1, sizeof *list->items), list->count,
+                             0};
+    for (size_t i = 0; i < list->count; i++)
+        kept.items[i] = list->items[i];
+    array_free(list);
+    *list = kept;
+}
+
+struct profile *assessed_profile(struct recording *recording, enum profile_event event,
+                                 struct error *err)
+{
+    struct profile *profile = profile_build(recording, event, err);
+    if (!profile)
+        return NULL;
+    struct health *health = arena_alloc(&profile->arena, 1, sizeof *health);
+    *health = (struct health){.run = run_figures_of(recording),
+                              .is_running = recording->is_running,
+                              .is_paused = run_is_paused(recording),
+                              .samples = profile->total.samples,
+                              .truncated_samples = profile->truncated_samples,
+                              .broken_samples = profile->broken_samples,
+                              .unnamed_samples = profile->unnamed_samples};
+    struct diagnosis d = {profile,
+                          recording,
+                          health,
+                          &health->run,
+                          settings_of_event(&recording->catalog, profile->event),
+                          &health->summary,
+                          &health->warnings,
+                          &health->notes};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i](&d);
+    move_to_arena(&health->summary, &profile->arena);
+    move_to_arena(&health->warnings, &profile->arena);
+    move_to_arena(&health->notes, &profile->arena);
+    profile->health = health;
+    return profile;
+}
+
+struct profile *assessed_profile_load(const struct recording_request *request, struct error *err)
+{
+    struct recording *recording = recording_open(request, err);
+    struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, err) : NULL;
+    if (profile)
+        profile->owned_recording = recording;
+    else
+        recording_close(recording);
+    return profile;
+}

@@ -1,0 +1,28 @@
+// The parts of a diagnosis, each in a file of its own. assess.c has their order.
+#ifndef HEALTH_PARTS_H
+#define HEALTH_PARTS_H
+
+#include "health/diagnosis.h"
+
+// The health line.
+void summarize(const struct diagnosis *d);
+// The state of the files, and how the processes ended.
+void diagnose_dump(const struct diagnosis *d);
+// Why nothing is shown.
+void diagnose_selection(const struct diagnosis *d);
+// What the kernel charged that the profile does not show, and the other way round.
+void diagnose_books(const struct diagnosis *d);
+// Whether the ticks were a fair sample.
+void diagnose_ticks(const struct diagnosis *d);
+// Whether they came as often as was asked.
+void diagnose_rate(const struct diagnosis *d);
+// What the samples miss.
+void diagnose_sampling(const struct diagnosis *d);
+// What a slow disk cost.
+void diagnose_disk(const struct diagnosis *d);
+// What has no names or no lines.
+void diagnose_modules(const struct diagnosis *d);
+// What has several names.
+void diagnose_folding(const struct diagnosis *d);
+
+#endif

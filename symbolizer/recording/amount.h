@@ -1,0 +1,40 @@
+// What samples weigh, summed and one by one. Both a recording and its profiles count in these.
+#ifndef RECORDING_AMOUNT_H
+#define RECORDING_AMOUNT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct profile_amount {
+    uint64_t weight;  // nanoseconds or bytes
+    uint64_t samples; // 0 for [unsampled] time
+    double objects;   // alloc and live: the estimated number of allocations
+    double variance;  // of the weight, from sampling; the noise of a sum is the root of their sum
+};
+
+// The weights of a row's samples add up to the row's. [unsampled] time has entries too.
+struct profile_sample {
+    uint64_t time_ns; // the time that it stands for ends here
+    uint64_t weight;
+    uint64_t allocation_size;
+    uint32_t row;
+    // Private, for wall time: see profile/wall_layout.h.
+    bool is_loose, is_earlier_piece;
+};
+
+// For the macros of base/array.h.
+struct sample_list {
+    struct profile_sample *items;
+    size_t count, capacity;
+};
+
+static inline void profile_amount_add(struct profile_amount *sum, const struct profile_amount *part)
+{
+    sum->weight += part->weight;
+    sum->samples += part->samples;
+    sum->objects += part->objects;
+    sum->variance += part->variance;
+}
+
+#endif

@@ -1,0 +1,21 @@
+// From a stack as it was recorded to the stack that is shown.
+#ifndef RECORDING_STACKS_H
+#define RECORDING_STACKS_H
+
+#include "recording/evidence.h"
+
+// Both are lists of sites, leaf first. A zeroed struct is ready, and can be used again and again.
+struct shown_stack {
+    struct id_list recorded; // filled by the caller
+    struct id_list shown;    // never empty
+    uint32_t inserted;       // the caller that a frameless leaf got back, or 0
+};
+
+// Repairs the leaf if there is `evidence`, leaves out the agent's frames, shows each callback once,
+// and adds the markers that the sample's `flags` stand for. Unless `created_thread` is NO_INDEX,
+// the stack that created that thread follows.
+void stack_show(struct catalog *catalog, struct shown_stack *stack, const struct evidence *evidence,
+                unsigned flags, uint32_t created_thread);
+void shown_stack_free(struct shown_stack *stack);
+
+#endif
