@@ -98,6 +98,7 @@ static int report(const struct command *command, struct report_options *options,
         .path_count = line->operand_count,
         .selection = selection,
         .needs = needs_only(options->view.grouping > BY_MODULE ? EVERY_TRAIT : 0)};
+    request.needs.no_stacks = options->view.grouping > BY_MODULE;
     struct recording *recording = recording_open(&request, &err);
     struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, &err) : NULL;
     bool shown = profile && show(profile, recording, options, &err);

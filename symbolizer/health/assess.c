@@ -19,12 +19,8 @@ static void move_to_arena(struct text_list *list, struct arena *arena)
     *list = kept;
 }
 
-struct profile *assessed_profile(struct recording *recording, enum profile_event event,
-                                 struct error *err)
+static void assess(struct profile *profile, const struct recording *recording)
 {
-    struct profile *profile = profile_build(recording, event, err);
-    if (!profile)
-        return NULL;
     struct health *health = arena_alloc(&profile->arena, 1, sizeof *health);
     *health = (struct health){.run = run_figures_of(recording),
                               .is_running = recording->is_running,
@@ -47,7 +43,25 @@ struct profile *assessed_profile(struct recording *recording, enum profile_event
     move_to_arena(&health->warnings, &profile->arena);
     move_to_arena(&health->notes, &profile->arena);
     profile->health = health;
-    return profile;
+}
+
+struct profile *assessed_profile(struct recording *recording, enum profile_event event,
+                                 struct error *err)
+{
+    struct profile *profile = profile_build(recording, event, err);
+    if (!profile)
+        return NULL;
+    assess(profile, recording);
+    if (!recording_drop_stacks(recording))
+        return profile;
+    struct profile *by_traits = profile_build(recording, profile->event, err);
+    if (!by_traits) {
+        profile_destroy(profile);
+        return NULL;
+    }
+    by_traits->health = profile->health;
+    by_traits->owner_of_health = profile;
+    return by_traits;
 }
 
 struct profile *assessed_profile_load(const struct recording_request *request, struct error *err)

@@ -257,6 +257,7 @@ void profile_destroy(struct profile *profile)
     array_free(&profile->samples);
     array_free(&profile->marks);
     arena_free(&profile->arena);
+    profile_destroy(profile->owner_of_health);
     recording_close(profile->owned_recording);
     free(profile);
 }

@@ -120,6 +120,7 @@ struct profile {
 
     // The rest is private.
     struct arena arena;
+    struct profile *owner_of_health; // if that is another, which goes with this one
     struct recording *owned_recording;
 };
 

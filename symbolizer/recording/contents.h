@@ -10,7 +10,8 @@
 
 struct recording {
     const struct selection *selection;
-    struct needs needs;
+    struct needs needs;       // that the tally meets
+    struct needs later_needs; // if it has no_stacks: what recording_drop_stacks() goes on to
     uint64_t window_ns;
     uint64_t window_start; // the date before which the window holds nothing
     bool is_running;

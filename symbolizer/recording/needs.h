@@ -5,7 +5,7 @@
 
 #include "recording/selection.h"
 
-// What a sample has beside its stack and its state, which are always kept.
+// What a sample has beside its stack, and beside its state, which is always kept.
 enum trait {
     TRAIT_PROCESS = 1 << 0,
     TRAIT_THREAD = 1 << 1, // brings the process with it
@@ -20,6 +20,8 @@ struct needs {
     // In a profile's rows these are 0, and a nameless thread or process stands for all.
     unsigned unused_traits;
     bool only_one_event; // the selection's, or else the default
+    // The view shows traits alone. Such a recording gives one profile: see recording_drop_stacks().
+    bool no_stacks;
     // Fills each profile's samples and marks. Memory then grows with the number of samples.
     bool samples;
 };

@@ -51,13 +51,31 @@ static void move_window(struct recording *recording, bool up_to_now)
 static void replay(struct recording *recording)
 {
     struct tally *tally = &recording->tally;
-    struct needs needs = tally->needs;
     tally_free(tally);
-    tally_init(tally, &recording->catalog, recording->selection, needs, true);
+    tally_init(tally, &recording->catalog, recording->selection, recording->needs, true);
     struct reader *reader = reader_replay(recording->reader, &recording->scales);
     for (const struct reading *reading; (reading = reader_next(reader));)
         tally_add(tally, reader, reading);
     reader_destroy(reader);
+    tally_settle(tally);
+}
+
+bool recording_drop_stacks(struct recording *recording)
+{
+    if (!recording->later_needs.no_stacks)
+        return false;
+    recording->needs = recording->later_needs;
+    replay(recording);
+    return true;
+}
+
+// Only a pattern needs to know which stacks go with which traits.
+static void plan_needs(struct recording *recording, struct needs needs)
+{
+    const struct selection *selection = recording->selection;
+    needs.no_stacks &= !selection->focus.count && !selection->ignore.count;
+    recording->later_needs = needs;
+    recording->needs = needs.no_stacks ? needs_only(0) : needs;
 }
 
 static void read_on(struct recording *recording)
@@ -107,13 +125,13 @@ struct recording *recording_open(const struct recording_request *request, struct
         return NULL;
     struct recording *recording = mem_alloc(1, sizeof *recording);
     recording->selection = request->selection ? request->selection : &everything;
-    recording->needs = request->needs;
+    plan_needs(recording, request->needs);
     recording->window_ns = request->window_ns;
     recording->files = files;
     struct symbols_options options = selection_symbols_options(recording->selection);
     catalog_init(&recording->catalog, symbols_create(&options));
     recording->reader = reader_create(&recording->catalog, &recording->files, NULL);
-    struct needs needs = request->needs;
+    struct needs needs = recording->needs;
     needs.samples |= request->window_ns != 0;
     tally_init(&recording->tally, &recording->catalog, recording->selection, needs, false);
     recording->is_running = dump_set_is_running(&recording->files);

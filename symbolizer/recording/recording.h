@@ -28,6 +28,11 @@ void recording_close(struct recording *recording);
 // Reads what was written since, following rotation and truncation. Names already resolved are kept.
 // Destroy the recording's profiles first. Only for a recording that has no unused traits.
 void recording_poll(struct recording *recording);
+// Health needs stacks even where the view does not, and stacks by traits would be far more than
+// both apart. So for needs with no_stacks, the recording first has stacks without traits. This
+// reads it again, into traits without stacks. False if there is nothing to do. Its profiles stay
+// valid.
+bool recording_drop_stacks(struct recording *recording);
 // Whether the event was asked for, or has samples.
 bool recording_has_event(const struct recording *recording, enum profile_event event);
 

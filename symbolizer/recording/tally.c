@@ -157,7 +157,8 @@ static uint32_t row_of_reading(struct tally *tally, struct reader *reader,
     if (sample->event == EVENT_WALL && sample->state != STATE_BLOCKED &&
         !(reading->process->flags & PROCESS_KEEPS_BOOKS))
         key.flags |= SAMPLE_GATHERED;
-    set_stack(tally, reader, reading, &key);
+    if (!tally->needs.no_stacks)
+        set_stack(tally, reader, reading, &key);
     set_traits(tally, reading, &key);
     size_t known = tally->amounts.count;
     uint32_t row = row_of(tally, &key);
