@@ -42,8 +42,9 @@ static void grow(struct stack_tree *tree)
         *probe(tree, tree->nodes.items[stack]) = stack;
 }
 
-static uint32_t add_node(struct stack_tree *tree, struct stack_node node)
+uint32_t stack_tree_child(struct stack_tree *tree, uint32_t caller, uint32_t frame)
 {
+    struct stack_node node = {caller, frame};
     // A stack's new nodes are made in a row, so the next one is a good guess, and in the cache.
     uint32_t next = node.caller + 1;
     if (next < tree->nodes.count && is_same(tree->nodes.items[next], node))
@@ -68,7 +69,7 @@ uint32_t stack_tree_add(struct stack_tree *tree, const uint32_t *frames, size_t 
             break;
     uint32_t stack = shared ? path->items[shared - 1] : 0;
     for (path->count = shared; count; count--) {
-        stack = add_node(tree, (struct stack_node){stack, frames[count - 1]});
+        stack = stack_tree_child(tree, stack, frames[count - 1]);
         path->items[path->count++] = stack;
     }
     return stack;

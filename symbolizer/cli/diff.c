@@ -48,7 +48,7 @@ static void add_run(const struct compared_run *run, void *context)
     if (outputs->gate)
         gate_add_run(outputs->gate, run);
     if (outputs->graph)
-        diff_graph_add_run(outputs->graph, run->profile);
+        diff_graph_add_run(outputs->graph, run->side, run->profile);
 }
 
 static bool write_flame_graph(const struct outputs *outputs, const char *path, struct error *err)

@@ -1,14 +1,14 @@
 // Callgrind's text format: cost by source line, and by call from a line to a function.
 #include "base/map.h"
 #include "export/export.h"
-#include "export/sites.h"
+#include "profile/source_frames.h"
 
 #include <inttypes.h>
 
 #define SELF UINT32_MAX
 
 struct cost {
-    struct site site;
+    struct source_frame frame;
     uint32_t callee; // or SELF
     uint64_t weight, samples;
 };
@@ -23,19 +23,19 @@ enum name_kind {
 struct callgrind {
     const struct profile *profile;
     FILE *out;
-    struct sites sites;
+    struct source_frames frames;
     ARRAY(struct cost) costs;
-    struct map cost_index; // site and callee -> index plus one
+    struct map cost_index; // frame and callee -> index plus one
     uint32_t *home_files;  // by function
     struct map spelled;    // number and kind
 };
 
-static void add_cost(struct callgrind *c, uint32_t site, uint32_t callee, uint64_t weight,
+static void add_cost(struct callgrind *c, uint32_t frame, uint32_t callee, uint64_t weight,
                      uint64_t samples)
 {
-    uint64_t *index = map_at(&c->cost_index, site, callee);
+    uint64_t *index = map_at(&c->cost_index, frame, callee);
     if (!*index) {
-        array_push(&c->costs, ((struct cost){*sites_get(&c->sites, site), callee, 0, 0}));
+        array_push(&c->costs, ((struct cost){*source_frames_get(&c->frames, frame), callee, 0, 0}));
         *index = c->costs.count;
     }
     c->costs.items[*index - 1].weight += weight;
@@ -55,11 +55,11 @@ static void add_rows(struct callgrind *c)
         for (uint32_t stack = row->stack; stack; stack = stacks[stack].caller) {
             uint32_t location = stacks[stack].location;
             for (uint32_t i = 0; i < profile->locations.items[location].frame_count; i++)
-                array_push(&path, sites_of_location(&c->sites, location)[i]);
+                array_push(&path, source_frames_at(&c->frames, location)[i]);
         }
         for (size_t i = path.count; i-- > 0;) {
-            last_row[sites_get(&c->sites, path.items[i])->function] = r + 1;
-            uint32_t callee = i ? sites_get(&c->sites, path.items[i - 1])->function : SELF;
+            last_row[source_frames_get(&c->frames, path.items[i])->function] = r + 1;
+            uint32_t callee = i ? source_frames_get(&c->frames, path.items[i - 1])->function : SELF;
             bool is_recursive = i && last_row[callee] == r + 1;
             add_cost(c, path.items[i], callee, is_recursive ? 0 : row->amount.weight,
                      row->amount.samples);
@@ -78,9 +78,9 @@ static void choose_home_files(struct callgrind *c)
     c->home_files = mem_alloc(count, sizeof *c->home_files);
     for (size_t i = 0; i < c->costs.count; i++) {
         const struct cost *cost = &c->costs.items[i];
-        if (cost->site.file && cost->weight >= heaviest[cost->site.function]) {
-            heaviest[cost->site.function] = cost->weight;
-            c->home_files[cost->site.function] = cost->site.file;
+        if (cost->frame.file && cost->weight >= heaviest[cost->frame.function]) {
+            heaviest[cost->frame.function] = cost->weight;
+            c->home_files[cost->frame.function] = cost->frame.file;
         }
     }
     free(heaviest);
@@ -89,14 +89,14 @@ static void choose_home_files(struct callgrind *c)
 static int compare_costs(const void *first, const void *second)
 {
     const struct cost *a = first, *b = second;
-    const uint32_t keys[][2] = {{a->site.function, b->site.function},
-                                {a->site.file, b->site.file},
-                                {a->site.line, b->site.line},
+    const uint32_t keys[][2] = {{a->frame.function, b->frame.function},
+                                {a->frame.file, b->frame.file},
+                                {a->frame.line, b->frame.line},
                                 {a->callee, b->callee}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (keys[i][0] != keys[i][1])
             return COMPARE(keys[i][0], keys[i][1]);
-    return COMPARE(a->site.is_inlined, b->site.is_inlined);
+    return COMPARE(a->frame.is_inlined, b->frame.is_inlined);
 }
 
 static void put_name(struct callgrind *c, const char *key, enum name_kind kind, uint32_t number,
@@ -112,7 +112,7 @@ static void put_name(struct callgrind *c, const char *key, enum name_kind kind, 
 
 static void put_file(struct callgrind *c, const char *key, uint32_t file)
 {
-    put_name(c, key, FILE_NAME, file, interner_text(&c->sites.files, file));
+    put_name(c, key, FILE_NAME, file, interner_text(&c->frames.files, file));
 }
 
 static void put_function(struct callgrind *c, uint32_t index, bool is_callee)
@@ -129,13 +129,13 @@ static void put_costs(struct callgrind *c)
     uint32_t file = 0;
     for (size_t i = 0; i < c->costs.count; i++) {
         const struct cost *cost = &c->costs.items[i];
-        uint32_t home = c->home_files[cost->site.function];
-        if (i == 0 || cost->site.function != cost[-1].site.function) {
+        uint32_t home = c->home_files[cost->frame.function];
+        if (i == 0 || cost->frame.function != cost[-1].frame.function) {
             fputc('\n', c->out);
-            put_function(c, cost->site.function, false);
+            put_function(c, cost->frame.function, false);
             file = home;
         }
-        uint32_t wanted = cost->site.file ? cost->site.file : home;
+        uint32_t wanted = cost->frame.file ? cost->frame.file : home;
         if (wanted != file)
             put_file(c, wanted == home ? "fe" : "fi", wanted);
         file = wanted;
@@ -145,14 +145,14 @@ static void put_costs(struct callgrind *c)
             fprintf(c->out, "calls=%" PRIu64 " %u\n", cost->samples ? cost->samples : 1,
                     c->profile->functions.items[cost->callee].line);
         }
-        fprintf(c->out, "%u %" PRIu64 "\n", cost->site.line, cost->weight);
+        fprintf(c->out, "%u %" PRIu64 "\n", cost->frame.line, cost->weight);
     }
 }
 
 void callgrind_write(const struct export_request *request, FILE *out)
 {
     const struct profile *profile = request->profiles[0];
-    struct callgrind c = {.profile = profile, .out = out, .sites = sites_make(profile)};
+    struct callgrind c = {.profile = profile, .out = out, .frames = source_frames_make(profile)};
     add_rows(&c);
     array_sort(&c.costs, compare_costs);
     choose_home_files(&c);
@@ -168,5 +168,5 @@ void callgrind_write(const struct export_request *request, FILE *out)
     free(c.home_files);
     map_free(&c.cost_index);
     array_free(&c.costs);
-    sites_free(&c.sites);
+    source_frames_free(&c.frames);
 }

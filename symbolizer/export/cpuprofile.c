@@ -1,6 +1,5 @@
 // Chrome DevTools' formats: .cpuprofile for time, and .heapprofile for bytes, which the former
 // cannot hold. A node's id is its index in the call tree plus one.
-#include "export/call_tree.h"
 #include "export/timeline.h"
 
 // A .cpuprofile has no weights: a sample lasts until the next one, and (idle) fills the gaps.
@@ -37,13 +36,16 @@ static void write_call_frame(struct devtools *d, const char *name, const char *f
 // Leaves the node's object open.
 static void begin_node(struct devtools *d, const char *key, uint32_t index)
 {
-    const struct call_node *node = &d->tree.nodes.items[index];
-    bool has_source = node->function && *node->function->file;
+    const struct call_subject *subject = call_tree_subject(&d->tree, index);
+    const struct profile_function *function = subject->function;
     json_begin_object(&d->json, key);
     json_uint(&d->json, "id", index + 1);
-    write_call_frame(d, index ? node->name : "(root)",
-                     has_source ? node->function->file : node->module,
-                     has_source ? node->function->line : 0);
+    if (!function)
+        write_call_frame(d, index ? subject->name : "(root)", "", 0);
+    else if (*function->file)
+        write_call_frame(d, subject->name, function->file, function->line);
+    else
+        write_call_frame(d, subject->name, d->profile->modules.items[function->module].name, 0);
 }
 
 static uint64_t id_of(const struct devtools *d, uint32_t node)
@@ -61,7 +63,7 @@ static void add_ticks(struct devtools *d)
     uint64_t now = profile->begin_ns / NS_PER_US;
     for (size_t t = 0; t < timeline.thread_count; t++) {
         uint32_t root =
-            is_alone ? 0 : call_tree_heading(&d->tree, 0, profile->threads.items[t].label);
+            is_alone ? 0 : call_tree_add_heading(&d->tree, 0, profile->threads.items[t].label);
         for (size_t i = 0; i < timeline.threads[t].steps.count; i++) {
             const struct timeline_step *step = &timeline.threads[t].steps.items[i];
             // A shorter gap is jitter, and would cut the chart of a busy thread into slivers.
@@ -69,9 +71,8 @@ static void add_ticks(struct devtools *d)
                 array_push(&d->ticks, ((struct tick){IDLE_NODE, now}));
                 now = step->start_ns / NS_PER_US;
             }
-            uint32_t node = step->mark ? call_tree_heading(&d->tree, root, step->mark) : root;
-            node = call_tree_stack(&d->tree, node, profile, step->stack);
-            d->tree.nodes.items[node].self[0]++;
+            uint32_t node = step->mark ? call_tree_add_heading(&d->tree, root, step->mark) : root;
+            node = call_tree_add_stack(&d->tree, node, step->stack, 1);
             array_push(&d->ticks, ((struct tick){node, now}));
             now += step->length;
         }
@@ -84,11 +85,11 @@ static void write_nodes(struct devtools *d)
 {
     struct json *json = &d->json;
     const struct call_node *nodes = d->tree.nodes.items;
-    uint64_t idle_ticks = d->ticks.count - nodes[0].total[0];
+    uint64_t idle_ticks = d->ticks.count - nodes[0].total;
     json_begin_array(json, "nodes");
     for (uint32_t i = 0; i < d->tree.nodes.count; i++) {
         begin_node(d, NULL, i);
-        json_uint(json, "hitCount", nodes[i].self[0]);
+        json_uint(json, "hitCount", nodes[i].self);
         if (i == 0 || nodes[i].first_child) {
             json_begin_array(json, "children");
             for (uint32_t child = nodes[i].first_child; child; child = nodes[child].next_sibling)
@@ -111,7 +112,7 @@ static void write_time_profile(struct devtools *d)
 {
     struct json *json = &d->json;
     add_ticks(d);
-    call_tree_finish(&d->tree);
+    call_tree_finish(&d->tree, CALL_ORDER_NAME);
     write_nodes(d);
 
     const struct tick *ticks = d->ticks.items;
@@ -130,13 +131,13 @@ static void write_time_profile(struct devtools *d)
 
 static void write_heap_profile(struct devtools *d)
 {
-    call_tree_add(&d->tree, d->profile, 0, 0);
-    call_tree_finish(&d->tree);
+    call_tree_add_rows(&d->tree, NULL);
+    call_tree_finish(&d->tree, CALL_ORDER_NAME);
     const struct call_node *nodes = d->tree.nodes.items;
     uint32_t node = 0;
     do {
         begin_node(d, node ? NULL : "head", node);
-        json_uint(&d->json, "selfSize", nodes[node].self[0]);
+        json_uint(&d->json, "selfSize", nodes[node].self);
         json_begin_array(&d->json, "children");
         uint32_t open_nodes = nodes[node].depth + 1;
         node = call_tree_next(&d->tree, node, true);
@@ -152,7 +153,7 @@ static void write_heap_profile(struct devtools *d)
 void cpuprofile_write(const struct export_request *request, FILE *out)
 {
     struct devtools d = {.profile = request->profiles[0], .json.out = out};
-    call_tree_init(&d.tree, NAME_UNIQUELY);
+    call_tree_init(&d.tree, d.profile, (struct call_tree_options){.key = CALL_KEY_FUNCTION});
     json_begin_object(&d.json, NULL);
     if (profile_event_is_bytes(d.profile->event))
         write_heap_profile(&d);

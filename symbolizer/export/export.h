@@ -3,6 +3,7 @@
 #define EXPORT_EXPORT_H
 
 #include "health/assess.h"
+#include "profile/call_tree.h"
 
 // What may stand above the functions as a root frame, from the outside in.
 enum export_group {
@@ -46,6 +47,9 @@ const char *export_title(const struct export_request *request);
 // A row's process, thread, tag and so on, as text; "" if it has none.
 const char *export_group_value(const struct profile *profile, const struct profile_row *row,
                                enum export_group group);
+// The finished tree of the first profile, under the root frames that were asked for.
+void export_build_tree(struct call_tree *tree, const struct export_request *request,
+                       enum call_key key);
 
 // Converts amounts to a coarser unit, carrying what each loses into the next, so that the results
 // add up to the rounded total. `sum` starts at 0.

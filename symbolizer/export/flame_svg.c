@@ -63,7 +63,7 @@ static double *sum_sizes(const struct call_tree *tree)
     double *sizes = mem_alloc(tree->nodes.count, sizeof *sizes);
     for (size_t i = tree->nodes.count; i-- > 0;) {
         const struct call_node *node = &tree->nodes.items[i];
-        sizes[i] += fmax((double)node->self[0], (double)node->self[1]);
+        sizes[i] += (double)node->self;
         if (i)
             sizes[node->parent] += sizes[i];
     }
@@ -98,10 +98,11 @@ static struct layout lay_out(const struct call_tree *tree)
 static void put_box(const struct flame_svg *graph, struct box box, size_t top, FILE *out)
 {
     const struct call_node *node = &graph->tree->nodes.items[box.node];
+    const char *name = call_tree_subject(graph->tree, box.node)->name;
     size_t y = top + (size_t)node->depth * ROW_HEIGHT;
     struct buffer details = {0};
-    buffer_printf(&details, "%s%s: ", node->name, node->is_inlined ? " (inlined)" : "");
-    struct hsl colour = graph->describe(graph->context, node, &details);
+    buffer_printf(&details, "%s%s: ", name, node->is_inlined ? " (inlined)" : "");
+    struct hsl colour = graph->describe(graph->context, box.node, &details);
 
     fputs("<g><title>", out);
     put_text(out, details.data, SIZE_MAX);
@@ -113,7 +114,7 @@ static void put_box(const struct flame_svg *graph, struct box box, size_t top, F
     if (columns >= SHORTEST_LABEL) {
         fprintf(out, "<text x=\"%.1f\" y=\"%zu\"%s>", box.x + LABEL_PADDING, y + BASELINE,
                 node->is_inlined ? " font-style=\"italic\"" : "");
-        put_text(out, node->name, (size_t)columns);
+        put_text(out, name, (size_t)columns);
         fputs("</text>", out);
     }
     fputs("</g>\n", out);

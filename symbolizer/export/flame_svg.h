@@ -3,7 +3,7 @@
 #ifndef EXPORT_FLAME_SVG_H
 #define EXPORT_FLAME_SVG_H
 
-#include "export/call_tree.h"
+#include "profile/call_tree.h"
 
 // Degrees and percentages.
 struct hsl {
@@ -16,13 +16,13 @@ struct flame_key {
 };
 
 struct flame_svg {
-    // Finished. A box is as wide as its children and the greater of its own two weights.
+    // Finished. A box is as wide as its children and its own weight.
     const struct call_tree *tree;
     const char *title;
     struct text_list captions; // lines under the title
     ARRAY(struct flame_key) legend;
     // Gives a box's colour, and appends what follows its name on hover.
-    struct hsl (*describe)(const void *context, const struct call_node *node, struct buffer *text);
+    struct hsl (*describe)(const void *context, uint32_t node, struct buffer *text);
     const void *context;
 };
 

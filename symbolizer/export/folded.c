@@ -1,5 +1,5 @@
 // One line for each stack, "root;caller;leaf VALUE", sorted by name.
-#include "export/call_tree.h"
+#include "export/export.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,9 +22,7 @@ void folded_write(const struct export_request *request, FILE *out)
 {
     const struct profile *profile = request->profiles[0];
     struct call_tree tree;
-    call_tree_init(&tree, NAME_PLAINLY);
-    call_tree_add(&tree, profile, 0, request->groups);
-    call_tree_finish(&tree);
+    export_build_tree(&tree, request, CALL_KEY_NAME);
 
     uint64_t unit = profile_event_is_bytes(profile->event) ? 1 : NS_PER_US, sum = 0;
     struct buffer line = {0};
@@ -34,9 +32,9 @@ void folded_write(const struct export_request *request, FILE *out)
         buffer_truncate(&line, line_sizes[node->parent]);
         if (node->parent)
             buffer_append_char(&line, ';');
-        append_frame(&line, node->name);
+        append_frame(&line, call_tree_subject(&tree, i)->name);
         line_sizes[i] = line.size;
-        uint64_t value = divide_keeping_total(&sum, node->self[0], unit);
+        uint64_t value = divide_keeping_total(&sum, node->self, unit);
         if (value)
             fprintf(out, "%s %" PRIu64 "\n", line.data, value);
     }

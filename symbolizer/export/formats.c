@@ -19,29 +19,3 @@ const struct export_format *export_format_of_path(const char *path)
                 return format;
     return NULL;
 }
-
-const char *export_title(const struct export_request *request)
-{
-    const struct profile *profile = request->profiles[0];
-    return request->with_command_line ? profile->command_line : profile->program;
-}
-
-const char *export_group_value(const struct profile *profile, const struct profile_row *row,
-                               enum export_group group)
-{
-    const struct profile_thread *thread = &profile->threads.items[row->thread];
-    switch (group) {
-    case GROUP_PROCESS:
-        return profile->processes.items[thread->process].label;
-    case GROUP_THREAD:
-        return thread->label;
-    case GROUP_TAG:
-        return profile->names.items[row->tag];
-    case GROUP_VM_TAG:
-        return profile->names.items[row->vm_tag];
-    case GROUP_STATE:
-        return sample_state_name(row->state);
-    default:
-        return profile->names.items[row->details[0]];
-    }
-}

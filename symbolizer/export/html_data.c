@@ -1,8 +1,6 @@
 #include "export/html_data.h"
 
-#include "base/map.h"
 #include "export/binary.h"
-#include "export/sites.h"
 
 static const char *const facet_keys[GROUP_COUNT] = {
     [GROUP_PROCESS] = "process", [GROUP_THREAD] = "thread", [GROUP_TAG] = "tag",
@@ -12,8 +10,8 @@ static const char *const facet_keys[GROUP_COUNT] = {
 struct event_writer {
     const struct profile *profile;
     struct json *json;
-    struct sites sites;
-    uint32_t *node_of_stack, *context_of_row;
+    struct call_tree tree;
+    uint32_t *node_of_row, *context_of_row;
     struct buffer columns;
 };
 
@@ -46,6 +44,7 @@ static void write_health(struct json *json, const struct health *health)
 static void write_code(struct event_writer *w)
 {
     const struct profile *profile = w->profile;
+    struct source_frames *frames = &w->tree.source_frames;
     struct json *json = w->json;
     json_begin_array(json, "functions");
     for (size_t i = 0; i < profile->functions.count; i++) {
@@ -53,20 +52,20 @@ static void write_code(struct event_writer *w)
         json_begin_array(json, NULL);
         write_name(json, NULL, function->label);
         json_uint(json, NULL, function->module);
-        json_uint(json, NULL, intern_text(&w->sites.files, function->file));
+        json_uint(json, NULL, intern_text(&frames->files, function->file));
         json_uint(json, NULL, function->line);
         json_end_array(json);
     }
     json_end_array(json);
 
     json_begin_array(json, "frames");
-    for (uint32_t i = 0; i < sites_count(&w->sites); i++) {
-        const struct site *site = sites_get(&w->sites, i);
+    for (uint32_t i = 0; i < source_frames_count(frames); i++) {
+        const struct source_frame *frame = source_frames_get(frames, i);
         json_begin_array(json, NULL);
-        json_uint(json, NULL, site->function);
-        json_uint(json, NULL, site->file);
-        json_uint(json, NULL, site->line);
-        json_uint(json, NULL, site->is_inlined);
+        json_uint(json, NULL, frame->function);
+        json_uint(json, NULL, frame->file);
+        json_uint(json, NULL, frame->line);
+        json_uint(json, NULL, frame->is_inlined);
         json_end_array(json);
     }
     json_end_array(json);
@@ -77,8 +76,8 @@ static void write_code(struct event_writer *w)
     json_end_array(json);
 
     json_begin_array(json, "files");
-    for (uint32_t i = 0; i < w->sites.files.keys.count; i++)
-        write_name(json, NULL, interner_text(&w->sites.files, i));
+    for (uint32_t i = 0; i < frames->files.keys.count; i++)
+        write_name(json, NULL, interner_text(&frames->files, i));
     json_end_array(json);
 }
 
@@ -105,30 +104,16 @@ static void write_contexts(struct event_writer *w)
 // Two columns: how far back each node's parent is, and its frame. Returns the number of nodes.
 static uint32_t add_tree_columns(struct event_writer *w)
 {
-    const struct profile *profile = w->profile;
-    struct map children = {0};
-    struct buffer frames = {0};
-    uint32_t count = 1;
-    varint_append(&w->columns, 0);
-    varint_append(&frames, 0);
-    for (size_t i = 1; i < profile->stacks.count; i++) {
-        const struct profile_stack *stack = &profile->stacks.items[i];
-        const uint32_t *sites = sites_of_location(&w->sites, stack->location);
-        uint32_t node = w->node_of_stack[stack->caller];
-        for (uint32_t f = profile->locations.items[stack->location].frame_count; f-- > 0;) {
-            uint64_t *child = map_at(&children, node, sites[f]);
-            if (!*child) {
-                varint_append(&w->columns, count - node);
-                varint_append(&frames, sites[f]);
-                *child = count++;
-            }
-            node = (uint32_t)*child;
-        }
-        w->node_of_stack[i] = node;
-    }
-    buffer_append(&w->columns, frames.data, frames.size);
-    buffer_free(&frames);
-    map_free(&children);
+    for (uint32_t stack = 1; stack < w->profile->stacks.count; stack++)
+        call_tree_add_stack(&w->tree, 0, stack, 0);
+    for (size_t i = 0; i < w->profile->rows.count; i++)
+        w->node_of_row[i] = call_tree_add_stack(&w->tree, 0, w->profile->rows.items[i].stack, 0);
+    const struct stack_tree *paths = &w->tree.paths;
+    uint32_t count = (uint32_t)paths->nodes.count;
+    for (uint32_t node = 0; node < count; node++)
+        varint_append(&w->columns, node - paths->nodes.items[node].caller);
+    for (uint32_t node = 0; node < count; node++)
+        varint_append(&w->columns, call_tree_subject(&w->tree, node)->key);
     return count;
 }
 
@@ -149,7 +134,7 @@ static void add_sample_columns(struct event_writer *w)
     for (size_t i = 0; i < count; i++)
         append_difference(out, samples[i].weight, i ? samples[i - 1].weight : 0);
     for (size_t i = 0; i < count; i++)
-        varint_append(out, w->node_of_stack[w->profile->rows.items[samples[i].row].stack]);
+        varint_append(out, w->node_of_row[samples[i].row]);
     for (size_t i = 0; i < count; i++)
         varint_append(out, w->context_of_row[samples[i].row]);
 }
@@ -172,10 +157,11 @@ static void write_event(struct json *json, const struct profile *profile)
     struct event_writer w = {
         .profile = profile,
         .json = json,
-        .sites = sites_make(profile),
-        .node_of_stack = mem_alloc(profile->stacks.count, sizeof *w.node_of_stack),
+        .node_of_row = mem_alloc(profile->rows.count, sizeof *w.node_of_row),
         .context_of_row = mem_alloc(profile->rows.count, sizeof *w.context_of_row),
     };
+    call_tree_init(&w.tree, profile,
+                   (struct call_tree_options){.key = CALL_KEY_LINE, .has_only_paths = true});
     json_begin_object(json, NULL);
     json_string(json, "name", profile_event_name(profile->event));
     json_string(json, "unit", profile_event_unit(profile->event));
@@ -188,8 +174,8 @@ static void write_event(struct json *json, const struct profile *profile)
     json_end_object(json);
     buffer_free(&w.columns);
     free(w.context_of_row);
-    free(w.node_of_stack);
-    sites_free(&w.sites);
+    free(w.node_of_row);
+    call_tree_free(&w.tree);
 }
 
 static void write_marks(struct json *json, const struct profile *profile)

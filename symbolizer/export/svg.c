@@ -1,4 +1,5 @@
 // A static flame graph, coloured by module.
+#include "export/export.h"
 #include "export/flame_svg.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 static const unsigned module_hues[] = {26, 207, 148, 285, 47, 180, 350, 95};
 
 struct colouring {
+    const struct call_tree *tree;
     const struct profile *profile;
     ARRAY(const struct profile_module *) modules; // heaviest first
 };
@@ -24,20 +26,22 @@ static struct hsl module_colour(size_t rank, bool is_inlined)
     return (struct hsl){module_hues[rank], 72, is_inlined ? 86 : 73};
 }
 
-static struct hsl describe(const void *context, const struct call_node *node, struct buffer *text)
+static struct hsl describe(const void *context, uint32_t index, struct buffer *text)
 {
     const struct colouring *colouring = context;
     const struct profile *profile = colouring->profile;
-    buffer_printf(text, "%s (%s), self %s", format_weight(profile->event, node->total[0]).text,
-                  format_percent(node->total[0], profile->total.weight).text,
-                  format_weight(profile->event, node->self[0]).text);
-    if (!*node->module)
+    const struct call_node *node = &colouring->tree->nodes.items[index];
+    const struct profile_function *function = call_tree_subject(colouring->tree, index)->function;
+    const struct profile_module *module = &profile->modules.items[function ? function->module : 0];
+    buffer_printf(text, "%s (%s), self %s", format_weight(profile->event, node->total).text,
+                  format_percent(node->total, profile->total.weight).text,
+                  format_weight(profile->event, node->self).text);
+    if (!function || !*module->name)
         return (struct hsl){220, 8, 82};
-    buffer_printf(text, ", in %s", node->module);
-    if (*node->function->file)
-        buffer_printf(text, ", %s:%u", node->function->file, node->function->line);
+    buffer_printf(text, ", in %s", module->name);
+    if (*function->file)
+        buffer_printf(text, ", %s:%u", function->file, function->line);
 
-    const struct profile_module *module = &profile->modules.items[node->function->module];
     size_t rank = 0;
     while (rank < COUNT_OF(module_hues) - 1 && colouring->modules.items[rank] != module)
         rank++;
@@ -59,11 +63,9 @@ void svg_write(const struct export_request *request, FILE *out)
 {
     const struct profile *profile = request->profiles[0];
     struct call_tree tree;
-    call_tree_init(&tree, NAME_UNIQUELY);
-    call_tree_add(&tree, profile, 0, request->groups);
-    call_tree_finish(&tree);
+    export_build_tree(&tree, request, CALL_KEY_FUNCTION);
 
-    struct colouring colouring = {.profile = profile};
+    struct colouring colouring = {.tree = &tree, .profile = profile};
     for (size_t i = 1; i < profile->modules.count; i++)
         array_push(&colouring.modules, &profile->modules.items[i]);
     array_sort(&colouring.modules, compare_modules);

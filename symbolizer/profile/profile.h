@@ -140,6 +140,15 @@ struct frame_list {
 // Replaces the list's content with the stack's frames, inlined ones included, leaf first.
 void profile_stack_frames(const struct profile *profile, uint32_t stack, struct frame_list *list);
 
+static inline void frame_list_drop_inlined(struct frame_list *list)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (!list->items[i]->is_inlined)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+}
+
 static inline const struct profile_frame *profile_leaf(const struct profile *profile,
                                                        uint32_t stack)
 {

@@ -1,6 +1,5 @@
 #include "views/comparison.h"
 
-#include "base/file.h"
 #include "profile/noise.h"
 #include "recording/contents.h"
 #include "views/ranking.h"
@@ -26,18 +25,6 @@ struct change change_of_spread(const struct spread *spread)
                            weight_of(spread->noise)};
 }
 
-static void find_shared_names(struct comparison *comparison, const struct profile *profile)
-{
-    struct interner names = {0};
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        const char *name = profile->functions.items[i].full_name;
-        size_t known = names.keys.count;
-        if (intern_text(&names, name) < known)
-            intern_text(&comparison->shared_names, name);
-    }
-    interner_free(&names);
-}
-
 static double *values_by_run(struct comparison *comparison)
 {
     return arena_alloc(&comparison->arena, sides_run_count(comparison->sides), sizeof(double));
@@ -49,82 +36,35 @@ void comparison_init(struct comparison *comparison, const struct sides *sides,
     *comparison = (struct comparison){.sides = sides, .options = options};
     comparison->total.by_run = values_by_run(comparison);
     comparison->elapsed.by_run = values_by_run(comparison);
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        find_shared_names(comparison, sides->dumps[side].profile);
+    pairing_init(&comparison->pairing, sides->dumps[SIDE_OLD].profile,
+                 sides->dumps[SIDE_NEW].profile, sides_run_count(sides));
 }
 
-enum namesakes {
-    SAME_BUILD = 1 << 0,
-    OTHER_BUILD = 1 << 1,
-};
-
-static unsigned find_namesakes(const struct profile_module *module, const struct profile *profile)
+static struct compared *row_at(struct comparison *comparison, uint32_t row)
 {
-    unsigned found = 0;
-    for (size_t i = 0; i < profile->modules.count; i++) {
-        const struct profile_module *candidate = &profile->modules.items[i];
-        if (strcmp(candidate->name, module->name) != 0)
-            continue;
-        bool is_same = *module->build_id
-                           ? strcmp(candidate->build_id, module->build_id) == 0
-                           : !module->is_jit && candidate->file_mtime_ns == module->file_mtime_ns;
-        found |= is_same ? SAME_BUILD : OTHER_BUILD;
-    }
-    return found;
-}
-
-// Whether other runs have this module as another build, where addresses mean other code.
-static bool was_rebuilt(const struct sides *sides, enum side side,
-                        const struct profile_module *module)
-{
-    unsigned opposite = find_namesakes(module, sides->dumps[!side].profile);
-    if (!sides_have_spread(sides))
-        return opposite == OTHER_BUILD;
-    return (opposite | find_namesakes(module, sides->dumps[side].profile)) & OTHER_BUILD;
-}
-
-static struct compared *row_for(struct comparison *comparison, const char *key)
-{
-    uint32_t row = intern_text(&comparison->keys, key);
     if (row == comparison->rows.count)
         array_push(&comparison->rows,
-                   ((struct compared){.name = "",
-                                      .module = "",
-                                      .self_by_run = values_by_run(comparison),
+                   ((struct compared){.self_by_run = values_by_run(comparison),
                                       .total_by_run = values_by_run(comparison)}));
     return &comparison->rows.items[row];
 }
 
-// The program's own file may be called anything, such as app.old and app.new.
-static void append_whereabouts(struct buffer *key, const struct profile_function *function,
-                               const struct profile_module *module)
+static struct compared *row_for_name(struct comparison *comparison, const char *name)
 {
-    buffer_printf(key, "\n%s\n%s", path_base_name(function->file),
-                  module->is_main ? "" : module->name);
+    uint32_t number = intern_text(&comparison->names, name);
+    struct compared *row = row_at(comparison, number);
+    row->name = interner_text(&comparison->names, number);
+    row->module = "";
+    return row;
 }
 
 static struct compared *row_for_function(struct comparison *comparison,
-                                         const struct compared_run *run, uint32_t id)
+                                         const struct compared_run *run, uint32_t function)
 {
-    const struct profile_function *function = &run->profile->functions.items[id];
-    const struct profile_module *module = &run->profile->modules.items[function->module];
-    bool is_pooled = !function->is_named && !function->is_synthetic &&
-                     was_rebuilt(comparison->sides, run->side, module);
-    struct buffer key = {0};
-    if (is_pooled) {
-        buffer_printf(&key, "[unnamed in %s]", module->name);
-    } else {
-        buffer_append_text(&key, function->full_name);
-        if (interner_find(&comparison->shared_names, key.data, key.size) != INTERN_ABSENT)
-            append_whereabouts(&key, function, module);
-    }
-    struct compared *row = row_for(comparison, buffer_text(&key));
-    // A label is unique only in its own profile, and the longer one says more.
-    const char *name = is_pooled ? key.data : function->label;
-    if (strlen(name) > strlen(row->name))
-        row->name = intern_copy(&comparison->texts, name);
-    row->module = intern_copy(&comparison->texts, module->name);
-    buffer_free(&key);
+    uint32_t number = pairing_add(&comparison->pairing, run->side, run->profile, function);
+    struct compared *row = row_at(comparison, number);
+    row->name = comparison->pairing.pairs.items[number].name;
+    row->module = comparison->pairing.pairs.items[number].module;
     return row;
 }
 
@@ -168,8 +108,7 @@ static void add_rows(struct comparison *comparison, const struct compared_run *r
             row = row_for_function(comparison, run, ranked->id);
             function_rows[ranked->id] = (size_t)(row - comparison->rows.items);
         } else {
-            row = row_for(comparison, ranked->name);
-            row->name = intern_copy(&comparison->texts, ranked->name);
+            row = row_for_name(comparison, ranked->name);
             add_amount(&row->total, row->total_by_run, run, &ranked->total);
         }
         *(run->side == SIDE_NEW ? &row->is_in_after : &row->is_in_before) = true;
@@ -280,8 +219,7 @@ void comparison_free(struct comparison *comparison)
     array_free(&comparison->rows);
     spread_plan_free(&comparison->total.plan);
     spread_plan_free(&comparison->elapsed.plan);
-    interner_free(&comparison->keys);
-    interner_free(&comparison->texts);
-    interner_free(&comparison->shared_names);
+    pairing_free(&comparison->pairing);
+    interner_free(&comparison->names);
     arena_free(&comparison->arena);
 }

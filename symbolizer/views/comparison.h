@@ -2,7 +2,7 @@
 #ifndef VIEWS_COMPARISON_H
 #define VIEWS_COMPARISON_H
 
-#include "base/intern.h"
+#include "profile/pairing.h"
 #include "views/sides.h"
 #include "views/view.h"
 
@@ -38,8 +38,8 @@ struct comparison {
 
     // The rest is private.
     const struct view_options *options;
-    struct interner keys, texts;
-    struct interner shared_names; // that several functions of one side have
+    struct pairing pairing; // numbers the rows of functions
+    struct interner names;  // numbers any others
     struct arena arena;
 };
 

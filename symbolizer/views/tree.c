@@ -1,5 +1,7 @@
 #include "views/tree.h"
 
+#include "views/outline.h"
+
 #include <inttypes.h>
 
 enum {
@@ -23,6 +25,21 @@ static const char *const TITLES[] = {
     [TREE_WHOLE] = "Call tree", [TREE_CALLERS] = "Callers", [TREE_CALLEES] = "Callees"};
 static const char *const JSON_KEYS[] = {
     [TREE_WHOLE] = "tree", [TREE_CALLERS] = "callers", [TREE_CALLEES] = "callees"};
+
+static void build_tree(struct call_tree *tree, const struct profile *profile,
+                       const struct view_options *options, enum tree_kind kind, uint32_t function)
+{
+    struct call_tree_options shape = {
+        .direction = kind == TREE_CALLERS ? TOWARDS_CALLERS : TOWARDS_CALLEES,
+        .start = kind == TREE_WHOLE ? NULL : &profile->functions.items[function],
+        .merges_recursion = true,
+        .hides_inlined = options->hide_inlined,
+        .has_call_lines = true,
+    };
+    call_tree_init(tree, profile, shape);
+    call_tree_add_rows(tree, NULL);
+    call_tree_finish(tree, CALL_ORDER_WEIGHT);
+}
 
 // Draws the lines before each name of an outline, in turn.
 struct branches {
@@ -65,7 +82,7 @@ static bool has_room_to_indent_chains(const struct outline *outline, const struc
     return true;
 }
 
-static const char *note_of(const struct function_node *node)
+static const char *note_of(const struct call_node *node)
 {
     if (node->is_recursive)
         return "(recursive)";
@@ -73,24 +90,26 @@ static const char *note_of(const struct function_node *node)
 }
 
 static void add_row(struct table *table, const struct profile *profile,
-                    const struct outline_row *row, const char *branches)
+                    const struct call_tree *tree, const struct outline_row *row,
+                    const char *branches)
 {
-    const struct function_node *node = row->node;
-    uint64_t whole = profile->total.weight, self = node ? node->self : 0;
+    const struct call_node *node = &tree->nodes.items[row->node];
+    uint64_t whole = profile->total.weight, self = row->node ? node->self : 0;
     view_add_share(table, row->total, whole, false);
     view_add_weight(table, profile->event, row->total);
     view_add_share(table, self, whole, true);
-    if (node) {
-        const struct profile_function *function = &profile->functions.items[node->function];
+    if (row->node) {
+        const struct profile_function *function = call_tree_subject(tree, row->node)->function;
+        const struct call_lines *lines = &tree->call_lines.items[row->node];
         table_add_cell(table, (struct cell){.branches = branches,
                                             .text = function->label,
                                             .note = note_of(node),
                                             .style = style_of_share(self, whole)});
         table_add(table, STYLE_FAINT, profile->modules.items[function->module].name);
-        const char *site = view_line_text(table, node->site);
-        if (node->site_count > 1)
-            site = arena_printf(&table->texts, "%s +%" PRIu32, site, node->site_count - 1);
-        table_add(table, STYLE_PLAIN, site);
+        const char *line = view_line_text(table, lines->heaviest);
+        if (lines->count > 1)
+            line = arena_printf(&table->texts, "%s +%" PRIu32, line, lines->count - 1);
+        table_add(table, STYLE_PLAIN, line);
     } else {
         const char *text = arena_printf(&table->texts, "[%" PRIu32 " more]", row->folded_count);
         table_add_cell(table,
@@ -99,8 +118,8 @@ static void add_row(struct table *table, const struct profile *profile,
     table_end_row(table);
 }
 
-static void print_outline(const struct profile *profile, const struct outline *outline,
-                          enum tree_kind kind, struct canvas *canvas)
+static void print_outline(const struct profile *profile, const struct call_tree *tree,
+                          const struct outline *outline, enum tree_kind kind, struct canvas *canvas)
 {
     struct branches branches = {
         .glyphs = canvas->has_unicode ? &UNICODE_GLYPHS : &ASCII_GLYPHS,
@@ -116,7 +135,8 @@ static void print_outline(const struct profile *profile, const struct outline *o
     table_add_column(&table, kind == TREE_CALLERS ? "Calls at" : "Called at", COLUMN_PATH,
                      kind == TREE_WHOLE ? COLUMN_EXTRA : COLUMN_USEFUL);
     for (size_t i = 0; i < outline->count; i++)
-        add_row(&table, profile, &outline->items[i], next_branches(&branches, &outline->items[i]));
+        add_row(&table, profile, tree, &outline->items[i],
+                next_branches(&branches, &outline->items[i]));
     table_flush(&table, canvas);
     if (!branches.indents_chains)
         canvas_paragraph(canvas, STYLE_FAINT,
@@ -127,9 +147,9 @@ static void print_outline(const struct profile *profile, const struct outline *o
 }
 
 // The most levels whose rows fit, but at least one below the root.
-static uint64_t levels_that_fit(const struct function_tree *tree, double min_percent, size_t room)
+static uint64_t levels_that_fit(const struct call_tree *tree, double min_percent, size_t room)
 {
-    struct outline outline = function_tree_outline(tree, room, min_percent);
+    struct outline outline = outline_make(tree, room, min_percent);
     size_t *rows_at = mem_alloc(room + 1, sizeof *rows_at);
     for (size_t i = 0; i < outline.count; i++)
         rows_at[outline.items[i].depth]++;
@@ -150,53 +170,53 @@ static uint64_t levels_asked(const struct view_options *options, enum tree_kind 
 }
 
 static void print_callers(const struct profile *profile, const struct view_options *options,
-                          const struct function_tree *tree, uint32_t function,
-                          struct canvas *canvas)
+                          const struct call_tree *tree, uint32_t function, struct canvas *canvas)
 {
-    struct function_tree callee_tree =
-        function_tree_build(profile, options, TREE_CALLEES, function);
-    struct outline callees =
-        function_tree_outline(&callee_tree, CALLEES_LEVELS, options->min_percent);
+    struct call_tree callee_tree;
+    build_tree(&callee_tree, profile, options, TREE_CALLEES, function);
+    struct outline callees = outline_make(&callee_tree, CALLEES_LEVELS, options->min_percent);
     size_t room = canvas_rows_left(canvas, CALLERS_RESERVED_ROWS + callees.count, canvas->rows / 3);
     uint64_t levels = options->depth == VIEW_FIT ? levels_that_fit(tree, options->min_percent, room)
                                                  : levels_asked(options, TREE_CALLERS);
-    struct outline callers = function_tree_outline(tree, levels, options->min_percent);
-    print_outline(profile, &callers, TREE_CALLERS, canvas);
+    struct outline callers = outline_make(tree, levels, options->min_percent);
+    print_outline(profile, tree, &callers, TREE_CALLERS, canvas);
     if (callees.count > 1) {
         canvas_blank_line(canvas);
-        print_outline(profile, &callees, TREE_CALLEES, canvas);
+        print_outline(profile, &callee_tree, &callees, TREE_CALLEES, canvas);
     }
     array_free(&callers);
     array_free(&callees);
-    function_tree_free(&callee_tree);
+    call_tree_free(&callee_tree);
 }
 
 void tree_print(const struct profile *profile, const struct view_options *options,
                 enum tree_kind kind, uint32_t function, struct canvas *canvas)
 {
-    struct function_tree tree = function_tree_build(profile, options, kind, function);
+    struct call_tree tree;
+    build_tree(&tree, profile, options, kind, function);
     if (kind == TREE_CALLERS) {
         print_callers(profile, options, &tree, function, canvas);
     } else if (tree.nodes.count > 1) {
         struct outline outline =
-            function_tree_outline(&tree, levels_asked(options, kind), options->min_percent);
-        print_outline(profile, &outline, kind, canvas);
+            outline_make(&tree, levels_asked(options, kind), options->min_percent);
+        print_outline(profile, &tree, &outline, kind, canvas);
         array_free(&outline);
     }
-    function_tree_free(&tree);
+    call_tree_free(&tree);
 }
 
-static void write_node(const struct profile *profile, const struct outline_row *row,
-                       struct json *json)
+static void write_node(const struct profile *profile, const struct call_tree *tree,
+                       const struct outline_row *row, struct json *json)
 {
-    const struct function_node *node = row->node;
+    const struct call_node *node = &tree->nodes.items[row->node];
+    const struct call_subject *subject = call_tree_subject(tree, row->node);
     json_begin_object(json, NULL);
     json_uint(json, "depth", row->depth);
-    json_string(json, "name", profile->functions.items[node->function].label);
-    view_write_function(profile, node->function, json);
+    json_string(json, "name", subject->name);
+    view_write_function(profile, subject->key, json);
     json_bool(json, "inlined", node->is_inlined);
     json_bool(json, "recursive", node->is_recursive);
-    view_write_line(json, "call_site", node->site);
+    view_write_line(json, "call_site", tree->call_lines.items[row->node].heaviest);
     json_uint(json, "self", node->self);
     json_uint(json, "total", node->total);
     json_end_object(json);
@@ -206,16 +226,16 @@ static void write_node(const struct profile *profile, const struct outline_row *
 static void write_tree(const struct profile *profile, const struct view_options *options,
                        enum tree_kind kind, uint32_t function, struct json *json)
 {
-    struct function_tree tree = function_tree_build(profile, options, kind, function);
-    struct outline outline =
-        function_tree_outline(&tree, levels_asked(options, kind), options->min_percent);
+    struct call_tree tree;
+    build_tree(&tree, profile, options, kind, function);
+    struct outline outline = outline_make(&tree, levels_asked(options, kind), options->min_percent);
     json_begin_array(json, JSON_KEYS[kind]);
     for (size_t i = 0; i < outline.count; i++)
         if (outline.items[i].node)
-            write_node(profile, &outline.items[i], json);
+            write_node(profile, &tree, &outline.items[i], json);
     json_end_array(json);
     array_free(&outline);
-    function_tree_free(&tree);
+    call_tree_free(&tree);
 }
 
 void tree_write_json(const struct profile *profile, const struct view_options *options,

@@ -2,7 +2,13 @@
 #ifndef VIEWS_TREE_H
 #define VIEWS_TREE_H
 
-#include "views/function_tree.h"
+#include "views/view.h"
+
+enum tree_kind {
+    TREE_WHOLE,
+    TREE_CALLERS,
+    TREE_CALLEES,
+};
 
 // `function` is ignored for TREE_WHOLE. TREE_CALLERS is followed by the direct callees.
 void tree_print(const struct profile *profile, const struct view_options *options,

@@ -39,13 +39,8 @@ void view_stack_frames(const struct profile *profile, const struct view_options 
                        uint32_t stack, struct frame_list *list)
 {
     profile_stack_frames(profile, stack, list);
-    if (!options->hide_inlined)
-        return;
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++)
-        if (!list->items[i]->is_inlined)
-            list->items[kept++] = list->items[i];
-    list->count = kept;
+    if (options->hide_inlined)
+        frame_list_drop_inlined(list);
 }
 
 const char *view_measure_name(enum profile_event event)

@@ -3,6 +3,7 @@
 #define VIEWS_VIEW_H
 
 #include "health/assess.h"
+#include "profile/source_frames.h"
 #include "views/table.h"
 
 enum grouping {
@@ -36,11 +37,6 @@ struct view_options {
     uint64_t limit;     // rows of a list; 0 for all
     uint64_t depth;     // levels of a tree; 0 for all
     double min_percent; // colder branches and source lines are folded
-};
-
-struct source_line {
-    const char *file; // "" if unknown
-    uint32_t line;    // 0 if unknown
 };
 
 // Only classes and locks belong to particular events.

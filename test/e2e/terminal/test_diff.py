@@ -53,6 +53,35 @@ def test_functions_of_one_name_are_matched_by_file():
     assert [(c["old"] // TICK, c["new"] // TICK) for c in changes] == [(50, 0), (200, 200)]
 
 
+def flame_titles(*arguments):
+    graph = ElementTree.fromstring(sampler("diff", *arguments, "--flamegraph", "-").stdout)
+    return [title.text for title in graph.iter("{http://www.w3.org/2000/svg}title")][1:]
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_the_flame_graph_keeps_functions_of_one_name_apart(runs):
+    sides = {"old": (400, 100, shop()), "new": (88, 413, rebuilt())}
+    for path, (first, second, program) in sides.items():
+        for _ in range(runs):
+            write_stacks({"in_first_helper": first, "in_second_helper": second}, "run", program)
+            with open(path, "ab") as dump:
+                dump.write(Path("run").read_bytes())
+    assert sorted(rows_by_name("diff", "old", "new")) == ["helper (annex.c)", "helper (shop.c)"]
+    assert flame_titles("old", "new") == [
+        "helper (annex.c): 400 ms to 1.65 s (+1.25 s)",
+        "helper (shop.c): 1.60 s to 352 ms (-1.25 s)",
+    ]
+
+
+def test_the_flame_graph_pairs_a_function_whose_label_changed():
+    write_stacks({"in_first_helper": 50, "in_second_helper": 200}, "old")
+    write_stacks({"in_second_helper": 200}, "new", rebuilt())
+    assert flame_titles("old", "new") == [
+        "helper (annex.c): 800 ms to 800 ms (+0 ns)",
+        "helper (shop.c): 200 ms to 0 ns (-200 ms)",
+    ]
+
+
 def test_unnamed_code_is_matched_by_address_only_within_one_build():
     def write(path, program):
         os.mkdir(f"{path}.build")
@@ -69,6 +98,7 @@ def test_unnamed_code_is_matched_by_address_only_within_one_build():
     rows = rows_by_name("diff", "old", "new")
     assert list(rows) == ["[unnamed in shop]"]
     assert rows["[unnamed in shop]"]["total"]["new"] == 10 * TICK
+    assert {title.split(":")[0] for title in flame_titles("old", "new")} == {"[unnamed in shop]"}
 
 
 @pytest.mark.parametrize("limit, status", [("0", 3), ("9.9%", 3), ("10", 0), ("50", 0)])
