@@ -1,6 +1,8 @@
 #include "export/html_data.h"
 
-#include "export/binary.h"
+#include "export/base64.h"
+#include "export/deflate.h"
+#include "export/protobuf.h"
 
 static const char *const facet_keys[GROUP_COUNT] = {
     [GROUP_PROCESS] = "process", [GROUP_THREAD] = "thread", [GROUP_TAG] = "tag",

@@ -2,7 +2,8 @@
 #include "export/pprof.h"
 
 #include "base/intern.h"
-#include "export/binary.h"
+#include "export/deflate.h"
+#include "export/protobuf.h"
 
 #include <math.h>
 

@@ -13,13 +13,13 @@ struct builder {
 };
 
 // False if the row was counted before.
-static bool count_row(const struct builder *builder, struct tally *tally, bool is_self)
+static bool count_row(const struct builder *builder, struct annotated_cost *cost, bool is_self)
 {
     uint64_t weight = builder->profile->rows.items[builder->row].amount.weight;
-    bool is_new = tally->last_row != builder->row + 1;
-    tally->last_row = builder->row + 1;
-    tally->self += is_self ? weight : 0;
-    tally->total += is_new ? weight : 0;
+    bool is_new = cost->last_row != builder->row + 1;
+    cost->last_row = builder->row + 1;
+    cost->self += is_self ? weight : 0;
+    cost->total += is_new ? weight : 0;
     return is_new;
 }
 
@@ -63,14 +63,14 @@ static void count_frame(struct builder *builder, size_t position)
     const struct profile_frame *frame = builder->frames.items[position];
     const struct profile_frame *callee = position ? builder->frames.items[position - 1] : NULL;
     struct annotated_part *part = part_of(builder, frame);
-    if (count_row(builder, &part->tally, !callee) && !(callee && callee->is_inlined))
+    if (count_row(builder, &part->cost, !callee) && !(callee && callee->is_inlined))
         part->own_weight += builder->profile->rows.items[builder->row].amount.weight;
     struct annotated_line *line = line_of(builder, part, frame->line);
-    count_row(builder, &line->tally, !callee);
+    count_row(builder, &line->cost, !callee);
     if (callee) {
         struct annotated_call *call = call_of(line, callee->function);
         call->is_inlined &= callee->is_inlined;
-        count_row(builder, &call->tally, false);
+        count_row(builder, &call->cost, false);
     }
 }
 
@@ -80,7 +80,7 @@ static void count_stack(struct builder *builder)
     for (size_t position = 0; position < builder->frames.count; position++) {
         if (frames[position]->function != builder->function)
             continue;
-        count_row(builder, &builder->annotation.tally, position == 0);
+        count_row(builder, &builder->annotation.cost, position == 0);
         count_frame(builder, position);
         for (size_t inner = position; inner-- > 0;) {
             if (!frames[inner]->is_inlined || frames[inner]->function == builder->function)
@@ -93,7 +93,7 @@ static void count_stack(struct builder *builder)
 static int compare_calls(const void *left, const void *right)
 {
     const struct annotated_call *a = left, *b = right;
-    int order = COMPARE(b->tally.total, a->tally.total);
+    int order = COMPARE(b->cost.total, a->cost.total);
     return order ? order : COMPARE(a->function, b->function);
 }
 
@@ -109,7 +109,7 @@ static int compare_parts(const void *left, const void *right)
     if (a->is_inlined_callee != b->is_inlined_callee)
         return COMPARE(a->is_inlined_callee, b->is_inlined_callee);
     int order = a->is_inlined_callee ? COMPARE(b->own_weight, a->own_weight)
-                                     : COMPARE(b->tally.total, a->tally.total);
+                                     : COMPARE(b->cost.total, a->cost.total);
     return order ? order : COMPARE(a->function, b->function);
 }
 

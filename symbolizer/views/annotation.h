@@ -5,7 +5,7 @@
 #include "views/view.h"
 
 // Recursion counts once in every total.
-struct tally {
+struct annotated_cost {
     uint64_t self, total;
     size_t last_row; // private
 };
@@ -13,12 +13,12 @@ struct tally {
 struct annotated_call {
     uint32_t function;
     bool is_inlined; // in every stack
-    struct tally tally;
+    struct annotated_cost cost;
 };
 
 struct annotated_line {
     uint32_t line;
-    struct tally tally;
+    struct annotated_cost cost;
     ARRAY(struct annotated_call) calls; // heaviest first
 };
 
@@ -27,13 +27,13 @@ struct annotated_part {
     uint32_t function;
     const char *file;
     bool is_inlined_callee;
-    struct tally tally;
+    struct annotated_cost cost;
     uint64_t own_weight;                // the total, without the code that was inlined into it
     ARRAY(struct annotated_line) lines; // in the file's order
 };
 
 struct annotation {
-    struct tally tally;
+    struct annotated_cost cost;
     // The function's own parts, then those of its inlined callees; each heaviest first.
     ARRAY(struct annotated_part) parts;
 };

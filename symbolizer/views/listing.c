@@ -99,7 +99,7 @@ static void choose_ranges(struct excerpt *excerpt)
         uint64_t line = part->lines.items[i].line;
         uint64_t context = line <= excerpt->source.lines.count ? options->context : 0;
         uint64_t end = has_text || last < excerpt->source.lines.count ? last : line;
-        if ((double)part->lines.items[i].tally.total >= excerpt->listing->least_weight)
+        if ((double)part->lines.items[i].cost.total >= excerpt->listing->least_weight)
             add_range(excerpt, line - first > context ? line - context : first,
                       end - line > context ? line + context : end);
     }
@@ -119,15 +119,16 @@ static size_t find_shared_indent(const struct excerpt *excerpt)
     return shared;
 }
 
-static void add_amounts(struct excerpt *excerpt, const struct tally *tally, enum style style)
+static void add_amounts(struct excerpt *excerpt, const struct annotated_cost *cost,
+                        enum style style)
 {
     const struct profile *profile = excerpt->listing->profile;
-    struct quantity share = format_percent(tally->total, profile->total.weight);
-    struct quantity total = format_weight(profile->event, tally->total);
-    struct quantity self = format_weight(profile->event, tally->self);
-    table_add(&excerpt->table, style, tally->total ? share.text : "");
-    table_add(&excerpt->table, style, tally->total ? total.text : "");
-    table_add(&excerpt->table, style, tally->self ? self.text : "");
+    struct quantity share = format_percent(cost->total, profile->total.weight);
+    struct quantity total = format_weight(profile->event, cost->total);
+    struct quantity self = format_weight(profile->event, cost->self);
+    table_add(&excerpt->table, style, cost->total ? share.text : "");
+    table_add(&excerpt->table, style, cost->total ? total.text : "");
+    table_add(&excerpt->table, style, cost->self ? self.text : "");
 }
 
 static void add_calls(struct excerpt *excerpt, const struct annotated_line *line, size_t indent)
@@ -135,13 +136,13 @@ static void add_calls(struct excerpt *excerpt, const struct annotated_line *line
     const struct profile *profile = excerpt->listing->profile;
     for (size_t i = 0; i < line->calls.count && i < MOST_CALLS_A_LINE; i++) {
         const struct annotated_call *call = &line->calls.items[i];
-        if ((double)call->tally.total < excerpt->listing->least_weight)
+        if ((double)call->cost.total < excerpt->listing->least_weight)
             break;
-        add_amounts(excerpt, &(struct tally){0}, STYLE_PLAIN);
+        add_amounts(excerpt, &(struct annotated_cost){0}, STYLE_PLAIN);
         table_add(&excerpt->table, STYLE_PLAIN, "");
         const char *lead = arena_printf(&excerpt->table.texts, "%*s%s %s in %s", (int)indent, "",
                                         excerpt->listing->canvas->has_unicode ? "└" : "`-",
-                                        format_weight(profile->event, call->tally.total).text,
+                                        format_weight(profile->event, call->cost.total).text,
                                         call->is_inlined ? "inlined " : "");
         table_add_cell(&excerpt->table,
                        (struct cell){.branches = lead,
@@ -161,11 +162,11 @@ static void add_line(struct excerpt *excerpt, uint32_t number)
 
     const char *text = source_file_line(&excerpt->source, number);
     text += text[indent_of(text)] ? excerpt->shared_indent : indent_of(text);
-    enum style style = style_of_share(line->tally.total, excerpt->listing->function_weight);
-    add_amounts(excerpt, &line->tally, style);
+    enum style style = style_of_share(line->cost.total, excerpt->listing->function_weight);
+    add_amounts(excerpt, &line->cost, style);
     table_add(&excerpt->table, STYLE_FAINT,
               arena_printf(&excerpt->table.texts, "%" PRIu32, number));
-    bool is_hot = line->tally.total && (double)line->tally.total >= excerpt->listing->least_weight;
+    bool is_hot = line->cost.total && (double)line->cost.total >= excerpt->listing->least_weight;
     table_add_cell(&excerpt->table, (struct cell){.text = text, .style = style, .wraps = is_hot});
     add_calls(excerpt, line,
               indent_of(text) < DEEPEST_CALL_INDENT ? indent_of(text) : DEEPEST_CALL_INDENT);
@@ -175,18 +176,18 @@ static void add_line(struct excerpt *excerpt, uint32_t number)
 static void add_gap(struct excerpt *excerpt, uint64_t end, bool even_if_cold)
 {
     const struct annotated_part *part = excerpt->part;
-    struct tally hidden = {0};
+    struct annotated_cost hidden = {0};
     for (;
          excerpt->next_line < part->lines.count && part->lines.items[excerpt->next_line].line < end;
          excerpt->next_line++) {
-        hidden.self += part->lines.items[excerpt->next_line].tally.self;
-        hidden.total += part->lines.items[excerpt->next_line].tally.total;
+        hidden.self += part->lines.items[excerpt->next_line].cost.self;
+        hidden.total += part->lines.items[excerpt->next_line].cost.total;
     }
     if (!hidden.total && !even_if_cold)
         return;
     // Under recursion one stack is on several lines.
-    if (hidden.total > part->tally.total)
-        hidden.total = part->tally.total;
+    if (hidden.total > part->cost.total)
+        hidden.total = part->cost.total;
     add_amounts(excerpt, &hidden, STYLE_FAINT);
     table_add(&excerpt->table, STYLE_FAINT, "...");
     table_end_row(&excerpt->table);
@@ -246,7 +247,7 @@ static void print_hottest_lines(const struct excerpt *excerpt)
         const struct annotated_line *line = &part->lines.items[i];
         for (size_t rank = 0; line && rank < MOST_HOTTEST_LINES; rank++) {
             const struct annotated_line *holder = hottest[rank];
-            if (!holder || line->tally.total > holder->tally.total) {
+            if (!holder || line->cost.total > holder->cost.total) {
                 hottest[rank] = line;
                 line = holder;
             }
@@ -256,7 +257,7 @@ static void print_hottest_lines(const struct excerpt *excerpt)
     for (size_t rank = 0; rank < MOST_HOTTEST_LINES && hottest[rank]; rank++)
         buffer_printf(
             &text, "%s%" PRIu32 " (%s)", rank ? ", " : "", hottest[rank]->line,
-            format_percent(hottest[rank]->tally.total, excerpt->listing->profile->total.weight)
+            format_percent(hottest[rank]->cost.total, excerpt->listing->profile->total.weight)
                 .text);
     canvas_line(excerpt->listing->canvas, STYLE_PLAIN, "Hottest lines: %s", buffer_text(&text));
     buffer_free(&text);
@@ -292,22 +293,22 @@ static uint64_t weight_without_lines(const struct annotation *annotation, bool *
         const struct annotated_part *part = &annotation->parts.items[i];
         *has_lines |= *part->file != '\0';
         if (!*part->file && !part->is_inlined_callee)
-            weight += part->tally.total;
+            weight += part->cost.total;
     }
     return weight;
 }
 
 static void print_title(const struct listing *listing, const struct profile_function *function,
-                        const struct tally *tally, uint64_t lineless)
+                        const struct annotated_cost *cost, uint64_t lineless)
 {
     const struct profile *profile = listing->profile;
     enum profile_event event = profile->event;
     canvas_paragraph(listing->canvas, STYLE_PLAIN, "%s in %s: total %s (%s), self %s (%s)",
                      function->label, profile->modules.items[function->module].name,
-                     format_weight(event, tally->total).text,
-                     format_percent(tally->total, profile->total.weight).text,
-                     format_weight(event, tally->self).text,
-                     format_percent(tally->self, profile->total.weight).text);
+                     format_weight(event, cost->total).text,
+                     format_percent(cost->total, profile->total.weight).text,
+                     format_weight(event, cost->self).text,
+                     format_percent(cost->self, profile->total.weight).text);
     if (lineless)
         canvas_paragraph(listing->canvas, STYLE_FAINT,
                          "%s of it is in code to which the compiler gave no line.",
@@ -344,11 +345,11 @@ bool listing_print(const struct profile *profile, const struct listing_options *
         .profile = profile,
         .options = options,
         .canvas = canvas,
-        .function_weight = annotation.tally.total,
-        .least_weight = (double)annotation.tally.total * min_percent / 100,
+        .function_weight = annotation.cost.total,
+        .least_weight = (double)annotation.cost.total * min_percent / 100,
     };
     view_print_heading(profile, NULL, canvas);
-    print_title(&listing, &profile->functions.items[function], &annotation.tally, lineless);
+    print_title(&listing, &profile->functions.items[function], &annotation.cost, lineless);
     size_t inlined_left = options->shows_all ? SIZE_MAX : MOST_INLINED_PARTS;
     for (size_t i = 0; i < annotation.parts.count && inlined_left; i++) {
         const struct annotated_part *part = &annotation.parts.items[i];

@@ -1,4 +1,6 @@
-#include "export/binary.h"
+#include "export/base64.h"
+#include "export/deflate.h"
+#include "export/protobuf.h"
 #include "unit.h"
 
 #include <string.h>
