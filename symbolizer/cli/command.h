@@ -1,4 +1,4 @@
-// The commands of `sampler`. Each has a file here and a row in commands.c.
+// What a command of `sampler` is. Each has a file here and a row in commands.c.
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -21,14 +21,6 @@ struct command {
     // argv[0] is the command's name. Returns the exit status. main() flushes and checks stdout.
     int (*run)(const struct command *command, int argc, char **argv);
 };
-
-// Ends with NULL.
-extern const struct command *const commands[];
-// NULL, after a message that names the nearest match, if there is no such command.
-const struct command *command_find(const char *name);
-
-// The usage line and the list of commands.
-void print_overview(FILE *out);
 
 // Each prints the message and returns the status to exit with.
 int command_fail(const struct error *err);

@@ -1,7 +1,7 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
-#include "base/buffer.h"
 #include "base/nearest.h"
+#include "cli/options.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,7 +30,7 @@
 #define LIST(name) &name##_command,
 
 EACH_COMMAND(DECLARE)
-const struct command *const commands[] = {EACH_COMMAND(LIST) NULL};
+static const struct command *const commands[] = {EACH_COMMAND(LIST) NULL};
 
 const struct command *command_find(const char *name)
 {
@@ -47,21 +47,39 @@ const struct command *command_find(const char *name)
     return NULL;
 }
 
-int command_fail(const struct error *err)
+void print_overview(FILE *out)
 {
-    print_error(err);
-    return STATUS_FAILED;
+    fputs("Usage: sampler COMMAND [OPTION...] [ARGUMENT...]\n\n"
+          "A sampling profiler for Linux programs.\n\n"
+          "  sampler record -- ./app     or: LD_PRELOAD=libsampler.so ./app\n"
+          "  sampler report\n\n"
+          "Commands:\n",
+          out);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n'sampler COMMAND --help' lists a command's options, and 'sampler --version' gives\n"
+          "the version.\n",
+          out);
 }
 
-int command_misused(const struct command *command, const char *format, ...)
+static int run_help(const struct command *command, int argc, char **argv)
 {
-    struct buffer message = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&message, format, arguments);
-    va_end(arguments);
-    print_message("%s", buffer_text(&message));
-    fprintf(stderr, "Try 'sampler %s --help'.\n", command->name);
-    buffer_free(&message);
-    return STATUS_USAGE;
+    struct command_line line = {.max_operands = 1};
+    if (!options_parse(command, argc, argv, NULL, &line))
+        return line.status;
+    if (line.operand_count == 0) {
+        print_overview(stdout);
+        return STATUS_DONE;
+    }
+    const struct command *topic = command_find(line.operands[0]);
+    char flag[] = "--help";
+    char *arguments[] = {argv[0], flag, NULL};
+    return topic ? topic->run(topic, 2, arguments) : STATUS_USAGE;
 }
+
+const struct command help_command = {
+    .name = "help",
+    .operands = "[COMMAND]",
+    .summary = "List the commands, or the options of one",
+    .run = run_help,
+};
