@@ -165,6 +165,18 @@ size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t col
     return count;
 }
 
+void text_append_series(struct buffer *out, const char *const *texts, size_t count,
+                        const char *conjunction)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i && i + 1 == count)
+            buffer_printf(out, " %s ", conjunction);
+        else if (i)
+            buffer_append_text(out, ", ");
+        buffer_append_text(out, texts[i]);
+    }
+}
+
 void text_append_hex(struct buffer *out, const void *data, size_t size)
 {
     static const char digits[] = "0123456789abcdef";

@@ -37,6 +37,9 @@ const char *text_append_line(struct buffer *out, const char *text, size_t column
 // Later lines are indented as much, and the last ends with a newline. Returns their number.
 size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t columns);
 
+// "a, b or c" for the conjunction "or".
+void text_append_series(struct buffer *out, const char *const *texts, size_t count,
+                        const char *conjunction);
 void text_append_hex(struct buffer *out, const void *data, size_t size);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);

@@ -52,19 +52,16 @@ bool option_percent(const char *text, void *field, struct error *err)
 bool option_choose(const char *text, const char *const *choices, size_t *ret, struct error *err)
 {
     struct nearest nearest = {.typed = text};
-    for (size_t i = 0; choices[i]; i++) {
-        if (strcasecmp(text, choices[i]) == 0) {
-            *ret = i;
+    size_t count = 0;
+    for (; choices[count]; count++) {
+        if (strcasecmp(text, choices[count]) == 0) {
+            *ret = count;
             return true;
         }
-        nearest_consider(&nearest, choices[i]);
+        nearest_consider(&nearest, choices[count]);
     }
     struct buffer message = {0};
-    for (size_t i = 0; choices[i]; i++) {
-        if (i)
-            buffer_append_text(&message, choices[i + 1] ? ", " : " or ");
-        buffer_append_text(&message, choices[i]);
-    }
+    text_append_series(&message, choices, count, "or");
     if (nearest.best)
         buffer_printf(&message, "; did you mean '%s'?", nearest.best);
     error_set(err, "expected %s", buffer_text(&message));

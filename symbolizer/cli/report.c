@@ -1,23 +1,27 @@
 #include "cli/view_options.h"
-#include "views/flat.h"
 #include "views/lookup.h"
-#include "views/tree.h"
+#include "views/report_views.h"
+
+// What was typed for one of the report_views.
+struct view_flag {
+    bool is_given;
+    const char *function;
+};
 
 struct report_options {
     struct view_options view;
-    bool tree, json;
-    const char *callers, *callees;
+    struct view_flag *flags; // by view
+    bool json;
 };
 
-static const struct option_spec specs[] = {
+static const struct option_spec list_specs[] = {
     BY_OPTION(struct report_options),
     SORT_OPTION(struct report_options),
     LIMIT_OPTION(struct report_options),
-    {"tree", 't', NULL, "Show the call tree", option_flag, offsetof(struct report_options, tree)},
-    {"callers", 0, "FUNC", "Show the tree of FUNC's callers, then its direct callees", option_text,
-     offsetof(struct report_options, callers)},
-    {"callees", 0, "FUNC", "Show the call tree below FUNC", option_text,
-     offsetof(struct report_options, callees)},
+    {0},
+};
+
+static const struct option_spec other_specs[] = {
     {"depth", 0, "N", "Levels of a tree to show, or 0 for all", option_count,
      offsetof(struct report_options, view.depth)},
     {"min-percent", 0, "PERCENT", "Fold branches with less of their tree than this; default 1",
@@ -28,80 +32,120 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-static bool shows_tree(const struct report_options *options)
+static bool option_view(const char *text, void *field, struct error *err)
 {
-    return options->tree || options->callers || options->callees;
+    struct view_flag *flag = field;
+    flag->is_given = true;
+    return !text || option_text(text, (void *)&flag->function, err);
 }
 
-static const char *find_conflict(const struct report_options *options)
+// Their target is the array of struct view_flag. To be freed.
+static struct option_spec *make_view_specs(void)
 {
-    const struct view_options *view = &options->view;
-    if (options->tree + !!options->callers + !!options->callees > 1)
-        return "give only one of --tree, --callers and --callees";
-    if (shows_tree(options) && view->grouping != BY_FUNCTION)
-        return "a tree is by function; narrow it with a selector such as --thread or --tag";
-    if (shows_tree(options) && view->limit != VIEW_FIT)
-        return "--limit is for lists; shorten a tree with --depth or --min-percent";
-    if (!shows_tree(options) && (view->depth != VIEW_FIT || view->min_percent >= 0))
-        return "--depth and --min-percent need --tree, --callers or --callees";
+    struct option_spec *specs = mem_alloc(report_view_count, sizeof *specs);
+    for (size_t i = 1; i < report_view_count; i++) {
+        const struct report_view *view = &report_views[i];
+        specs[i - 1] = (struct option_spec){.name = view->flag,
+                                            .short_name = view->short_flag,
+                                            .value_name = view->takes_function ? "FUNC" : NULL,
+                                            .help = view->help,
+                                            .parse = option_view,
+                                            .offset = i * sizeof(struct view_flag)};
+    }
+    return specs;
+}
+
+// Ends the message with the flags of the views, or of the trees among them.
+static void refuse_naming_views(const struct command *command, const char *message, bool only_trees,
+                                const char *conjunction)
+{
+    struct arena arena = {0};
+    struct text_list flags = {0};
+    for (size_t i = 1; i < report_view_count; i++)
+        if (!only_trees || report_views[i].is_tree)
+            array_push(&flags, arena_printf(&arena, "--%s", report_views[i].flag));
+    struct buffer text = {0};
+    text_append_series(&text, flags.items, flags.count, conjunction);
+    command_misused(command, "%s %s", message, buffer_text(&text));
+    buffer_free(&text);
+    array_free(&flags);
+    arena_free(&arena);
+}
+
+// NULL, after a usage message, if the options are in conflict.
+static const struct report_view *choose_view(const struct command *command,
+                                             const struct report_options *options)
+{
+    const struct report_view *view = &report_views[0];
+    size_t given = 0;
+    for (size_t i = 1; i < report_view_count; i++)
+        if (options->flags[i].is_given) {
+            view = &report_views[i];
+            given++;
+        }
+    const struct view_options *asked = &options->view;
+    if (given > 1)
+        refuse_naming_views(command, "give only one of", false, "and");
+    else if (!view->takes_by && asked->grouping != BY_FUNCTION)
+        command_misused(command, "%s; narrow it with a selector such as --thread or --tag",
+                        view->is_tree ? "a tree is by function" : "this view takes no --by");
+    else if (view->is_tree && asked->limit != VIEW_FIT)
+        command_misused(command,
+                        "--limit is for lists; shorten a tree with --depth or --min-percent");
+    else if (!view->is_tree && (asked->depth != VIEW_FIT || asked->min_percent >= 0))
+        refuse_naming_views(command, "--depth and --min-percent need", true, "or");
+    else
+        return view;
     return NULL;
 }
 
-static bool show(const struct profile *profile, const struct recording *recording,
-                 const struct report_options *options, struct error *err)
+static bool show(const struct report_view *view, const struct profile *profile,
+                 const struct recording *recording, const struct report_options *options,
+                 struct error *err)
 {
-    const char *typed = options->callers ? options->callers : options->callees;
-    enum tree_kind kind = TREE_WHOLE;
-    uint32_t function = 0;
-    if (typed) {
-        kind = options->callers ? TREE_CALLERS : TREE_CALLEES;
-        if (!lookup_function(profile, &options->view, typed, &function, err)) {
-            health_warn(profile->health);
-            return false;
-        }
+    struct view_request request = {.profile = profile, .options = &options->view};
+    const char *typed = options->flags[view - report_views].function;
+    if (typed && !lookup_function(profile, &options->view, typed, &request.function, err)) {
+        health_warn(profile->health);
+        return false;
     }
     if (options->json) {
         struct json json = {.out = stdout, .pretty = true};
         json_begin_object(&json, NULL);
         view_write_event(profile->event, &json);
         view_write_heading(profile, &json);
-        if (shows_tree(options))
-            tree_write_json(profile, &options->view, kind, function, &json);
-        else
-            flat_write_json(profile, &options->view, &json);
+        view->write_json(&request, &json);
         json_end_object(&json);
         return true;
     }
     struct canvas canvas = canvas_for(stdout);
     view_print_heading(profile, recording, &canvas);
-    if (shows_tree(options))
-        tree_print(profile, &options->view, kind, function, &canvas);
-    else
-        flat_print(profile, &options->view, &canvas);
+    view->print(&request, &canvas);
     return true;
 }
 
 static int report(const struct command *command, struct report_options *options,
                   struct selection *selection, const struct command_line *line)
 {
-    const char *conflict = find_conflict(options);
-    if (conflict)
-        return command_misused(command, "%s", conflict);
-    if (!settle_event(command, options->view.grouping, selection))
+    const struct report_view *view = choose_view(command, options);
+    if (!view || !settle_event(command, options->view.grouping, selection))
         return STATUS_USAGE;
     if (options->view.min_percent < 0)
         options->view.min_percent = options->json ? 0 : VIEW_MIN_PERCENT;
 
     struct error err;
-    struct recording_request request = {
-        .paths = line->operands,
-        .path_count = line->operand_count,
-        .selection = selection,
-        .needs = needs_only(options->view.grouping > BY_MODULE ? EVERY_TRAIT : 0)};
-    request.needs.no_stacks = options->view.grouping > BY_MODULE;
+    struct recording_request request = {.paths = line->operands,
+                                        .path_count = line->operand_count,
+                                        .selection = selection,
+                                        .needs = needs_only(view->traits)};
+    request.needs.samples = view->needs_samples;
+    if (options->view.grouping > BY_MODULE) {
+        request.needs = needs_only(EVERY_TRAIT);
+        request.needs.no_stacks = true;
+    }
     struct recording *recording = recording_open(&request, &err);
     struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, &err) : NULL;
-    bool shown = profile && show(profile, recording, options, &err);
+    bool shown = profile && show(view, profile, recording, options, &err);
     profile_destroy(profile);
     recording_close(recording);
     return shown ? STATUS_DONE : command_fail(&err);
@@ -110,13 +154,22 @@ static int report(const struct command *command, struct report_options *options,
 static int run(const struct command *command, int argc, char **argv)
 {
     struct report_options options = {
-        .view = {.limit = VIEW_FIT, .depth = VIEW_FIT, .min_percent = -1}};
+        .view = {.limit = VIEW_FIT, .depth = VIEW_FIT, .min_percent = -1},
+        .flags = mem_alloc(report_view_count, sizeof *options.flags),
+    };
     struct selection selection = {0};
-    struct option_group groups[] = {{"Options", specs, &options}, SELECTOR_GROUPS(&selection), {0}};
+    struct option_spec *view_specs = make_view_specs();
+    struct option_group groups[] = {{"Options", list_specs, &options},
+                                    {NULL, view_specs, options.flags},
+                                    {NULL, other_specs, &options},
+                                    SELECTOR_GROUPS(&selection),
+                                    {0}};
     struct command_line line = {.max_operands = ANY_NUMBER};
     if (options_parse(command, argc, argv, groups, &line))
         line.status = report(command, &options, &selection, &line);
     selection_free(&selection);
+    free(view_specs);
+    free(options.flags);
     return line.status;
 }
 

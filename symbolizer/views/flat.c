@@ -116,9 +116,10 @@ static void print_rest(const struct profile *profile, const struct ranking *rank
                 format_count(ranking->count - shown).text);
 }
 
-void flat_print(const struct profile *profile, const struct view_options *options,
-                struct canvas *canvas)
+void flat_print(const struct view_request *request, struct canvas *canvas)
 {
+    const struct profile *profile = request->profile;
+    const struct view_options *options = request->options;
     struct ranking ranking = ranking_build(profile, options);
     size_t shown = view_rows_to_show(options, ranking.count,
                                      canvas_rows_left(canvas, RESERVED_ROWS, FEWEST_ROWS));
@@ -154,9 +155,10 @@ static void write_identity(const struct profile *profile, enum grouping grouping
     }
 }
 
-void flat_write_json(const struct profile *profile, const struct view_options *options,
-                     struct json *json)
+void flat_write_json(const struct view_request *request, struct json *json)
 {
+    const struct profile *profile = request->profile;
+    const struct view_options *options = request->options;
     struct ranking ranking = ranking_build(profile, options);
     size_t shown = view_rows_to_show(options, ranking.count, ranking.count);
     json_string(json, "by", grouping_names[options->grouping]);

@@ -239,8 +239,9 @@ static void draw_body(struct top_view *view, struct canvas *canvas)
 {
     size_t selected = selected_row(view);
     if (view->shows_callers && selected < view->ranking.count)
-        tree_print(view->profile, &view->options, TREE_CALLERS, view->ranking.items[selected].id,
-                   canvas);
+        callers_print(
+            &(struct view_request){view->profile, &view->options, view->ranking.items[selected].id},
+            canvas);
     else if (view->shows_callers)
         canvas_line(canvas, STYLE_FAINT, "The selected function has no recent samples.");
     else if (view->ranking.count)

@@ -14,6 +14,12 @@ enum {
     CALLEES_LEVELS = 2,
 };
 
+enum tree_kind {
+    TREE_WHOLE,
+    TREE_CALLERS,
+    TREE_CALLEES,
+};
+
 struct glyphs {
     const char *fork, *last, *through, *blank;
 };
@@ -26,14 +32,15 @@ static const char *const TITLES[] = {
 static const char *const JSON_KEYS[] = {
     [TREE_WHOLE] = "tree", [TREE_CALLERS] = "callers", [TREE_CALLEES] = "callees"};
 
-static void build_tree(struct call_tree *tree, const struct profile *profile,
-                       const struct view_options *options, enum tree_kind kind, uint32_t function)
+static void build_tree(struct call_tree *tree, const struct view_request *request,
+                       enum tree_kind kind)
 {
+    const struct profile *profile = request->profile;
     struct call_tree_options shape = {
         .direction = kind == TREE_CALLERS ? TOWARDS_CALLERS : TOWARDS_CALLEES,
-        .start = kind == TREE_WHOLE ? NULL : &profile->functions.items[function],
+        .start = kind == TREE_WHOLE ? NULL : &profile->functions.items[request->function],
         .merges_recursion = true,
-        .hides_inlined = options->hide_inlined,
+        .hides_inlined = request->options->hide_inlined,
         .has_call_lines = true,
     };
     call_tree_init(tree, profile, shape);
@@ -169,40 +176,50 @@ static uint64_t levels_asked(const struct view_options *options, enum tree_kind 
     return options->depth + (kind != TREE_WHOLE);
 }
 
-static void print_callers(const struct profile *profile, const struct view_options *options,
-                          const struct call_tree *tree, uint32_t function, struct canvas *canvas)
+void callers_print(const struct view_request *request, struct canvas *canvas)
 {
-    struct call_tree callee_tree;
-    build_tree(&callee_tree, profile, options, TREE_CALLEES, function);
+    const struct view_options *options = request->options;
+    struct call_tree caller_tree, callee_tree;
+    build_tree(&caller_tree, request, TREE_CALLERS);
+    build_tree(&callee_tree, request, TREE_CALLEES);
     struct outline callees = outline_make(&callee_tree, CALLEES_LEVELS, options->min_percent);
     size_t room = canvas_rows_left(canvas, CALLERS_RESERVED_ROWS + callees.count, canvas->rows / 3);
-    uint64_t levels = options->depth == VIEW_FIT ? levels_that_fit(tree, options->min_percent, room)
-                                                 : levels_asked(options, TREE_CALLERS);
-    struct outline callers = outline_make(tree, levels, options->min_percent);
-    print_outline(profile, tree, &callers, TREE_CALLERS, canvas);
+    uint64_t levels = options->depth == VIEW_FIT
+                          ? levels_that_fit(&caller_tree, options->min_percent, room)
+                          : levels_asked(options, TREE_CALLERS);
+    struct outline callers = outline_make(&caller_tree, levels, options->min_percent);
+    print_outline(request->profile, &caller_tree, &callers, TREE_CALLERS, canvas);
     if (callees.count > 1) {
         canvas_blank_line(canvas);
-        print_outline(profile, &callee_tree, &callees, TREE_CALLEES, canvas);
+        print_outline(request->profile, &callee_tree, &callees, TREE_CALLEES, canvas);
     }
     array_free(&callers);
     array_free(&callees);
+    call_tree_free(&caller_tree);
     call_tree_free(&callee_tree);
 }
 
-void tree_print(const struct profile *profile, const struct view_options *options,
-                enum tree_kind kind, uint32_t function, struct canvas *canvas)
+static void print_tree(const struct view_request *request, enum tree_kind kind,
+                       struct canvas *canvas)
 {
+    const struct view_options *options = request->options;
     struct call_tree tree;
-    build_tree(&tree, profile, options, kind, function);
-    if (kind == TREE_CALLERS) {
-        print_callers(profile, options, &tree, function, canvas);
-    } else if (tree.nodes.count > 1) {
-        struct outline outline =
-            outline_make(&tree, levels_asked(options, kind), options->min_percent);
-        print_outline(profile, &tree, &outline, kind, canvas);
-        array_free(&outline);
-    }
+    build_tree(&tree, request, kind);
+    struct outline outline = outline_make(&tree, levels_asked(options, kind), options->min_percent);
+    if (tree.nodes.count > 1)
+        print_outline(request->profile, &tree, &outline, kind, canvas);
+    array_free(&outline);
     call_tree_free(&tree);
+}
+
+void tree_print(const struct view_request *request, struct canvas *canvas)
+{
+    print_tree(request, TREE_WHOLE, canvas);
+}
+
+void callees_print(const struct view_request *request, struct canvas *canvas)
+{
+    print_tree(request, TREE_CALLEES, canvas);
 }
 
 static void write_node(const struct profile *profile, const struct call_tree *tree,
@@ -223,25 +240,33 @@ static void write_node(const struct profile *profile, const struct call_tree *tr
 }
 
 // A list and not nested objects, since stacks are deeper than many JSON readers go.
-static void write_tree(const struct profile *profile, const struct view_options *options,
-                       enum tree_kind kind, uint32_t function, struct json *json)
+static void write_tree(const struct view_request *request, enum tree_kind kind, struct json *json)
 {
+    const struct view_options *options = request->options;
     struct call_tree tree;
-    build_tree(&tree, profile, options, kind, function);
+    build_tree(&tree, request, kind);
     struct outline outline = outline_make(&tree, levels_asked(options, kind), options->min_percent);
     json_begin_array(json, JSON_KEYS[kind]);
     for (size_t i = 0; i < outline.count; i++)
         if (outline.items[i].node)
-            write_node(profile, &tree, &outline.items[i], json);
+            write_node(request->profile, &tree, &outline.items[i], json);
     json_end_array(json);
     array_free(&outline);
     call_tree_free(&tree);
 }
 
-void tree_write_json(const struct profile *profile, const struct view_options *options,
-                     enum tree_kind kind, uint32_t function, struct json *json)
+void tree_write_json(const struct view_request *request, struct json *json)
 {
-    write_tree(profile, options, kind, function, json);
-    if (kind == TREE_CALLERS)
-        write_tree(profile, options, TREE_CALLEES, function, json);
+    write_tree(request, TREE_WHOLE, json);
+}
+
+void callers_write_json(const struct view_request *request, struct json *json)
+{
+    write_tree(request, TREE_CALLERS, json);
+    write_tree(request, TREE_CALLEES, json);
+}
+
+void callees_write_json(const struct view_request *request, struct json *json)
+{
+    write_tree(request, TREE_CALLEES, json);
 }

@@ -4,17 +4,9 @@
 
 #include "views/view.h"
 
-enum tree_kind {
-    TREE_WHOLE,
-    TREE_CALLERS,
-    TREE_CALLEES,
-};
-
-// `function` is ignored for TREE_WHOLE. TREE_CALLERS is followed by the direct callees.
-void tree_print(const struct profile *profile, const struct view_options *options,
-                enum tree_kind kind, uint32_t function, struct canvas *canvas);
-// Adds "tree", or "callees", or "callers" and "callees", to the open object.
-void tree_write_json(const struct profile *profile, const struct view_options *options,
-                     enum tree_kind kind, uint32_t function, struct json *json);
+// The callers are followed by the direct callees.
+view_printer tree_print, callers_print, callees_print;
+// They add "tree"; "callers" and "callees"; and "callees".
+view_json_writer tree_write_json, callers_write_json, callees_write_json;
 
 #endif

@@ -39,6 +39,16 @@ struct view_options {
     double min_percent; // colder branches and source lines are folded
 };
 
+struct view_request {
+    const struct profile *profile;
+    const struct view_options *options;
+    uint32_t function; // for a view of one function
+};
+
+typedef void view_printer(const struct view_request *request, struct canvas *canvas);
+// Adds keys to the open object.
+typedef void view_json_writer(const struct view_request *request, struct json *json);
+
 // Only classes and locks belong to particular events.
 bool grouping_suits(enum grouping grouping, enum profile_event event);
 

@@ -1,0 +1,15 @@
+#include "views/report_views.h"
+
+#include "views/flat.h"
+#include "views/tree.h"
+
+const struct report_view report_views[] = {
+    {.print = flat_print, .write_json = flat_write_json, .takes_by = true},
+    {"tree", 't', "Show the call tree", tree_print, tree_write_json, .is_tree = true},
+    {"callers", 0, "Show the tree of FUNC's callers, then its direct callees", callers_print,
+     callers_write_json, .takes_function = true, .is_tree = true},
+    {"callees", 0, "Show the call tree below FUNC", callees_print, callees_write_json,
+     .takes_function = true, .is_tree = true},
+};
+
+const size_t report_view_count = COUNT_OF(report_views);
