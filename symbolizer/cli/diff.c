@@ -15,25 +15,6 @@ struct diff_options {
     bool json;
 };
 
-static const struct option_spec specs[] = {
-    {"fail-above", 0, "PERCENT",
-     "Exit with status 3 if the total grew by more than this, and more than the runs' noise",
-     option_percent, offsetof(struct diff_options, fail_above)},
-    {"elapsed", 0, NULL, "Show the elapsed time, and gate on it in place of the total", option_flag,
-     offsetof(struct diff_options, elapsed)},
-    {"flamegraph", 0, "OUT", "Also write a differential flame graph, as SVG", option_text,
-     offsetof(struct diff_options, flame_graph)},
-    {"by", 'b', "KIND",
-     "Compare by function (the default), module, tag, vm-tag, state, class or lock",
-     option_grouping, offsetof(struct diff_options, view.grouping)},
-    SORT_OPTION(struct diff_options),
-    LIMIT_OPTION(struct diff_options),
-    NO_INLINE_OPTION(struct diff_options),
-    {"json", 0, NULL, "Write JSON, by default with every row", option_flag,
-     offsetof(struct diff_options, json)},
-    {0},
-};
-
 // Each run is read once for all of these. The last two are NULL unless asked for.
 struct outputs {
     struct comparison *comparison;
@@ -122,9 +103,8 @@ static bool is_same_file(const char *a, const char *b)
 static const char *find_conflict(const struct diff_options *options,
                                  const struct selection *selection, char *const *paths)
 {
-    enum grouping grouping = options->view.grouping;
     const char *graph = options->flame_graph;
-    if (grouping == BY_LINE || grouping == BY_THREAD || grouping == BY_PROCESS)
+    if (options->view.by->differs_between_runs)
         return "line numbers and ids differ between runs; use --by function, module or tag";
     if (graph && options->json && strcmp(graph, "-") == 0)
         return "--json and --flamegraph cannot both write to standard output";
@@ -142,7 +122,7 @@ static int diff(const struct command *command, const struct diff_options *option
     const char *conflict = find_conflict(options, selection, paths);
     if (conflict)
         return command_misused(command, "%s", conflict);
-    if (!settle_event(command, options->view.grouping, selection))
+    if (!settle_event(command, options->view.by, selection))
         return STATUS_USAGE;
 
     struct error err;
@@ -155,7 +135,25 @@ static int diff(const struct command *command, const struct diff_options *option
 
 static int run(const struct command *command, int argc, char **argv)
 {
-    struct diff_options options = {.view.limit = VIEW_FIT, .fail_above = -1};
+    const struct option_spec specs[] = {
+        {"fail-above", 0, "PERCENT",
+         "Exit with status 3 if the total grew by more than this, and more than the runs' noise",
+         option_percent, offsetof(struct diff_options, fail_above)},
+        {"elapsed", 0, NULL, "Show the elapsed time, and gate on it in place of the total",
+         option_flag, offsetof(struct diff_options, elapsed)},
+        {"flamegraph", 0, "OUT", "Also write a differential flame graph, as SVG", option_text,
+         offsetof(struct diff_options, flame_graph)},
+        {"by", 'b', "KIND", by_help("Compare by ", true), option_by,
+         offsetof(struct diff_options, view.by)},
+        SORT_OPTION(struct diff_options),
+        LIMIT_OPTION(struct diff_options),
+        NO_INLINE_OPTION(struct diff_options),
+        {"json", 0, NULL, "Write JSON, by default with every row", option_flag,
+         offsetof(struct diff_options, json)},
+        {0},
+    };
+    struct diff_options options = {.view = {.by = BY_FUNCTION, .limit = VIEW_FIT},
+                                   .fail_above = -1};
     struct selection selection = {0};
     struct option_group groups[] = {{"Options", specs, &options}, SELECTOR_GROUPS(&selection), {0}};
     struct command_line line = {.min_operands = SIDE_COUNT, .max_operands = SIDE_COUNT};

@@ -1,7 +1,7 @@
 #include "export/export.h"
 #include "base/file.h"
 #include "base/output.h"
-#include "cli/selectors.h"
+#include "cli/view_options.h"
 #include "export/pprof.h"
 #include "format/container.h"
 
@@ -17,11 +17,31 @@ struct export_options {
     struct selection selection;
 };
 
-static bool parse_format(const char *text, void *field, struct error *err)
+// Release it with array_free().
+static struct text_list format_names(bool only_with_by)
 {
     struct text_list names = {0};
     for (const struct export_format *format = export_formats; format->name; format++)
-        array_push(&names, format->name);
+        if (!only_with_by || format->takes_by)
+            array_push(&names, format->name);
+    return names;
+}
+
+static const char *list_formats(const char *before, const char *after)
+{
+    struct text_list names = format_names(false);
+    return option_series(before, &names, "or", after);
+}
+
+static const char *list_formats_with_by(const char *before, const char *after)
+{
+    struct text_list names = format_names(true);
+    return option_series(before, &names, "and", after);
+}
+
+static bool parse_format(const char *text, void *field, struct error *err)
+{
+    struct text_list names = format_names(false);
     array_push(&names, NULL);
     size_t index;
     bool is_known = option_choose(text, names.items, &index, err);
@@ -31,37 +51,43 @@ static bool parse_format(const char *text, void *field, struct error *err)
     return is_known;
 }
 
-static bool parse_group(const char *text, void *field, struct error *err)
+// Release it with array_free().
+static struct text_list root_frame_names(void)
 {
-    static const char *const names[GROUP_COUNT + 1] = {
-        [GROUP_PROCESS] = "process", [GROUP_THREAD] = "thread", [GROUP_TAG] = "tag",
-        [GROUP_VM_TAG] = "vm-tag",   [GROUP_STATE] = "state",   [GROUP_CLASS] = "class",
-    };
-    size_t group;
-    if (!option_choose(text, names, &group, err))
-        return false;
-    *(unsigned *)field |= 1U << group;
-    return true;
+    struct dimension_list list = dimensions_of_samples(PROFILE_DEFAULT);
+    struct text_list names = {0};
+    for (size_t i = 0; i < list.count; i++)
+        array_push(&names, list.items[i]->name);
+    return names;
+}
+
+static const char *root_frame_help(void)
+{
+    struct text_list names = root_frame_names();
+    return option_series(list_formats_with_by("", ": add a root frame for each "), &names, "or",
+                         "; may be repeated");
+}
+
+static bool parse_by(const char *text, void *field, struct error *err)
+{
+    const struct dimension *dimension = dimension_named(text);
+    if (dimension && !dimension->of_frame) {
+        *(uint32_t *)field |= dimension_bit(dimension);
+        return true;
+    }
+    struct text_list names = root_frame_names();
+    if (dimension)
+        return error_set(err,
+                         "a root frame stands for a whole stack, which has a %s for each frame; %s",
+                         dimension->name, option_series("use ", &names, "or", ""));
+    array_push(&names, NULL);
+    size_t unused;
+    option_choose(text, names.items, &unused, err);
+    array_free(&names);
+    return false;
 }
 
 #define FIELD(name) offsetof(struct export_options, name)
-
-static const struct option_spec specs[] = {
-    {"format", 'f', "FORMAT",
-     "folded, html, svg, pprof, speedscope, cpuprofile or callgrind (default: by OUT's ending)",
-     parse_format, FIELD(format)},
-    {"output", 'o', "OUT", "Where to write (default: standard output)", option_text, FIELD(output)},
-    {"by", 0, "KEY",
-     "folded and svg: add a root frame for each process, thread, tag, vm-tag, state or class; may "
-     "be repeated",
-     parse_group, FIELD(request.groups)},
-    {"command-line", 0, NULL, "Include the program's arguments, not only its name", option_flag,
-     FIELD(request.with_command_line)},
-    {"split", 0, NULL,
-     "pprof: write OUT.1, OUT.2 and so on, each within Pyroscope's limits, and list them",
-     option_flag, FIELD(split)},
-    {0},
-};
 
 static bool output_ends_with(const struct export_options *options, const char *ending)
 {
@@ -77,13 +103,12 @@ static const char *complete_options(struct export_options *options)
         options->format = export_format_of_path(options->output);
     const struct export_format *format = options->format;
     if (!format)
-        return "which format? Give --format folded, html, svg, pprof, speedscope, cpuprofile or "
-               "callgrind";
+        return list_formats("which format? Give --format ", "");
     if (format->write == cpuprofile_write && output_ends_with(options, ".heapprofile") &&
         options->selection.event == PROFILE_DEFAULT)
         options->selection.event = PROFILE_ALLOC;
-    if (options->request.groups && !format->takes_groups)
-        return "--by is for the formats folded and svg";
+    if (options->request.by && !format->takes_by)
+        return list_formats_with_by("--by is for the formats ", "");
     if (options->split && (format->write != pprof_write || to_stdout))
         return "--split needs --format pprof and -o OUT";
     if (format->is_binary && to_stdout && isatty(STDOUT_FILENO))
@@ -177,20 +202,54 @@ static bool export_recording(struct export_options *options, struct recording *r
     return done;
 }
 
+// An export also takes --by class for the locks of the lock event.
+static void take_class_for_lock(struct export_options *options)
+{
+    uint32_t *by = &options->request.by, class = dimension_bit(dimension_named("class"));
+    if (options->selection.event == PROFILE_LOCK && *by & class)
+        *by = (*by & ~class) | dimension_bit(dimension_named("lock"));
+}
+
+static bool has_only_locks_for_class(const struct export_options *options,
+                                     const struct recording *recording)
+{
+    return options->request.by & dimension_bit(dimension_named("class")) &&
+           !recording_has_event(recording, options->selection.event) &&
+           recording_has_event(recording, PROFILE_LOCK);
+}
+
+static struct recording *open_recording(const struct export_options *options,
+                                        const struct command_line *line, struct error *err)
+{
+    struct recording_request request = {line->operands, line->operand_count, &options->selection,
+                                        .needs.samples = options->format->needs_samples};
+    return recording_open(&request, err);
+}
+
 static int export_files(const struct command *command, struct export_options *options,
                         const struct command_line *line)
 {
     const char *misuse = complete_options(options);
     if (misuse)
         return command_misused(command, "%s", misuse);
+    bool is_event_implied = options->selection.event == PROFILE_DEFAULT;
+    take_class_for_lock(options);
+    FOR_EACH_DIMENSION (dimension)
+        if (options->request.by & dimension_bit(dimension) &&
+            !settle_event(command, dimension, &options->selection))
+            return STATUS_USAGE;
     struct error err;
     if (options->output && dump_exists_at(options->output)) {
         error_set(&err, "%s is a dump, and is left as it is; choose another -o", options->output);
         return command_fail(&err);
     }
-    struct recording_request request = {line->operands, line->operand_count, &options->selection,
-                                        .needs.samples = options->format->needs_samples};
-    struct recording *recording = recording_open(&request, &err);
+    struct recording *recording = open_recording(options, line, &err);
+    if (recording && is_event_implied && has_only_locks_for_class(options, recording)) {
+        recording_close(recording);
+        options->selection.event = PROFILE_LOCK;
+        take_class_for_lock(options);
+        recording = open_recording(options, line, &err);
+    }
     bool done = recording && export_recording(options, recording, &err);
     recording_close(recording);
     return done ? STATUS_DONE : command_fail(&err);
@@ -198,6 +257,19 @@ static int export_files(const struct command *command, struct export_options *op
 
 static int run_export(const struct command *command, int argc, char **argv)
 {
+    const struct option_spec specs[] = {
+        {"format", 'f', "FORMAT", list_formats("", " (default: by OUT's ending)"), parse_format,
+         FIELD(format)},
+        {"output", 'o', "OUT", "Where to write (default: standard output)", option_text,
+         FIELD(output)},
+        {"by", 'b', "KIND", root_frame_help(), parse_by, FIELD(request.by)},
+        {"command-line", 0, NULL, "Include the program's arguments, not only its name", option_flag,
+         FIELD(request.with_command_line)},
+        {"split", 0, NULL,
+         "pprof: write OUT.1, OUT.2 and so on, each within Pyroscope's limits, and list them",
+         option_flag, FIELD(split)},
+        {0},
+    };
     struct export_options options = {0};
     struct option_group groups[] = {
         {"Options", specs, &options}, SELECTOR_GROUPS(&options.selection), {0}};

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/arena.h"
 #include "base/array.h"
 #include "base/nearest.h"
 #include "base/text.h"
@@ -47,6 +48,18 @@ bool option_percent(const char *text, void *field, struct error *err)
         return error_set(err, "expected a percentage, such as 5 or 0.5%%");
     *(double *)field = percent;
     return true;
+}
+
+const char *option_series(const char *before, struct text_list *words, const char *conjunction,
+                          const char *after)
+{
+    static struct arena kept;
+    struct buffer series = {0};
+    text_append_series(&series, words->items, words->count, conjunction);
+    const char *text = arena_printf(&kept, "%s%s%s", before, buffer_text(&series), after);
+    buffer_free(&series);
+    array_free(words);
+    return text;
 }
 
 bool option_choose(const char *text, const char *const *choices, size_t *ret, struct error *err)

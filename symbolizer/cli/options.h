@@ -11,6 +11,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "base/text.h"
 #include "cli/command.h"
 
 #include <stddef.h>
@@ -58,6 +59,11 @@ option_parser option_list;     // struct text_list of base/text.h, appended to; 
 option_parser option_count;    // uint64_t
 option_parser option_duration; // uint64_t nanoseconds
 option_parser option_percent;  // double: "5" and "5%" are both 5
+
+// "BEFORE a, b or c AFTER", for a help or a message that lists a table. It empties `words`, and
+// lasts as long as the process.
+const char *option_series(const char *before, struct text_list *words, const char *conjunction,
+                          const char *after);
 
 // For parsers of a fixed set of words. `choices` ends with NULL.
 bool option_choose(const char *text, const char *const *choices, size_t *ret, struct error *err);

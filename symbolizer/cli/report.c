@@ -14,13 +14,6 @@ struct report_options {
     bool json;
 };
 
-static const struct option_spec list_specs[] = {
-    BY_OPTION(struct report_options),
-    SORT_OPTION(struct report_options),
-    LIMIT_OPTION(struct report_options),
-    {0},
-};
-
 static const struct option_spec other_specs[] = {
     {"depth", 0, "N", "Levels of a tree to show, or 0 for all", option_count,
      offsetof(struct report_options, view.depth)},
@@ -64,11 +57,7 @@ static void refuse_naming_views(const struct command *command, const char *messa
     for (size_t i = 1; i < report_view_count; i++)
         if (!only_trees || report_views[i].is_tree)
             array_push(&flags, arena_printf(&arena, "--%s", report_views[i].flag));
-    struct buffer text = {0};
-    text_append_series(&text, flags.items, flags.count, conjunction);
-    command_misused(command, "%s %s", message, buffer_text(&text));
-    buffer_free(&text);
-    array_free(&flags);
+    command_misused(command, "%s", option_series(message, &flags, conjunction, ""));
     arena_free(&arena);
 }
 
@@ -85,15 +74,15 @@ static const struct report_view *choose_view(const struct command *command,
         }
     const struct view_options *asked = &options->view;
     if (given > 1)
-        refuse_naming_views(command, "give only one of", false, "and");
-    else if (!view->takes_by && asked->grouping != BY_FUNCTION)
+        refuse_naming_views(command, "give only one of ", false, "and");
+    else if (!view->takes_by && asked->by != BY_FUNCTION)
         command_misused(command, "%s; narrow it with a selector such as --thread or --tag",
                         view->is_tree ? "a tree is by function" : "this view takes no --by");
     else if (view->is_tree && asked->limit != VIEW_FIT)
         command_misused(command,
                         "--limit is for lists; shorten a tree with --depth or --min-percent");
     else if (!view->is_tree && (asked->depth != VIEW_FIT || asked->min_percent >= 0))
-        refuse_naming_views(command, "--depth and --min-percent need", true, "or");
+        refuse_naming_views(command, "--depth and --min-percent need ", true, "or");
     else
         return view;
     return NULL;
@@ -128,21 +117,19 @@ static int report(const struct command *command, struct report_options *options,
                   struct selection *selection, const struct command_line *line)
 {
     const struct report_view *view = choose_view(command, options);
-    if (!view || !settle_event(command, options->view.grouping, selection))
+    if (!view || !settle_event(command, options->view.by, selection))
         return STATUS_USAGE;
     if (options->view.min_percent < 0)
         options->view.min_percent = options->json ? 0 : VIEW_MIN_PERCENT;
 
     struct error err;
+    const struct dimension *by = options->view.by;
     struct recording_request request = {.paths = line->operands,
                                         .path_count = line->operand_count,
                                         .selection = selection,
-                                        .needs = needs_only(view->traits)};
+                                        .needs = needs_only(view->traits | by->traits)};
     request.needs.samples = view->needs_samples;
-    if (options->view.grouping > BY_MODULE) {
-        request.needs = needs_only(EVERY_TRAIT);
-        request.needs.no_stacks = true;
-    }
+    request.needs.no_stacks = !by->of_frame;
     struct recording *recording = recording_open(&request, &err);
     struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, &err) : NULL;
     bool shown = profile && show(view, profile, recording, options, &err);
@@ -153,8 +140,14 @@ static int report(const struct command *command, struct report_options *options,
 
 static int run(const struct command *command, int argc, char **argv)
 {
+    const struct option_spec list_specs[] = {
+        BY_OPTION(struct report_options),
+        SORT_OPTION(struct report_options),
+        LIMIT_OPTION(struct report_options),
+        {0},
+    };
     struct report_options options = {
-        .view = {.limit = VIEW_FIT, .depth = VIEW_FIT, .min_percent = -1},
+        .view = {.by = BY_FUNCTION, .limit = VIEW_FIT, .depth = VIEW_FIT, .min_percent = -1},
         .flags = mem_alloc(report_view_count, sizeof *options.flags),
     };
     struct selection selection = {0};

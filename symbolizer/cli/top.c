@@ -17,22 +17,6 @@ struct top_options {
     bool batch;
 };
 
-static const struct option_spec specs[] = {
-    {"window", 'w', "TIME", "How much of the most recent time to show; default 5s", option_duration,
-     offsetof(struct top_options, window_ns)},
-    {"interval", 'i', "TIME", "How often to refresh; default 1s", option_duration,
-     offsetof(struct top_options, interval_ns)},
-    {"count", 'c', "N", "Stop after this many pictures", option_count,
-     offsetof(struct top_options, count)},
-    {"batch", 0, NULL, "Print one picture after another, as is done into a pipe", option_flag,
-     offsetof(struct top_options, batch)},
-    BY_OPTION(struct top_options),
-    SORT_OPTION(struct top_options),
-    LIMIT_OPTION(struct top_options),
-    NO_INLINE_OPTION(struct top_options),
-    {0},
-};
-
 static void draw_screen(struct top_view *view)
 {
     char *text = NULL;
@@ -114,7 +98,7 @@ static int top(const struct command *command, const struct top_options *options,
         return command_misused(command, "--interval must be from 50ms to 1h");
     if (!options->window_ns)
         return command_misused(command, "--window must be more than 0");
-    if (!settle_event(command, options->view.grouping, selection))
+    if (!settle_event(command, options->view.by, selection))
         return STATUS_USAGE;
 
     struct error err;
@@ -134,8 +118,26 @@ static int top(const struct command *command, const struct top_options *options,
 
 static int run(const struct command *command, int argc, char **argv)
 {
+    const struct option_spec specs[] = {
+        {"window", 'w', "TIME", "How much of the most recent time to show; default 5s",
+         option_duration, offsetof(struct top_options, window_ns)},
+        {"interval", 'i', "TIME", "How often to refresh; default 1s", option_duration,
+         offsetof(struct top_options, interval_ns)},
+        {"count", 'c', "N", "Stop after this many pictures", option_count,
+         offsetof(struct top_options, count)},
+        {"batch", 0, NULL, "Print one picture after another, as is done into a pipe", option_flag,
+         offsetof(struct top_options, batch)},
+        BY_OPTION(struct top_options),
+        SORT_OPTION(struct top_options),
+        LIMIT_OPTION(struct top_options),
+        NO_INLINE_OPTION(struct top_options),
+        {0},
+    };
     struct top_options options = {
-        .view = {.limit = VIEW_FIT, .depth = VIEW_FIT, .min_percent = VIEW_MIN_PERCENT},
+        .view = {.by = BY_FUNCTION,
+                 .limit = VIEW_FIT,
+                 .depth = VIEW_FIT,
+                 .min_percent = VIEW_MIN_PERCENT},
         .window_ns = 5 * NS_PER_SECOND,
         .interval_ns = NS_PER_SECOND,
     };

@@ -1,12 +1,25 @@
 #include "cli/view_options.h"
 
-bool option_grouping(const char *text, void *field, struct error *err)
+bool option_by(const char *text, void *field, struct error *err)
 {
+    const char *names[MAX_DIMENSIONS] = {0};
+    FOR_EACH_DIMENSION (dimension)
+        names[dimension - dimensions] = dimension->name;
     size_t choice;
-    if (!option_choose(text, grouping_names, &choice, err))
+    if (!option_choose(text, names, &choice, err))
         return false;
-    *(enum grouping *)field = (enum grouping)choice;
+    *(const struct dimension **)field = &dimensions[choice];
     return true;
+}
+
+const char *by_help(const char *start, bool only_comparable)
+{
+    struct text_list names = {0};
+    FOR_EACH_DIMENSION (dimension)
+        if (!only_comparable || !dimension->differs_between_runs)
+            array_push(&names,
+                       dimension == BY_FUNCTION ? "function (the default)" : dimension->name);
+    return option_series(start, &names, "or", "");
 }
 
 bool option_sort(const char *text, void *field, struct error *err)
@@ -19,16 +32,19 @@ bool option_sort(const char *text, void *field, struct error *err)
     return true;
 }
 
-bool settle_event(const struct command *command, enum grouping grouping,
+bool settle_event(const struct command *command, const struct dimension *by,
                   struct selection *selection)
 {
-    if (selection->event == PROFILE_DEFAULT && grouping == BY_CLASS)
-        selection->event = PROFILE_ALLOC;
-    if (selection->event == PROFILE_DEFAULT && grouping == BY_LOCK)
-        selection->event = PROFILE_LOCK;
-    if (grouping_suits(grouping, selection->event))
+    FOR_EACH_PROFILE_EVENT (event)
+        if (selection->event == PROFILE_DEFAULT && dimension_detail(by, event))
+            selection->event = event;
+    if (dimension_suits(by, selection->event))
         return true;
-    command_misused(command, "--by %s needs --event %s", grouping_names[grouping],
-                    grouping == BY_LOCK ? "lock" : "alloc or live");
+    struct text_list events = {0};
+    FOR_EACH_PROFILE_EVENT (event)
+        if (dimension_suits(by, event))
+            array_push(&events, profile_event_name(event));
+    command_misused(command, "--by %s needs %s", by->name,
+                    option_series("--event ", &events, "or", ""));
     return false;
 }

@@ -5,8 +5,8 @@
 #include "cli/selectors.h"
 #include "views/view.h"
 
-option_parser option_grouping; // enum grouping
-option_parser option_sort;     // bool: by total
+option_parser option_by;   // const struct dimension *
+option_parser option_sort; // bool: by total
 
 // `type` is the table's target, and has a struct view_options named `view`.
 // clang-format off
@@ -19,14 +19,17 @@ option_parser option_sort;     // bool: by total
 #define NO_INLINE_OPTION(type) \
     {"no-inline", 0, NULL, "Charge inlined code to the function that holds it", \
      option_flag, offsetof(type, view.hide_inlined)}
+// Not a constant, so its table must be a function's own.
 #define BY_OPTION(type) \
-    {"by", 'b', "KIND", "Sum by function (the default), line, module, thread, process, tag, " \
-     "vm-tag, state, class or lock", option_grouping, offsetof(type, view.grouping)}
+    {"by", 'b', "KIND", by_help("Sum by ", false), option_by, offsetof(type, view.by)}
 // clang-format on
 
-// Classes and locks imply their event, unless one was named. False, after a usage message, if the
-// one named has none.
-bool settle_event(const struct command *command, enum grouping grouping,
+// `start` and the kinds of --by, or only those whose values can be compared between runs.
+const char *by_help(const char *start, bool only_comparable);
+
+// A dimension that only some events have implies the first of them, unless an event was named.
+// False, after a usage message, if the one named lacks it.
+bool settle_event(const struct command *command, const struct dimension *by,
                   struct selection *selection);
 
 #endif

@@ -1,26 +1,16 @@
-// The export formats. A new one is a file with a writer, and a row in formats.c.
+// The export formats. A new one is a file with a writer, declared here, and a row in formats.c.
 #ifndef EXPORT_EXPORT_H
 #define EXPORT_EXPORT_H
 
 #include "health/assess.h"
 #include "profile/call_tree.h"
-
-// What may stand above the functions as a root frame, from the outside in.
-enum export_group {
-    GROUP_PROCESS,
-    GROUP_THREAD,
-    GROUP_TAG,
-    GROUP_VM_TAG,
-    GROUP_STATE,
-    GROUP_CLASS,
-    GROUP_COUNT,
-};
+#include "profile/dimensions.h"
 
 struct export_request {
     // One, unless the format takes every event.
     const struct profile *profiles[PROFILE_EVENT_END];
     size_t profile_count;
-    unsigned groups;        // 1 << enum export_group
+    uint32_t by;            // a dimension_bit() for each root frame
     bool with_command_line; // else only the program's name is written
 };
 
@@ -32,7 +22,7 @@ struct export_format {
     export_writer *write;
     const char *endings[3]; // of file names that imply it
     bool needs_samples;     // profiles must be loaded with needs.samples
-    bool takes_every_event, takes_groups, is_binary;
+    bool takes_every_event, takes_by, is_binary;
 };
 
 extern const struct export_format export_formats[];
@@ -44,9 +34,6 @@ export_writer folded_write, html_write, svg_write, pprof_write, speedscope_write
 
 // The program's name, or its command line if that was asked for.
 const char *export_title(const struct export_request *request);
-// A row's process, thread, tag and so on, as text; "" if it has none.
-const char *export_group_value(const struct profile *profile, const struct profile_row *row,
-                               enum export_group group);
 // The finished tree of the first profile, under the root frames that were asked for.
 void export_build_tree(struct call_tree *tree, const struct export_request *request,
                        enum call_key key);

@@ -1,9 +1,9 @@
 #include "export/export.h"
 
 const struct export_format export_formats[] = {
-    {"folded", folded_write, {".folded", ".collapsed"}, .takes_groups = true},
+    {"folded", folded_write, {".folded", ".collapsed"}, .takes_by = true},
     {"html", html_write, {".html", ".htm"}, .needs_samples = true, .takes_every_event = true},
-    {"svg", svg_write, {".svg"}, .takes_groups = true},
+    {"svg", svg_write, {".svg"}, .takes_by = true},
     {"pprof", pprof_write, {".pprof", ".pb.gz"}, .is_binary = true},
     {"speedscope", speedscope_write, {".speedscope.json"}, .needs_samples = true},
     {"cpuprofile", cpuprofile_write, {".cpuprofile", ".heapprofile"}, .needs_samples = true},

@@ -4,11 +4,6 @@
 #include "export/deflate.h"
 #include "export/protobuf.h"
 
-static const char *const facet_keys[GROUP_COUNT] = {
-    [GROUP_PROCESS] = "process", [GROUP_THREAD] = "thread", [GROUP_TAG] = "tag",
-    [GROUP_VM_TAG] = "vmTag",    [GROUP_STATE] = "state",   [GROUP_CLASS] = "class",
-};
-
 struct event_writer {
     const struct profile *profile;
     struct json *json;
@@ -83,20 +78,36 @@ static void write_code(struct event_writer *w)
     json_end_array(json);
 }
 
+static void write_dimensions(struct json *json, const struct dimension_list *list)
+{
+    json_begin_array(json, "dimensions");
+    for (size_t i = 0; i < list->count; i++) {
+        json_begin_object(json, NULL);
+        json_string(json, "name", list->items[i]->name);
+        json_string(json, "title", list->items[i]->title);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
 static void write_contexts(struct event_writer *w)
 {
+    const struct profile *profile = w->profile;
+    struct dimension_list list = dimensions_of_samples(profile->event);
+    write_dimensions(w->json, &list);
     struct interner contexts = {0};
     json_begin_array(w->json, "contexts");
-    for (size_t i = 0; i < w->profile->rows.count; i++) {
-        const struct profile_row *row = &w->profile->rows.items[i];
-        uint32_t key[] = {row->thread, row->tag, row->vm_tag, row->state, row->details[0]};
+    for (size_t row = 0; row < profile->rows.count; row++) {
+        uint32_t ids[MAX_DIMENSIONS];
+        for (size_t i = 0; i < list.count; i++)
+            ids[i] = dimension_of_row(list.items[i], profile, &profile->rows.items[row]);
         size_t known = contexts.keys.count;
-        w->context_of_row[i] = intern(&contexts, key, sizeof key);
-        if (w->context_of_row[i] < known)
+        w->context_of_row[row] = intern(&contexts, ids, list.count * sizeof *ids);
+        if (w->context_of_row[row] < known)
             continue;
         json_begin_object(w->json, NULL);
-        for (enum export_group group = 0; group < GROUP_COUNT; group++)
-            write_name(w->json, facet_keys[group], export_group_value(w->profile, row, group));
+        for (size_t i = 0; i < list.count; i++)
+            write_name(w->json, list.items[i]->name, list.items[i]->text(profile, ids[i]));
         json_end_object(w->json);
     }
     json_end_array(w->json);

@@ -35,6 +35,7 @@ enum {
 struct pprof {
     const struct profile *profile;
     const struct pprof_series *series; // NULL unless it is a part
+    struct dimension_list labels;
     struct buffer message;
     struct buffer sample, entry, inner, text; // for the messages nested in it
     struct interner strings, mappings, locations, functions;
@@ -136,10 +137,11 @@ static void add_labels(struct pprof *p, const struct profile_row *row)
     const struct profile *profile = p->profile;
     const struct profile_thread *thread = &profile->threads.items[row->thread];
     const struct profile_process *process = &profile->processes.items[thread->process];
-    struct pprof_labels labels =
-        pprof_labels_of(profile, (size_t)(row - profile->rows.items), p->series);
-    for (size_t i = 0; i < PPROF_LABEL_COUNT; i++)
-        add_label(p, labels.items[i].key, LABEL_TEXT, string_id(p, labels.items[i].text));
+    for (size_t i = 0; i < p->labels.count; i++) {
+        struct pprof_label label = pprof_label_of(p->labels.items[i], profile,
+                                                  (size_t)(row - profile->rows.items), p->series);
+        add_label(p, label.key, LABEL_TEXT, string_id(p, label.text));
+    }
     add_label(p, "pid", LABEL_NUMBER, process->pid);
     add_label(p, "tid", LABEL_NUMBER, thread->tid);
     if (row->amount.objects > 0)
@@ -218,6 +220,7 @@ static size_t write_rows(const struct export_request *request, size_t first_row,
                          const struct pprof_series *series, FILE *out)
 {
     struct pprof p = {.profile = request->profiles[0], .series = series};
+    p.labels = dimensions_of_samples(p.profile->event);
     add_description(&p, request, first_row);
     size_t row = first_row;
     for (; row < p.profile->rows.count && !(series && row - first_row == PART_MAX_SAMPLES); row++) {

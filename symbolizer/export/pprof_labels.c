@@ -3,50 +3,36 @@
 #include "base/intern.h"
 #include "base/text.h"
 
-enum {
-    LABEL_STATE = 4,
-    LABEL_DETAIL,
-};
-
 struct combination {
     uint64_t weight;
     uint32_t number;
 };
 
-static struct pprof_labels full_labels(const struct profile *profile, const struct profile_row *row)
+static const char *text_of(const struct dimension *dimension, const struct profile *profile,
+                           size_t row)
 {
-    const struct profile_thread *thread = &profile->threads.items[row->thread];
-    const char *detail = profile_event_source(profile->event)->details[0].name;
-    return (struct pprof_labels){{
-        {"process", profile->processes.items[thread->process].name},
-        {"thread", thread->name},
-        {"tag", profile->names.items[row->tag]},
-        {"vm_tag", profile->names.items[row->vm_tag]},
-        [LABEL_STATE] = {"state", sample_state_name(row->state)},
-        [LABEL_DETAIL] = {detail ? detail : "", profile->names.items[row->details[0]]},
-    }};
+    uint32_t id = dimension_of_row(dimension, profile, &profile->rows.items[row]);
+    return (dimension->pprof_text ? dimension->pprof_text : dimension->text)(profile, id);
 }
 
-// A lock outside any module is named by its address and pid, which are new in every run.
-static struct pprof_labels lasting_labels(const struct profile *profile, size_t row)
+// A variable outside any module is named by its address and pid, which are new in every run.
+static const char *lasting_text_of(const struct dimension *dimension, const struct profile *profile,
+                                   size_t row)
 {
-    struct pprof_labels labels = full_labels(profile, &profile->rows.items[row]);
-    if (profile_event_source(profile->event)->details[0].kind == DETAIL_VARIABLE &&
-        text_starts_with(labels.items[LABEL_DETAIL].text, "0x"))
-        labels.items[LABEL_DETAIL].text = "[heap]";
-    return labels;
+    const char *text = text_of(dimension, profile, row);
+    const struct detail_type *detail = dimension_detail(dimension, profile->event);
+    return detail && detail->kind == DETAIL_VARIABLE && text_starts_with(text, "0x") ? "[heap]"
+                                                                                     : text;
 }
 
-struct pprof_labels pprof_labels_of(const struct profile *profile, size_t row,
-                                    const struct pprof_series *series)
+struct pprof_label pprof_label_of(const struct dimension *dimension, const struct profile *profile,
+                                  size_t row, const struct pprof_series *series)
 {
-    if (!series)
-        return full_labels(profile, &profile->rows.items[row]);
-    struct pprof_labels labels = lasting_labels(profile, row);
-    for (size_t i = 0; series->is_minor[row] && i < PPROF_LABEL_COUNT; i++)
-        if (i != LABEL_STATE && *labels.items[i].text)
-            labels.items[i].text = "[other]";
-    return labels;
+    struct pprof_label label = {dimension->pprof_key ? dimension->pprof_key : dimension->name,
+                                (series ? lasting_text_of : text_of)(dimension, profile, row)};
+    if (series && series->is_minor[row] && !dimension->is_state && *label.text)
+        label.text = "[other]";
+    return label;
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -57,15 +43,15 @@ static int heaviest_first(const void *left, const void *right)
 
 struct pprof_series pprof_series_choose(const struct profile *profile)
 {
+    struct dimension_list labels = dimensions_of_samples(profile->event);
     struct interner texts = {0}, keys = {0};
     ARRAY(struct combination) combinations = {0};
     ARRAY(uint32_t) number_of_row = {0};
     for (size_t row = 0; row < profile->rows.count; row++) {
-        struct pprof_labels labels = lasting_labels(profile, row);
-        uint32_t key[PPROF_LABEL_COUNT];
-        for (size_t i = 0; i < PPROF_LABEL_COUNT; i++)
-            key[i] = intern_text(&texts, labels.items[i].text);
-        uint32_t number = intern(&keys, key, sizeof key);
+        uint32_t key[MAX_DIMENSIONS];
+        for (size_t i = 0; i < labels.count; i++)
+            key[i] = intern_text(&texts, lasting_text_of(labels.items[i], profile, row));
+        uint32_t number = intern(&keys, key, labels.count * sizeof *key);
         array_extend_to(&combinations, (size_t)number + 1);
         combinations.items[number].number = number;
         combinations.items[number].weight += profile->rows.items[row].amount.weight;

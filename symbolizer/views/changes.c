@@ -125,7 +125,7 @@ static void add_row(struct table *table, enum profile_event event, const struct 
         table_add(table, STYLE_FAINT, change_size(leading) ? "~noise" : "");
     else
         table_add(table, style_of_change(leading), row->is_in_after ? relative.text : "gone");
-    if (options->grouping <= BY_MODULE)
+    if (options->by->of_frame)
         add_difference(table, event, options->sort_by_total ? &row->self : &row->total, true);
     table_add(table, STYLE_PLAIN, row->name);
     table_add(table, STYLE_FAINT, row->module);
@@ -137,7 +137,7 @@ static void print_rows(const struct comparison *comparison, size_t count, enum p
     static const char *const by_self[] = {"Old self", "New self", "Total change"};
     static const char *const by_total[] = {"Old total", "New total", "Self change"};
     const char *const *titles = options->sort_by_total ? by_total : by_self;
-    bool has_callers = options->grouping <= BY_MODULE;
+    bool has_callers = options->by->of_frame;
     struct table table = {0};
     table_add_column(&table, has_callers ? titles[0] : "Old", COLUMN_NUMBER, COLUMN_ESSENTIAL);
     table_add_column(&table, has_callers ? titles[1] : "New", COLUMN_NUMBER, COLUMN_ESSENTIAL);
@@ -145,7 +145,7 @@ static void print_rows(const struct comparison *comparison, size_t count, enum p
     table_add_column(&table, "", COLUMN_NUMBER, COLUMN_ESSENTIAL);
     if (has_callers)
         table_add_column(&table, titles[2], COLUMN_NUMBER, COLUMN_USEFUL);
-    table_add_column(&table, grouping_titles[options->grouping], COLUMN_NAME, COLUMN_ESSENTIAL);
+    table_add_column(&table, options->by->title, COLUMN_NAME, COLUMN_ESSENTIAL);
     table_add_column(&table, "Module", COLUMN_MODULE, COLUMN_EXTRA);
     for (size_t i = 0; i < count; i++)
         add_row(&table, event, &comparison->rows.items[i], options);
@@ -231,14 +231,14 @@ void changes_write_json(const struct comparison *comparison, const struct view_o
                  figure_is_significant(&comparison->total));
     write_change(json, "elapsed", &comparison->elapsed.change,
                  figure_is_significant(&comparison->elapsed));
-    json_string(json, "by", grouping_names[options->grouping]);
+    json_string(json, "by", options->by->name);
     json_begin_array(json, "rows");
     size_t shown = view_rows_to_show(options, comparison->rows.count, comparison->rows.count);
     for (size_t i = 0; i < shown; i++) {
         const struct compared *row = &comparison->rows.items[i];
         json_begin_object(json, NULL);
         json_string(json, "name", row->name);
-        if (options->grouping == BY_FUNCTION)
+        if (options->by == BY_FUNCTION)
             json_string(json, "module", row->module);
         write_change(json, "self", &row->self, change_is_real(&row->self));
         write_change(json, "total", &row->total, change_is_real(&row->total));

@@ -98,7 +98,7 @@ static void add_function_totals(struct comparison *comparison, const struct comp
 
 static void add_rows(struct comparison *comparison, const struct compared_run *run)
 {
-    bool is_by_function = comparison->options->grouping == BY_FUNCTION;
+    bool is_by_function = comparison->options->by == BY_FUNCTION;
     struct ranking ranking = ranking_build(run->profile, comparison->options);
     size_t *function_rows = mem_alloc(run->profile->functions.count, sizeof *function_rows);
     for (size_t i = 0; i < ranking.count; i++) {

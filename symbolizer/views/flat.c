@@ -27,8 +27,8 @@ static void add_count(struct table *table, uint64_t count)
     table_add(table, STYLE_PLAIN, count ? text.text : "");
 }
 
-static void add_amounts(struct table *table, const struct profile *profile, enum grouping grouping,
-                        const struct ranked *row)
+static void add_amounts(struct table *table, const struct profile *profile,
+                        const struct dimension *by, const struct ranked *row)
 {
     uint64_t whole = profile->total.weight;
     bool counts_objects = profile_event_is_bytes(profile->event);
@@ -36,71 +36,56 @@ static void add_amounts(struct table *table, const struct profile *profile, enum
               format_percent(row->self.weight, whole).text);
     view_add_weight(table, profile->event, row->self.weight);
     add_count(table, counts_objects ? view_object_count(row->self.objects) : 0);
-    if (grouping <= BY_MODULE) {
+    if (by->of_frame) {
         view_add_share(table, row->total.weight, whole, false);
         view_add_weight(table, profile->event, row->total.weight);
     } else {
         add_count(table, row->self.samples);
     }
-    bool shows_blocked = profile->event == PROFILE_WALL && grouping != BY_STATE;
+    bool shows_blocked = profile->event == PROFILE_WALL && !by->is_state;
     view_add_share(table, shows_blocked ? row->blocked_weight : 0, row->total.weight, false);
 }
 
-static void add_name_columns(struct table *table, enum grouping grouping)
+static void add_name_columns(struct table *table, const struct dimension *by)
 {
-    if (grouping == BY_LINE)
+    if (by == BY_LINE)
         table_add_column(table, "Line", COLUMN_PATH, COLUMN_ESSENTIAL);
-    table_add_column(table, grouping_titles[grouping], COLUMN_NAME, COLUMN_ESSENTIAL);
-    if (grouping <= BY_LINE)
-        table_add_column(table, "Module", COLUMN_MODULE, COLUMN_USEFUL);
-    if (grouping == BY_FUNCTION)
-        table_add_column(table, "Hottest line", COLUMN_PATH, COLUMN_USEFUL);
-    if (grouping == BY_MODULE) {
-        table_add_column(table, "Names from", COLUMN_TEXT, COLUMN_USEFUL);
-        table_add_column(table, "Path", COLUMN_PATH, COLUMN_EXTRA);
+    table_add_column(table, by->title, COLUMN_NAME, COLUMN_ESSENTIAL);
+    for (size_t i = 0; i < MAX_DIMENSION_COLUMNS && by->columns[i].title; i++) {
+        const struct dimension_column *column = &by->columns[i];
+        if (column->shows == SHOWS_PATH)
+            table_add_column(table, column->title, COLUMN_PATH, COLUMN_EXTRA);
+        else
+            table_add_column(table, column->title,
+                             column->shows == SHOWS_MODULE ? COLUMN_MODULE : COLUMN_TEXT,
+                             COLUMN_USEFUL);
     }
-    if (grouping == BY_THREAD)
-        table_add_column(table, "Process", COLUMN_TEXT, COLUMN_USEFUL);
-    if (grouping == BY_PROCESS)
-        table_add_column(table, "Command", COLUMN_TEXT, COLUMN_USEFUL);
+    if (by == BY_FUNCTION)
+        table_add_column(table, "Hottest line", COLUMN_PATH, COLUMN_USEFUL);
 }
 
-static const struct profile_process *process_of(const struct profile *profile, uint32_t thread)
-{
-    return &profile->processes.items[profile->threads.items[thread].process];
-}
-
-static void add_names(struct table *table, const struct profile *profile, enum grouping grouping,
-                      const struct ranked *row)
+static void add_names(struct table *table, const struct profile *profile,
+                      const struct dimension *by, const struct ranked *row)
 {
     const char *line = view_line_text(table, row->source);
-    if (grouping == BY_LINE)
+    if (by == BY_LINE)
         table_add(table, *line ? STYLE_PLAIN : STYLE_FAINT, *line ? line : "[no line]");
     table_add_cell(table,
                    (struct cell){.text = row->name, .note = row->is_inlined ? "(inlined)" : NULL});
-    if (grouping <= BY_LINE)
-        table_add(table, STYLE_FAINT,
-                  profile->modules.items[profile->functions.items[row->id].module].name);
-    if (grouping == BY_FUNCTION)
+    for (size_t i = 0; i < MAX_DIMENSION_COLUMNS && by->columns[i].title; i++)
+        table_add(table, STYLE_FAINT, by->columns[i].text(profile, row->id));
+    if (by == BY_FUNCTION)
         table_add(table, STYLE_PLAIN, line);
-    if (grouping == BY_MODULE && row->id) {
-        table_add(table, STYLE_FAINT, module_status_name(profile->modules.items[row->id].status));
-        table_add(table, STYLE_FAINT, profile->modules.items[row->id].path);
-    }
-    if (grouping == BY_THREAD)
-        table_add(table, STYLE_FAINT, process_of(profile, row->id)->label);
-    if (grouping == BY_PROCESS)
-        table_add(table, STYLE_FAINT, profile->processes.items[row->id].command_line);
 }
 
-void flat_fill_table(struct table *table, const struct profile *profile, enum grouping grouping,
+void flat_fill_table(struct table *table, const struct profile *profile, const struct dimension *by,
                      const struct ranked *rows, size_t count)
 {
-    add_amount_columns(table, profile->event, grouping <= BY_MODULE);
-    add_name_columns(table, grouping);
+    add_amount_columns(table, profile->event, by->of_frame);
+    add_name_columns(table, by);
     for (size_t i = 0; i < count; i++) {
-        add_amounts(table, profile, grouping, &rows[i]);
-        add_names(table, profile, grouping, &rows[i]);
+        add_amounts(table, profile, by, &rows[i]);
+        add_names(table, profile, by, &rows[i]);
         table_end_row(table);
     }
 }
@@ -125,34 +110,28 @@ void flat_print(const struct view_request *request, struct canvas *canvas)
                                      canvas_rows_left(canvas, RESERVED_ROWS, FEWEST_ROWS));
     if (shown) {
         struct table table = {0};
-        flat_fill_table(&table, profile, options->grouping, ranking.items, shown);
+        flat_fill_table(&table, profile, options->by, ranking.items, shown);
         table_flush(&table, canvas);
     }
     if (shown < ranking.count)
         print_rest(profile, &ranking, shown, canvas);
-    if (shown && canvas->is_terminal && options->grouping <= BY_LINE)
+    if (shown && canvas->is_terminal && options->by->id_is_function)
         canvas_line(canvas, STYLE_FAINT,
                     "Next: sampler annotate FUNC, or sampler report with --callers FUNC or --tree");
     array_free(&ranking);
 }
 
-static void write_identity(const struct profile *profile, enum grouping grouping,
+static void write_identity(const struct profile *profile, const struct dimension *by,
                            const struct ranked *row, struct json *json)
 {
     json_string(json, "name", row->name);
-    if (grouping <= BY_LINE) {
+    if (by->id_is_function) {
         view_write_function(profile, row->id, json);
         json_bool(json, "inlined", row->is_inlined);
-        view_write_line(json, grouping == BY_LINE ? "source" : "hottest_line", row->source);
-    } else if (grouping == BY_MODULE) {
-        json_string(json, "path", profile->modules.items[row->id].path);
-        json_string(json, "status", module_status_name(profile->modules.items[row->id].status));
-    } else if (grouping == BY_THREAD) {
-        json_uint(json, "pid", process_of(profile, row->id)->pid);
-        json_uint(json, "tid", profile->threads.items[row->id].tid);
-    } else if (grouping == BY_PROCESS) {
-        json_uint(json, "pid", profile->processes.items[row->id].pid);
+        view_write_line(json, by == BY_LINE ? "source" : "hottest_line", row->source);
     }
+    if (by->write_json)
+        by->write_json(profile, row->id, json);
 }
 
 void flat_write_json(const struct view_request *request, struct json *json)
@@ -161,12 +140,12 @@ void flat_write_json(const struct view_request *request, struct json *json)
     const struct view_options *options = request->options;
     struct ranking ranking = ranking_build(profile, options);
     size_t shown = view_rows_to_show(options, ranking.count, ranking.count);
-    json_string(json, "by", grouping_names[options->grouping]);
+    json_string(json, "by", options->by->name);
     json_begin_array(json, "rows");
     for (size_t i = 0; i < shown; i++) {
         const struct ranked *row = &ranking.items[i];
         json_begin_object(json, NULL);
-        write_identity(profile, options->grouping, row, json);
+        write_identity(profile, options->by, row, json);
         json_uint(json, "self", row->self.weight);
         json_uint(json, "total", row->total.weight);
         json_uint(json, "samples", row->self.samples);

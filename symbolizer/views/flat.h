@@ -5,7 +5,7 @@
 #include "views/ranking.h"
 
 // Fills an empty table with `count` rows.
-void flat_fill_table(struct table *table, const struct profile *profile, enum grouping grouping,
+void flat_fill_table(struct table *table, const struct profile *profile, const struct dimension *by,
                      const struct ranked *rows, size_t count);
 // As many rows as the options allow, and a line about the rest.
 view_printer flat_print;

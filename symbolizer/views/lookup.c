@@ -103,7 +103,8 @@ static void name_alternatives(const struct ranking *matches, const char *typed)
 bool lookup_function(const struct profile *profile, const struct view_options *options,
                      const char *typed, uint32_t *ret, struct error *err)
 {
-    struct view_options by_total = {.sort_by_total = true, .hide_inlined = options->hide_inlined};
+    struct view_options by_total = {
+        .by = BY_FUNCTION, .sort_by_total = true, .hide_inlined = options->hide_inlined};
     struct ranking ranking = ranking_build(profile, &by_total);
     struct ranking matches = ranking;
     keep_matches(profile, typed, &matches);

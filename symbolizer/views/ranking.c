@@ -4,14 +4,9 @@
 
 #include <string.h>
 
-struct group_key {
-    const char *file;
-    uint32_t id, line;
-};
-
 struct builder {
     const struct profile *profile;
-    enum grouping grouping;
+    const struct dimension *by;
     struct interner keys;
     struct ranking ranking;
     // Saves hashing: for each frame of each location, its group plus one, or 0 while unknown.
@@ -19,34 +14,16 @@ struct builder {
     size_t *first_frames; // by location, into frame_groups
 };
 
-static const char *group_name(const struct profile *profile, enum grouping grouping, uint32_t id)
-{
-    switch (grouping) {
-    case BY_FUNCTION:
-    case BY_LINE:
-        return profile->functions.items[id].label;
-    case BY_MODULE:
-        return id ? profile->modules.items[id].name : "[unsampled]";
-    case BY_THREAD:
-        return profile->threads.items[id].label;
-    case BY_PROCESS:
-        return profile->processes.items[id].label;
-    case BY_STATE:
-        return sample_state_name(id);
-    default:
-        return id ? profile->names.items[id] : "[none]";
-    }
-}
-
-static uint32_t group_for(struct builder *builder, struct group_key key)
+static uint32_t group_for(struct builder *builder, struct frame_value key)
 {
     uint32_t group = intern(&builder->keys, &key, sizeof key);
     if (group == builder->ranking.count) {
+        const char *name = builder->by->text(builder->profile, key.id);
         struct ranked fresh = {
-            .name = group_name(builder->profile, builder->grouping, key.id),
+            .name = *name || builder->by->of_frame ? name : "[none]",
             .id = key.id,
             .source = {key.file ? key.file : "", key.line},
-            .is_inlined = builder->grouping <= BY_LINE,
+            .is_inlined = builder->by->id_is_function,
         };
         array_push(&builder->ranking, fresh);
     }
@@ -59,12 +36,7 @@ static struct ranked *group_of_frame(struct builder *builder, const struct profi
     size_t position = (size_t)(frame - profile->locations.items[frame->location].frames);
     uint32_t *known = &builder->frame_groups[builder->first_frames[frame->location] + position];
     if (!*known) {
-        struct group_key key = {.id = frame->function};
-        if (builder->grouping == BY_MODULE)
-            key.id = profile->functions.items[frame->function].module;
-        else if (builder->grouping == BY_LINE && frame->line)
-            key = (struct group_key){frame->file, frame->function, frame->line};
-        *known = group_for(builder, key) + 1;
+        *known = group_for(builder, builder->by->of_frame(profile, frame)) + 1;
         builder->ranking.items[*known - 1].is_inlined &= frame->is_inlined;
     }
     return &builder->ranking.items[*known - 1];
@@ -72,16 +44,8 @@ static struct ranked *group_of_frame(struct builder *builder, const struct profi
 
 static struct ranked *group_of_row(struct builder *builder, const struct profile_row *row)
 {
-    const uint32_t ids[GROUPING_COUNT] = {
-        [BY_THREAD] = row->thread,
-        [BY_PROCESS] = builder->profile->threads.items[row->thread].process,
-        [BY_TAG] = row->tag,
-        [BY_VM_TAG] = row->vm_tag,
-        [BY_STATE] = row->state,
-        [BY_CLASS] = row->details[0],
-        [BY_LOCK] = row->details[0],
-    };
-    uint32_t group = group_for(builder, (struct group_key){.id = ids[builder->grouping]});
+    uint32_t id = dimension_of_row(builder->by, builder->profile, row);
+    uint32_t group = group_for(builder, (struct frame_value){.id = id});
     return &builder->ranking.items[group];
 }
 
@@ -115,7 +79,7 @@ static void charge_frames(struct builder *builder, const struct view_options *op
         for (size_t i = 0; i < frames.count; i++) {
             // [truncated] and its kin are no module, and no line.
             bool is_marker = i && profile->functions.items[frames.items[i]->function].is_synthetic;
-            if (is_marker && builder->grouping != BY_FUNCTION)
+            if (is_marker && builder->by != BY_FUNCTION)
                 continue;
             struct ranked *group = group_of_frame(builder, frames.items[i]);
             if (!group->last_row)
@@ -157,10 +121,10 @@ static int compare_by_total(const void *left, const void *right)
 }
 
 static struct ranking rank(const struct profile *profile, const struct view_options *options,
-                           enum grouping grouping)
+                           const struct dimension *by)
 {
-    struct builder builder = {.profile = profile, .grouping = grouping};
-    if (grouping <= BY_MODULE)
+    struct builder builder = {.profile = profile, .by = by};
+    if (by->of_frame)
         charge_frames(&builder, options);
     else
         for (size_t row = 0; row < profile->rows.count; row++)
@@ -189,8 +153,8 @@ static void find_hottest_lines(const struct profile *profile, const struct view_
 
 struct ranking ranking_build(const struct profile *profile, const struct view_options *options)
 {
-    struct ranking ranking = rank(profile, options, options->grouping);
-    if (options->grouping == BY_FUNCTION && ranking.count)
+    struct ranking ranking = rank(profile, options, options->by);
+    if (options->by == BY_FUNCTION && ranking.count)
         find_hottest_lines(profile, options, &ranking);
     return ranking;
 }

@@ -1,4 +1,4 @@
-// A profile summed by function, line, thread or any other grouping, heaviest first.
+// A profile summed by function, line, thread or any other dimension, heaviest first.
 #ifndef VIEWS_RANKING_H
 #define VIEWS_RANKING_H
 
@@ -6,8 +6,7 @@
 
 struct ranked {
     const char *name; // of a line, its function's
-    // The function (also of a line), module, thread, process or state; else an index into `names`.
-    uint32_t id;
+    uint32_t id;      // as the dimension numbers its values
     // The line itself, or a function's hottest.
     struct source_line source;
     struct profile_amount self;

@@ -14,8 +14,8 @@ enum {
 
 static void rerank(struct top_view *view)
 {
-    if (!grouping_suits(view->options.grouping, view->profile->event))
-        view->options.grouping = BY_FUNCTION;
+    if (!dimension_suits(view->options.by, view->profile->event))
+        view->options.by = BY_FUNCTION;
     array_free(&view->ranking);
     view->ranking = ranking_build(view->profile, &view->options);
 }
@@ -58,7 +58,7 @@ void top_view_free(struct top_view *view)
 static char *identity_of(const struct top_view *view, size_t row)
 {
     const struct ranked *ranked = &view->ranking.items[row];
-    if (view->options.grouping != BY_LINE)
+    if (view->options.by != BY_LINE)
         return mem_strdup(ranked->name);
     return mem_printf("%s\n%s:%u", ranked->name, ranked->source.file, ranked->source.line);
 }
@@ -98,12 +98,13 @@ static void clear_selection(struct top_view *view)
     view->shows_callers = false;
 }
 
-static void next_grouping(struct top_view *view)
+static void next_dimension(struct top_view *view)
 {
-    enum grouping *grouping = &view->options.grouping;
+    const struct dimension *by = view->options.by;
     do
-        *grouping = (*grouping + 1) % GROUPING_COUNT;
-    while (!grouping_suits(*grouping, view->profile->event));
+        by = by[1].name ? by + 1 : dimensions;
+    while (!dimension_suits(by, view->profile->event));
+    view->options.by = by;
     clear_selection(view);
     rerank(view);
 }
@@ -120,7 +121,7 @@ static void next_event(struct top_view *view)
 
 static void toggle_callers(struct top_view *view)
 {
-    if (view->shows_callers || view->options.grouping > BY_LINE) {
+    if (view->shows_callers || !view->options.by->id_is_function) {
         view->shows_callers = false;
         return;
     }
@@ -160,7 +161,7 @@ bool top_view_press(struct top_view *view, int key)
         rerank(view);
         break;
     case 'b':
-        next_grouping(view);
+        next_dimension(view);
         break;
     case 'e':
         next_event(view);
@@ -230,8 +231,8 @@ static void draw_list(struct top_view *view, struct canvas *canvas)
 
     size_t shown = count - view->first_row < room ? count - view->first_row : room;
     struct table table = {.selected_row = selected == count ? 0 : selected - view->first_row + 1};
-    flat_fill_table(&table, view->profile, view->options.grouping,
-                    view->ranking.items + view->first_row, shown);
+    flat_fill_table(&table, view->profile, view->options.by, view->ranking.items + view->first_row,
+                    shown);
     table_flush(&table, canvas);
 }
 
@@ -257,9 +258,9 @@ static void draw_keys(const struct top_view *view, struct canvas *canvas)
     while (canvas->rows_used + 1 < canvas->rows)
         canvas_blank_line(canvas);
     canvas_line(canvas, STYLE_FAINT, "q quit  s sort:%s  b by:%s  e event:%s  Enter %s  Space %s",
-                view->options.sort_by_total ? "total" : "self",
-                grouping_names[view->options.grouping], profile_event_name(view->profile->event),
-                view->shows_callers ? "back" : "callers", view->is_frozen ? "go on" : "freeze");
+                view->options.sort_by_total ? "total" : "self", view->options.by->name,
+                profile_event_name(view->profile->event), view->shows_callers ? "back" : "callers",
+                view->is_frozen ? "go on" : "freeze");
 }
 
 void top_view_draw(struct top_view *view, struct canvas *canvas)

@@ -7,26 +7,6 @@
 // Wide enough never to wrap, and small enough to add to.
 #define NO_WRAPPING ((size_t)1 << 24)
 
-const char *const grouping_names[] = {
-    [BY_FUNCTION] = "function", [BY_LINE] = "line", [BY_MODULE] = "module",  [BY_THREAD] = "thread",
-    [BY_PROCESS] = "process",   [BY_TAG] = "tag",   [BY_VM_TAG] = "vm-tag",  [BY_STATE] = "state",
-    [BY_CLASS] = "class",       [BY_LOCK] = "lock", [GROUPING_COUNT] = NULL,
-};
-
-const char *const grouping_titles[GROUPING_COUNT] = {
-    [BY_FUNCTION] = "Function", [BY_LINE] = "Function",   [BY_MODULE] = "Module",
-    [BY_THREAD] = "Thread",     [BY_PROCESS] = "Process", [BY_TAG] = "Tag",
-    [BY_VM_TAG] = "VM tag",     [BY_STATE] = "State",     [BY_CLASS] = "Class",
-    [BY_LOCK] = "Lock",
-};
-
-bool grouping_suits(enum grouping grouping, enum profile_event event)
-{
-    if (grouping == BY_CLASS)
-        return profile_event_is_bytes(event);
-    return grouping != BY_LOCK || event == PROFILE_LOCK;
-}
-
 size_t view_rows_to_show(const struct view_options *options, size_t count, size_t room)
 {
     // A line about one more row would take that row's place.

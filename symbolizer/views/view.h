@@ -3,35 +3,16 @@
 #define VIEWS_VIEW_H
 
 #include "health/assess.h"
+#include "profile/dimensions.h"
 #include "profile/source_frames.h"
 #include "views/table.h"
-
-enum grouping {
-    BY_FUNCTION,
-    BY_LINE,
-    BY_MODULE,
-    // From here on, a property of the whole sample and not of its frames.
-    BY_THREAD,
-    BY_PROCESS,
-    BY_TAG,
-    BY_VM_TAG,
-    BY_STATE,
-    BY_CLASS,
-    BY_LOCK,
-    GROUPING_COUNT,
-};
-
-// As --by spells them; ends with NULL.
-extern const char *const grouping_names[];
-// Of the column that holds the names.
-extern const char *const grouping_titles[GROUPING_COUNT];
 
 // A limit or a depth that is whatever fits the screen.
 #define VIEW_FIT UINT64_MAX
 #define VIEW_MIN_PERCENT 1.0
 
 struct view_options {
-    enum grouping grouping;
+    const struct dimension *by;
     bool sort_by_total;
     bool hide_inlined;  // charge inlined code to the function that it was inlined into
     uint64_t limit;     // rows of a list; 0 for all
@@ -48,9 +29,6 @@ struct view_request {
 typedef void view_printer(const struct view_request *request, struct canvas *canvas);
 // Adds keys to the open object.
 typedef void view_json_writer(const struct view_request *request, struct json *json);
-
-// Only classes and locks belong to particular events.
-bool grouping_suits(enum grouping grouping, enum profile_event event);
 
 // How many of a list's `count` rows the limit allows, where `room` fit.
 size_t view_rows_to_show(const struct view_options *options, size_t count, size_t room);

@@ -5,26 +5,16 @@ import { formatShare } from "./format.js";
 
 /** @import { Filters, Profile } from "./profile.js" */
 
-/** @type {[Facet, string][]} */
-const FACETS = [
-    ["process", "Process"],
-    ["thread", "Thread"],
-    ["tag", "Tag"],
-    ["vmTag", "VM tag"],
-    ["state", "State"],
-    ["class", "Class"],
-];
-
 /**
- * A facet's values with their weights in the whole run, heaviest first.
+ * A dimension's values with their weights in the whole run, heaviest first.
  * @param {Context[]} contexts
  * @param {Float64Array} weights
- * @param {Facet} facet
+ * @param {string} dimension
  */
-function facetValues(contexts, weights, facet) {
+function valuesOf(contexts, weights, dimension) {
     /** @type {Map<string, number>} */
     const values = new Map();
-    contexts.forEach(({ [facet]: value }, i) => {
+    contexts.forEach(({ [dimension]: value }, i) => {
         values.set(value, (values.get(value) ?? 0) + weights[i]);
     });
     return [...values].sort((a, b) => b[1] - a[1]);
@@ -34,12 +24,12 @@ export class FilterMenus {
     /** @param {(filters: Filters) => void} onChange */
     constructor(onChange) {
         this.onChange = onChange;
-        /** @type {Map<Facet, {menu: HTMLSelectElement, values: string[]}>} */
+        /** @type {Map<string, {menu: HTMLSelectElement, values: string[]}>} */
         this.menus = new Map();
     }
 
     /**
-     * Offers the facets in which this profile's samples differ.
+     * Offers the dimensions in which this profile's samples differ.
      * @param {Profile} profile
      */
     offer(profile) {
@@ -48,24 +38,23 @@ export class FilterMenus {
         const row = byId("filters", HTMLElement);
         row.replaceChildren();
         this.menus.clear();
-        for (const [facet, label] of FACETS) {
-            const values = facetValues(profile.data.contexts, weights, facet);
+        for (const { name: dimension, title } of profile.data.dimensions) {
+            const values = valuesOf(profile.data.contexts, weights, dimension);
             if (values.length < 2) continue;
             const menu = element("select", "", new Option("All"));
-            menu.id = `filter-${facet}`;
+            menu.id = `filter-${dimension}`;
             for (const [value, weight] of values)
                 menu.add(new Option(`${value || "(none)"} – ${formatShare(weight, whole)}`));
             menu.addEventListener("change", () => this.onChange(this.chosen()));
-            this.menus.set(facet, { menu, values: values.map(([value]) => value) });
-            const isLock = facet === "class" && profile.data.name === "lock";
-            row.append(element("label", "filter", isLock ? "Lock" : label, menu));
+            this.menus.set(dimension, { menu, values: values.map(([value]) => value) });
+            row.append(element("label", "filter", title, menu));
         }
     }
 
     /** @param {Filters} filters values that are not on offer fall back to "All" */
     choose(filters) {
-        for (const [facet, { menu, values }] of this.menus) {
-            menu.selectedIndex = 1 + values.findIndex((value) => value === filters[facet]);
+        for (const [dimension, { menu, values }] of this.menus) {
+            menu.selectedIndex = 1 + values.findIndex((value) => value === filters[dimension]);
             menu.classList.toggle("active", menu.selectedIndex > 0);
         }
     }
@@ -73,8 +62,8 @@ export class FilterMenus {
     chosen() {
         /** @type {Filters} */
         const filters = {};
-        for (const [facet, { menu, values }] of this.menus)
-            if (menu.selectedIndex > 0) filters[facet] = values[menu.selectedIndex - 1];
+        for (const [dimension, { menu, values }] of this.menus)
+            if (menu.selectedIndex > 0) filters[dimension] = values[menu.selectedIndex - 1];
         return filters;
     }
 }

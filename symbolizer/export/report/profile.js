@@ -7,8 +7,8 @@
  * @param {Filters} filters
  */
 export function passesFilters(context, filters) {
-    const facets = /** @type {Facet[]} */ (Object.keys(filters));
-    return facets.every((facet) => !(facet in context) || context[facet] === filters[facet]);
+    const names = Object.keys(filters);
+    return names.every((name) => !(name in context) || context[name] === filters[name]);
 }
 
 /** The tree has a node for each path of source lines, so one function may be several siblings. */

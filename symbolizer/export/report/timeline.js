@@ -79,7 +79,9 @@ export class Timeline {
      */
     show(profile, filters) {
         this.lanes = new Lanes(profile, filters, this.statesOffCpu);
-        this.marks = this.allMarks.filter((mark) => passesFilters(mark, filters));
+        this.marks = this.allMarks.filter(({ process, thread }) =>
+            passesFilters({ process, thread }, filters),
+        );
         const labels = byId("lane-labels", HTMLElement);
         labels.replaceChildren();
         for (const { owner } of this.lanes.list) {

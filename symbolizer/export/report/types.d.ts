@@ -29,6 +29,8 @@ interface EventData {
     files: string[];
     functions: [name: string, module: number, file: number, line: number][];
     frames: [func: number, file: number, line: number, inlined: number][];
+    /** The keys of each context. */
+    dimensions: { name: string; title: string }[];
     contexts: Context[];
     nodeCount: number;
     sampleCount: number;
@@ -40,13 +42,9 @@ interface EventData {
 interface Context {
     process: string;
     thread: string;
-    tag: string;
-    vmTag: string;
     state: string;
-    class: string;
+    [dimension: string]: string;
 }
-
-type Facet = keyof Context;
 
 interface TimeRange {
     from: number;

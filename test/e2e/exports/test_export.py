@@ -1,5 +1,6 @@
 """`sampler export`: its options, its files, and what can be checked without a format's consumer."""
 
+import collections
 import gzip
 import itertools
 import json
@@ -80,6 +81,51 @@ def test_by_adds_root_frames():
     folded = shop().folded("--by", "tag", "--by", "thread")
     assert folded["[shop (100)]", "[write]", "main", "serve", "render"] == 400000
     assert folded["[janitor (201)]", "[none]", "worker", "collect"] == 200000
+
+
+def kinds_of_by(command):
+    refusal = sampler(command, "--by", "?", status=2).stderr
+    return re.split(", | or ", re.search("expected (.*)", refusal)[1])
+
+
+@pytest.mark.parametrize("event", [None, *EVENTS])
+def test_by_agrees_with_the_report(event):
+    shop()
+    for kind in kinds_of_by("report"):
+        arguments = ["--by", kind, *(["--event", event] if event else [])]
+        report = sampler("report", "--json", *arguments, status=None)
+        folded = sampler("export", "--format", "folded", *arguments, status=None)
+        if kind not in kinds_of_by("export"):
+            assert kind in ("function", "line", "module")
+            assert folded.returncode == 2 and f"has a {kind} for each frame" in folded.stderr
+        elif (kind, event) == ("class", "lock"):
+            assert folded.stdout.encode() == export("folded", "--by", "lock")
+        elif report.returncode:
+            assert folded.returncode == report.returncode == 2
+            assert folded.stderr.splitlines()[0] == report.stderr.splitlines()[0]
+        else:
+            report = json.loads(report.stdout)
+            unit = 1 if report["unit"] == "bytes" else US
+            roots = collections.Counter()
+            for line in folded.stdout.splitlines():
+                roots[line.split(";")[0].strip("[]")] += int(line.split()[-1]) * unit
+            assert roots == {row["name"].strip("[]"): row["self"] for row in report["rows"]}
+
+
+def test_by_lock_implies_its_event():
+    shop()
+    assert export("folded", "--by", "lock") == b"[stock_lock];worker;collect 30000\n"
+    assert "[stock_lock]" in boxes(export("svg", "-b", "lock"))
+
+
+def test_by_class_names_the_locks_of_a_dump_without_allocations():
+    dump = DumpWriter()
+    process = dump.process(events="lock")
+    app = process.module(compile_program("export/shop.c"))
+    process.sample(app.stack("collect"), 30 * MS, "lock", metadata=app.frame("stock_lock"))
+    process.end()
+    dump.write()
+    assert export("folded", "--by", "class") == b"[stock_lock];collect 30000\n"
 
 
 def test_dumps_of_different_machines_merge():

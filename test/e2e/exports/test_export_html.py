@@ -175,7 +175,7 @@ def test_marks_are_on_the_timeline(page):
         ("thread", "janitor", "200 ms"),
         ("tag", "read", "280 ms"),
         ("tag", "(none)", "320 ms"),
-        ("vmTag", "GC", "200 ms"),
+        ("vm-tag", "GC", "200 ms"),
         ("state", "running", "800 ms"),
     ],
 )
