@@ -316,7 +316,7 @@ void control_end_thread(struct thread *thread)
     if (writes_now && flush_ended(thread) && ring_is_empty(&thread->ring))
         return;
     backlog_add(thread);
-    ledger_add_lost(ring_tally(&thread->ring));
+    ledger_add_lost(ring_count_rest(&thread->ring));
     if (!writes_now) {
         chores |= WRITE_BACKLOG;
         see_to_chores();

@@ -14,7 +14,7 @@ enum {
 
 // A thread's record and one block, so that it can go into any file.
 struct entry {
-    struct tally samples;
+    struct sample_counts samples;
     size_t size;
     uint8_t records[];
 };
@@ -51,7 +51,7 @@ static bool add_entry(struct thread *thread)
     if (!filling->bytes || filling->used + entry_size(bound) > capacity())
         return false;
     struct entry *entry = (struct entry *)(filling->bytes + filling->used);
-    entry->samples = (struct tally){0};
+    entry->samples = (struct sample_counts){0};
     entry_writer = (struct writer){.data = entry->records, .size = bound};
     // What the dump has been told is no guide to what the file that takes this entry has.
     atomic_store(&thread->is_announced, false);

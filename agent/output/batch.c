@@ -25,7 +25,7 @@ static struct descriptions descriptions, *earlier;
 static uint8_t bytes[DESCRIPTIONS_CHUNK_SIZE + CHUNK_HEADER_SIZE + DATA_CAPACITY];
 static uint8_t *const data_chunk = bytes + DESCRIPTIONS_CHUNK_SIZE;
 static size_t data_size;
-static struct tally in_data;
+static struct sample_counts in_data;
 static int failure;
 
 static struct writer data_writer(void)
@@ -46,7 +46,7 @@ void batch_add(const struct record *record)
 }
 
 // The length is padded to a fixed width, so that it can be filled in afterwards.
-void batch_encode_block(struct writer *w, struct ring *ring, struct tally *taken)
+void batch_encode_block(struct writer *w, struct ring *ring, struct sample_counts *taken)
 {
     uint8_t *prefix = w->data + w->offset;
     size_t size = ring_take(ring, prefix + BATCH_BLOCK_PREFIX_SIZE, taken);
@@ -64,7 +64,7 @@ void batch_add_block(struct ring *ring)
     data_size = w.offset;
 }
 
-void batch_add_encoded(struct bytes records, struct tally samples)
+void batch_add_encoded(struct bytes records, struct sample_counts samples)
 {
     struct writer w = data_writer();
     writer_append(&w, records);
@@ -116,7 +116,7 @@ static void clear(void)
 {
     earlier = NULL;
     descriptions.size = data_size = 0;
-    in_data = (struct tally){0};
+    in_data = (struct sample_counts){0};
     failure = 0;
 }
 

@@ -16,7 +16,7 @@ void batch_add(const struct record *record);
 // Takes the ring's oldest block.
 void batch_add_block(struct ring *ring);
 // For records that are encoded already, and hold these samples.
-void batch_add_encoded(struct bytes records, struct tally samples);
+void batch_add_encoded(struct bytes records, struct sample_counts samples);
 // Always has room.
 void batch_add_description(const struct record *record);
 
@@ -28,6 +28,6 @@ void batch_after_fork(void);
 enum {
     BATCH_BLOCK_PREFIX_SIZE = 4
 };
-void batch_encode_block(struct writer *w, struct ring *ring, struct tally *taken);
+void batch_encode_block(struct writer *w, struct ring *ring, struct sample_counts *taken);
 
 #endif

@@ -21,7 +21,7 @@ struct capture capture_for_dump(struct thread *thread, frame_t *frames)
 // One callback that a walk has to get past.
 struct passage {
     const struct scope *scope;
-    struct scope_site site;
+    struct scope_holder holder;
     frame_t entry;
     uint32_t first_frame; // where the frames under this callback and no inner one begin
 };
@@ -54,26 +54,27 @@ static void insert_entry(const struct capture *capture, struct walk *walk, struc
 
 // A helper's return address can outlive it, in the padding above a later call's arguments. Then the
 // unwind information shows that no frame ends where the helper's did.
-static bool disproves(const struct walk *walk, const struct scope_site *site)
+static bool disproves(const struct walk *walk, const struct scope_holder *holder)
 {
-    if (!site->frame_end)
+    if (!holder->frame_end)
         return false;
-    if (walk->at.sp >= site->frame_end)
-        return walk->was_guided && walk->at.sp != site->frame_end;
+    if (walk->at.sp >= holder->frame_end)
+        return walk->was_guided && walk->at.sp != holder->frame_end;
     rule_t rule = lookup_rule(walk->at.pc, walk->exact, walk->is_running);
     uintptr_t base = rule_kind(rule) == RULE_FROM_FP ? walk->at.fp : walk->at.sp;
     return rule_kind(rule) <= RULE_FROM_FP && base != UNKNOWN_FP &&
-           base + rule_offset(rule) != site->frame_end;
+           base + rule_offset(rule) != holder->frame_end;
 }
 
-static enum walk_status walk_to_site(const struct capture *capture, struct walk *walk,
-                                     struct passage *passage)
+static enum walk_status walk_to_holder(const struct capture *capture, struct walk *walk,
+                                       struct passage *passage)
 {
-    struct scope_site *site = &passage->site, outer;
+    struct scope_holder *holder = &passage->holder, outer;
     enum walk_status status;
-    while ((status = walk_until(walk, site->at.sp)) == WALK_PAUSED && disproves(walk, site) &&
-           scope_find_site(passage->scope, site->level + 1, &walk->stack, capture->at.sp, &outer))
-        *site = outer;
+    while (
+        (status = walk_until(walk, holder->at.sp)) == WALK_PAUSED && disproves(walk, holder) &&
+        scope_find_holder(passage->scope, holder->level + 1, &walk->stack, capture->at.sp, &outer))
+        *holder = outer;
     return status;
 }
 
@@ -94,17 +95,17 @@ static struct registers at_present_call(struct stack_reader *stack, struct regis
 static enum walk_status pass_callback(const struct capture *capture, struct walk *walk,
                                       struct passage *passage)
 {
-    enum walk_status status = walk_to_site(capture, walk, passage);
-    const struct scope_site *site = &passage->site;
+    enum walk_status status = walk_to_holder(capture, walk, passage);
+    const struct scope_holder *holder = &passage->holder;
     bool is_next =
-        status == WALK_PAUSED && (walk->at.sp == site->at.sp || walk->at.sp < site->frame_end);
+        status == WALK_PAUSED && (walk->at.sp == holder->at.sp || walk->at.sp < holder->frame_end);
     // With arguments on the stack, the function's own frame reaches below where it was.
-    bool is_last = status == WALK_PAUSED && walk->at.sp == site->frame_end && walk->was_guided;
+    bool is_last = status == WALK_PAUSED && walk->at.sp == holder->frame_end && walk->was_guided;
     insert_entry(capture, walk, passage, is_last);
     if (status == WALK_TRUNCATED)
         return status;
     if (!is_next && !is_last)
-        walk_start(walk, at_present_call(&walk->stack, site->at), FROM_CALL, NULL);
+        walk_start(walk, at_present_call(&walk->stack, holder->at), FROM_CALL, NULL);
     return WALK_PAUSED;
 }
 
@@ -118,8 +119,8 @@ static enum walk_status pass_callbacks(const struct capture *capture, struct wal
         passage.scope = &capture->thread->externals[i];
         uintptr_t entry = passage.scope->subject;
         if (!entry ||
-            !scope_find_site(passage.scope, 0, &walk->stack, capture->at.sp, &passage.site) ||
-            passage.site.at.sp >= stop_sp)
+            !scope_find_holder(passage.scope, 0, &walk->stack, capture->at.sp, &passage.holder) ||
+            passage.holder.at.sp >= stop_sp)
             continue;
         entry = entry_behind_stub(entry);
         passage.entry = frame_make(FRAME_CALLBACK, modules_find(entry), entry);
@@ -147,10 +148,10 @@ static enum walk_status walk_with_scopes(const struct capture *capture, struct w
     const struct thread *thread = capture->thread;
     const struct scope *async =
         thread && capture->adds_async ? scope_innermost_async(thread) : NULL;
-    struct scope_site site;
-    bool is_cut =
-        async && scope_find_site(async, 0, &walk->stack, capture->at.sp, &site) && site.frame_end;
-    uintptr_t stop_sp = is_cut ? site.frame_end : WALK_TO_END;
+    struct scope_holder holder;
+    bool is_cut = async && scope_find_holder(async, 0, &walk->stack, capture->at.sp, &holder) &&
+                  holder.frame_end;
+    uintptr_t stop_sp = is_cut ? holder.frame_end : WALK_TO_END;
 
     enum walk_status status = thread ? pass_callbacks(capture, walk, stop_sp, sample) : WALK_PAUSED;
     if (status == WALK_PAUSED)

@@ -12,7 +12,7 @@
 
 void record_sample(struct thread *thread, const struct sample *sample, bool may_wait)
 {
-    struct tally overwritten = {0}, lost = {0};
+    struct sample_counts overwritten = {0}, lost = {0};
     if (thread == current_thread && sample->timestamp >= thread->name_checked_at + NAME_CHECK_NS) {
         thread->name_checked_at = sample->timestamp;
         thread_read_own_name(thread);
@@ -21,7 +21,7 @@ void record_sample(struct thread *thread, const struct sample *sample, bool may_
     if (!ring_push(&thread->ring, sample, &overwritten)) {
         control_make_room(thread, may_wait);
         if (!ring_push(&thread->ring, sample, &overwritten)) {
-            tally_add_sample(&lost, sample);
+            sample_counts_add(&lost, sample);
             ledger_add_lost(lost);
         }
     } else if (ring_is_half_full(&thread->ring)) {
@@ -78,8 +78,8 @@ static void record_sheltered(void *argument)
     if (spare)
         record_into(spare, pending->call, now);
     else
-        ledger_add_lost((struct tally){pending->call->event != EVENT_FREE,
-                                       pending->call->event == EVENT_FREE, 0});
+        ledger_add_lost((struct sample_counts){pending->call->event != EVENT_FREE,
+                                               pending->call->event == EVENT_FREE, 0});
     store_unlock();
 }
 

@@ -19,15 +19,15 @@ static void note_levels(struct thread *thread, struct registers caller, struct s
 }
 
 // A function is still running if its return address is still in place.
-bool scope_find_site(const struct scope *scope, unsigned first_level, struct stack_reader *stack,
-                     uintptr_t sp, struct scope_site *ret)
+bool scope_find_holder(const struct scope *scope, unsigned first_level, struct stack_reader *stack,
+                       uintptr_t sp, struct scope_holder *ret)
 {
     bool is_on_own_stack = !stack->bounds || range_holds(stack->bounds->range, sp, 0);
     unsigned end = (unsigned)min_u64(scope->level_count, SCOPE_LEVELS - 1);
     for (unsigned level = first_level; level < end; level++) {
         const struct registers *caller = &scope->levels[level + 1];
         uintptr_t word;
-        *ret = (struct scope_site){.at = scope->levels[level], .level = level};
+        *ret = (struct scope_holder){.at = scope->levels[level], .level = level};
         if (level + 1 == scope->level_count)
             return true;
         ret->frame_end = caller->sp;

@@ -5,7 +5,7 @@
 #include "store/thread.h"
 
 // The function that holds a scope open.
-struct scope_site {
+struct scope_holder {
     struct registers at; // as they were when it opened the scope
     uintptr_t frame_end; // its caller's stack pointer; 0 if that is not known
     unsigned level;      // how many helpers lay between it and the API call
@@ -19,8 +19,8 @@ void scope_leave_async(struct thread *thread);
 
 // The innermost of the scope's functions, from `first_level` on, that the thread at `sp` is still
 // in. False if it has left them all.
-bool scope_find_site(const struct scope *scope, unsigned first_level, struct stack_reader *stack,
-                     uintptr_t sp, struct scope_site *ret);
+bool scope_find_holder(const struct scope *scope, unsigned first_level, struct stack_reader *stack,
+                       uintptr_t sp, struct scope_holder *ret);
 // How many of the thread's open scopes are kept.
 unsigned scope_external_count(const struct thread *thread);
 // NULL if there is none, or if its handle was not valid.

@@ -25,14 +25,14 @@ static struct {
     uint64_t cpu_ns;
 } uncovered[MAX_ROUTINES];
 
-void ledger_add_lost(struct tally lost)
+void ledger_add_lost(struct sample_counts lost)
 {
     ledger.lost_samples += lost.samples;
     ledger.lost_frees += lost.frees;
     ledger.lost_cpu_ns += lost.cpu_ns;
 }
 
-void ledger_add_overwritten(struct tally overwritten)
+void ledger_add_overwritten(struct sample_counts overwritten)
 {
     ledger.overwritten_samples += overwritten.samples;
     ledger.lost_frees += overwritten.frees;

@@ -19,8 +19,8 @@ struct ledger {
 
 extern struct ledger ledger;
 
-void ledger_add_lost(struct tally lost);
-void ledger_add_overwritten(struct tally overwritten);
+void ledger_add_lost(struct sample_counts lost);
+void ledger_add_overwritten(struct sample_counts overwritten);
 // For CPU time that a thread used before it had its timer.
 void ledger_book_thread_start(uint64_t cpu_ns);
 // Moves the thread's account up to `cpu_ns` on its clock, and returns how far that was.

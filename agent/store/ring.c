@@ -53,18 +53,18 @@ void ring_clear(struct ring *ring)
     atomic_store(&ring->tail, 1);
 }
 
-void tally_add_sample(struct tally *tally, const struct sample *sample)
+void sample_counts_add(struct sample_counts *counts, const struct sample *sample)
 {
-    tally->frees += sample->event == EVENT_FREE;
-    tally->samples += sample->event != EVENT_FREE;
-    tally->cpu_ns += sample->event == EVENT_CPU ? sample->weight : 0;
+    counts->frees += sample->event == EVENT_FREE;
+    counts->samples += sample->event != EVENT_FREE;
+    counts->cpu_ns += sample->event == EVENT_CPU ? sample->weight : 0;
 }
 
-static void tally_add_block(struct tally *tally, uint64_t state, uint64_t cpu_ns)
+static void count_block(struct sample_counts *counts, uint64_t state, uint64_t cpu_ns)
 {
-    tally->samples += state / ONE_SAMPLE & FIELD_MASK;
-    tally->frees += state / ONE_FREE & FIELD_MASK;
-    tally->cpu_ns += cpu_ns;
+    counts->samples += state / ONE_SAMPLE & FIELD_MASK;
+    counts->frees += state / ONE_FREE & FIELD_MASK;
+    counts->cpu_ns += cpu_ns;
 }
 
 // False if the sample does not fit, or the consumer sealed the block meanwhile.
@@ -91,7 +91,7 @@ static bool append(struct ring *ring, struct block *block, const struct sample *
     return true;
 }
 
-static bool make_room(struct ring *ring, uint64_t number, struct tally *overwritten)
+static bool make_room(struct ring *ring, uint64_t number, struct sample_counts *overwritten)
 {
     uint64_t tail = atomic_load(&ring->tail);
     if (number - tail < ring->block_count)
@@ -101,11 +101,11 @@ static bool make_room(struct ring *ring, uint64_t number, struct tally *overwrit
     // If this fails, the consumer has just taken that block.
     struct block *oldest = block_at(ring, tail);
     if (atomic_compare_exchange_strong(&ring->tail, &tail, tail + 1))
-        tally_add_block(overwritten, atomic_load(&oldest->state), atomic_load(&oldest->cpu_ns));
+        count_block(overwritten, atomic_load(&oldest->state), atomic_load(&oldest->cpu_ns));
     return true;
 }
 
-bool ring_push(struct ring *ring, const struct sample *sample, struct tally *overwritten)
+bool ring_push(struct ring *ring, const struct sample *sample, struct sample_counts *overwritten)
 {
     uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
     if (head && append(ring, ring->filling, sample))
@@ -135,7 +135,7 @@ bool ring_is_empty(const struct ring *ring)
     return atomic_load(&ring->tail) > atomic_load(&ring->head);
 }
 
-size_t ring_take(struct ring *ring, uint8_t *ret, struct tally *taken)
+size_t ring_take(struct ring *ring, uint8_t *ret, struct sample_counts *taken)
 {
     for (;;) {
         uint64_t tail = atomic_load(&ring->tail);
@@ -147,16 +147,16 @@ size_t ring_take(struct ring *ring, uint8_t *ret, struct tally *taken)
         memcpy(ret, block->bytes, state & FIELD_MASK);
         // If this fails, the producer dropped the block and the copy may be torn.
         if (atomic_compare_exchange_strong(&ring->tail, &tail, tail + 1)) {
-            tally_add_block(taken, state, cpu_ns);
+            count_block(taken, state, cpu_ns);
             return state & FIELD_MASK;
         }
     }
 }
 
-struct tally ring_tally(const struct ring *ring)
+struct sample_counts ring_count_rest(const struct ring *ring)
 {
-    struct tally tally = {0};
+    struct sample_counts counts = {0};
     for (uint64_t number = ring->tail; number <= ring->head; number++)
-        tally_add_block(&tally, block_at(ring, number)->state, block_at(ring, number)->cpu_ns);
-    return tally;
+        count_block(&counts, block_at(ring, number)->state, block_at(ring, number)->cpu_ns);
+    return counts;
 }

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 // What some blocks held.
-struct tally {
+struct sample_counts {
     uint64_t samples, frees, cpu_ns;
 };
 
@@ -33,16 +33,16 @@ void ring_init(struct ring *ring, void *memory, size_t size, frame_t *last_stack
 void ring_clear(struct ring *ring);
 
 // Producer. False if the ring is full. Adds to `overwritten` what it dropped to make room.
-bool ring_push(struct ring *ring, const struct sample *sample, struct tally *overwritten);
+bool ring_push(struct ring *ring, const struct sample *sample, struct sample_counts *overwritten);
 bool ring_is_half_full(const struct ring *ring);
 
 // Consumer. Copies the oldest block to `ret`, which has room for block_size bytes, and returns its
 // size; 0 if the ring is empty. Adds the block to `taken`.
-size_t ring_take(struct ring *ring, uint8_t *ret, struct tally *taken);
+size_t ring_take(struct ring *ring, uint8_t *ret, struct sample_counts *taken);
 bool ring_is_empty(const struct ring *ring);
 // What is left in a ring whose producer has stopped.
-struct tally ring_tally(const struct ring *ring);
+struct sample_counts ring_count_rest(const struct ring *ring);
 
-void tally_add_sample(struct tally *tally, const struct sample *sample);
+void sample_counts_add(struct sample_counts *counts, const struct sample *sample);
 
 #endif

@@ -1,4 +1,4 @@
-// Everything that the agent keeps for one thread, in one mapping, and the list of live threads.
+// Everything that the agent keeps for one thread, in one mapping, and the list of those threads.
 // Signal-safe. A field belongs to the thread itself unless it says otherwise.
 #ifndef STORE_THREAD_H
 #define STORE_THREAD_H
@@ -44,7 +44,7 @@ struct thread_step {
 struct thread_timers {
     int posix_id; // -1 if there is none
     unsigned signal_credit;
-    void *_Atomic perf_page; // the event lives as long as this mapping; any thread may end it
+    void *_Atomic perf_page; // the event lasts as long as this mapping; any thread may end it
     bool is_denied_perf, may_get_sigio;
     bool is_audited; // its perf signals take no samples
     bool is_perf_ahead;

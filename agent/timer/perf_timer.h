@@ -1,5 +1,5 @@
 // A perf task-clock event that signals a thread at other moments than the tick, in user mode only.
-// Signal-safe. It holds no descriptor, and lives as long as one page of it is mapped.
+// Signal-safe. It holds no descriptor, and lasts as long as one page of it is mapped.
 //
 // If the kernel cannot queue our signal it sends SIGIO, which kills. So each event fires a bounded
 // number of times, none is used under a low limit, and a stray SIGIO is caught.

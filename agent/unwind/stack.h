@@ -1,4 +1,4 @@
-// Checked reads of a stack. The live part of the calling thread's own stack is read directly, and
+// Checked reads of a stack. The used part of the calling thread's own stack is read directly, and
 // everything else through the kernel. Signal-safe.
 #ifndef UNWIND_STACK_H
 #define UNWIND_STACK_H

@@ -42,7 +42,7 @@ void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
     stack_reader_move(&walk->stack, at.sp);
 }
 
-// A walk's progress over the thread's own stack, small enough to live in registers.
+// A walk's progress over the thread's own stack, small enough to stay in registers.
 struct run {
     struct registers at;
     frame_t *out, *end;

@@ -17,7 +17,7 @@ struct fixture {
     uint8_t *block;
     struct block_decoder decoder;
     uint64_t last_seen, seen;
-    struct tally refused, overwritten, taken;
+    struct sample_counts refused, overwritten, taken;
     atomic_bool is_done;
 };
 
@@ -60,7 +60,7 @@ static bool push(struct fixture *f, uint64_t number)
     struct sample sample = sample_number(number, stack);
     bool fits = ring_push(&f->ring, &sample, &f->overwritten);
     if (!fits)
-        tally_add_sample(&f->refused, &sample);
+        sample_counts_add(&f->refused, &sample);
     return fits;
 }
 
@@ -84,7 +84,7 @@ static bool take(struct fixture *f)
 
 static void drain_and_balance(struct fixture *f, uint64_t pushed)
 {
-    struct tally left = ring_tally(&f->ring);
+    struct sample_counts left = ring_count_rest(&f->ring);
     uint64_t seen_before = f->seen;
     while (take(f))
         continue;
