@@ -4,7 +4,7 @@
 #include "control/control.h"
 #include "events/alloc.h"
 #include "events/wall_watch.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/process.h"
 #include "os/shelter.h"
 #include "record/capture.h"
 #include "record/record.h"

@@ -1,11 +1,13 @@
 // Calls by which a host restricts itself, and before which the agent has something to do.
+#include "lifecycle/confinement.h"
 #include "events/helper_thread.h"
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/own_thread.h"
 #include "signals/ring_waits.h"
 
 #include <grp.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define WRAP_CONFINING(name, parameters, arguments) \

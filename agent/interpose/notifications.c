@@ -1,7 +1,8 @@
 // Follows the threads that libc starts to run a SIGEV_THREAD callback. The callback is replaced by
 // a stub that knows it, which leaves its argument alone and needs nothing to be freed.
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/process.h"
+#include "lifecycle/threads.h"
 #include "store/process.h"
 
 #include <aio.h>

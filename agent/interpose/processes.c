@@ -1,7 +1,9 @@
 // Follows fork and exit. Plain fork() is also caught by an atfork handler, and vfork() needs
 // nothing: its child starts afresh when it execs.
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/own_thread.h"
+#include "lifecycle/process.h"
 
 #include <pty.h>
 #include <sched.h>

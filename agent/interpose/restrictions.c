@@ -1,11 +1,13 @@
 #include "interpose/restrictions.h"
 
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/bound_threads.h"
+#include "lifecycle/own_thread.h"
 #include "lifecycle/restrictions.h"
 #include "os/clock.h"
 #include "os/filter.h"
 #include "os/peek.h"
+#include "os/syscall.h"
 
 #include <linux/seccomp.h>
 #include <stdarg.h>
@@ -188,7 +190,7 @@ static void *run_bound_pthread(void *argument)
     void *(*routine)(void *) = start->posix;
     argument = start->argument;
     start->is_taken = false;
-    restrictions_inherit();
+    bound_threads_add_caller();
     return routine(argument);
 }
 
@@ -198,7 +200,7 @@ static int run_bound_c11_thread(void *argument)
     int (*routine)(void *) = start->c11;
     argument = start->argument;
     start->is_taken = false;
-    restrictions_inherit();
+    bound_threads_add_caller();
     return routine(argument);
 }
 

@@ -5,7 +5,7 @@
 #include "interpose/threads.h"
 #include "interpose/uring.h"
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/process.h"
 #include "store/process.h"
 
 __attribute__((constructor)) static void start(void)

@@ -5,7 +5,11 @@
 #include "interpose/uring.h"
 #include "interpose/waits.h"
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/confinement.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/own_thread.h"
+#include "lifecycle/process.h"
+#include "lifecycle/threads.h"
 #include "os/peek.h"
 
 #include <linux/sched.h>

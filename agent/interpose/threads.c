@@ -3,8 +3,9 @@
 #include "interpose/rebind.h"
 #include "interpose/restrictions.h"
 #include "interpose/wrapper.h"
-#include "lifecycle/lifecycle.h"
-#include "lifecycle/restrictions.h"
+#include "lifecycle/bound_threads.h"
+#include "lifecycle/process.h"
+#include "lifecycle/threads.h"
 
 #include <pthread.h>
 #include <threads.h>
@@ -43,7 +44,7 @@ static __typeof__(pthread_create) *next_create(void)
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
-    if (restrictions_bind_new_threads())
+    if (bound_threads_include_caller())
         return create_bound_pthread(next_create(), handle, attributes, routine, argument);
     int error = EAGAIN;
     lifecycle_before_new_thread();
@@ -64,7 +65,7 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
-    if (restrictions_bind_new_threads())
+    if (bound_threads_include_caller())
         return create_bound_c11_thread(handle, routine, argument);
     int result = thrd_error;
     lifecycle_before_new_thread();

@@ -1,12 +1,14 @@
-// Reads the settings and the run from the environment, and publishes the run there.
-#include "lifecycle/internal.h"
+#include "lifecycle/environment.h"
 
 #include "config/values.h"
 #include "format/checksum.h"
+#include "lifecycle/namespaces.h"
+#include "lifecycle/variables.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
 #include "os/shelter.h"
+#include "os/syscall.h"
 #include "os/text.h"
 #include "store/process.h"
 

@@ -1,7 +1,7 @@
 #include "lifecycle/inherited_filter.h"
 
 #include "config/settings.h"
-#include "lifecycle/internal.h"
+#include "lifecycle/variables.h"
 #include "os/loan.h"
 #include "os/log.h"
 #include "os/peek.h"
@@ -9,6 +9,7 @@
 #include "os/text.h"
 
 #include <linux/seccomp.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

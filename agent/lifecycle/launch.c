@@ -2,7 +2,7 @@
 
 #include "control/control.h"
 #include "lifecycle/child_environment.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/ending.h"
 #include "lifecycle/program.h"
 #include "os/clock.h"
 #include "os/descriptors.h"

@@ -1,9 +1,9 @@
-// A pid or a clock reading means something only within its namespace.
-#include "lifecycle/internal.h"
+#include "lifecycle/namespaces.h"
 
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/kernel_file.h"
+#include "os/syscall.h"
 #include "os/text.h"
 #include "store/process.h"
 

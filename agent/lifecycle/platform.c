@@ -1,10 +1,11 @@
-// Learns at start-up what the agent needs from glibc, the kernel and the loader.
-#include "lifecycle/internal.h"
+#include "lifecycle/platform.h"
 
 #include "lifecycle/child_environment.h"
+#include "lifecycle/main_stack.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
+#include "os/syscall.h"
 #include "os/text.h"
 #include "store/process.h"
 #include "unwind/cfi.h"
@@ -18,14 +19,10 @@
 
 // From here on CPU timers expire on the way back to user mode, and so never interrupt a sleep.
 #define OLDEST_KERNEL (5 * 1000 + 10)
-#define LARGEST_MAIN_STACK (1ULL << 30)
 
 enum {
     MAX_COMMAND_LINE = 4096
 };
-
-// The main thread's first stack pointer, where argc and argv lie.
-extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static struct utsname system_names;
 static char executable[PATH_MAX];
@@ -118,22 +115,17 @@ bool platform_init(void)
         log_warn(TOPIC_SETUP, "out of memory; the program runs without profiling");
         return false;
     }
-    walk_set_process_entry((uintptr_t)__libc_stack_end);
+    walk_set_process_entry(main_stack_entry());
     find_coroutine_root();
     load_unwinder();
     return true;
-}
-
-char **platform_arguments(void)
-{
-    return (char **)__libc_stack_end + 1;
 }
 
 void platform_describe_program(void)
 {
     static uint8_t command_line[MAX_COMMAND_LINE];
     struct writer w = {.data = command_line, .size = sizeof command_line};
-    for (char **arguments = platform_arguments(); *arguments && w.offset < w.size; arguments++) {
+    for (char **arguments = main_stack_arguments(); *arguments && w.offset < w.size; arguments++) {
         size_t length = min_u64(strlen(*arguments), w.size - w.offset - 1);
         writer_append(&w, (struct bytes){(const uint8_t *)*arguments, length});
         writer_byte(&w, 0);
@@ -142,14 +134,4 @@ void platform_describe_program(void)
     process.record.executable = bytes_of_text(executable);
     process.record.host_name = bytes_of_text(system_names.nodename);
     process.record.machine = ARCH_MACHINE;
-}
-
-struct stack_bounds platform_main_stack(void)
-{
-    // The kernel keeps other mappings at least the stack's limit away.
-    uintptr_t end = page_ceiling((uintptr_t)__libc_stack_end + 1);
-    uintptr_t size = min_u64(sys_limit(RLIMIT_STACK).rlim_cur, LARGEST_MAIN_STACK);
-    if (sys(gettid) != process.pid)
-        return (struct stack_bounds){0};
-    return (struct stack_bounds){.range = {end - size, end}, .proven_floor = end - ARCH_PAGE_SIZE};
 }

@@ -1,13 +1,19 @@
-// The start and end of a process image, and fork.
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/process.h"
 
 #include "control/control.h"
 #include "events/alloc.h"
 #include "events/helper_thread.h"
 #include "events/wall_watch.h"
+#include "lifecycle/bound_threads.h"
+#include "lifecycle/confinement.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/environment.h"
 #include "lifecycle/inherited_filter.h"
-#include "lifecycle/internal.h"
-#include "lifecycle/restrictions.h"
+#include "lifecycle/main_stack.h"
+#include "lifecycle/namespaces.h"
+#include "lifecycle/own_thread.h"
+#include "lifecycle/platform.h"
+#include "lifecycle/threads.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
@@ -16,7 +22,6 @@
 #include "output/dump_file.h"
 #include "output/flush.h"
 #include "output/paths.h"
-#include "signals/thread_pointer.h"
 #include "signals/tick_signal.h"
 #include "store/ledger.h"
 #include "store/process.h"
@@ -130,7 +135,7 @@ static void start_agent(void)
     // Last, or a tick would show those calls as the host's.
     struct thread *thread = thread_create();
     if (thread) {
-        thread->stack = platform_main_stack();
+        thread->stack = main_stack_bounds();
         threads_begin(thread, start.thread_cpu_ns);
     }
     lifecycle_resume_own_thread();
@@ -189,7 +194,7 @@ static void begin_child(void *unused)
 
 void lifecycle_after_fork(void)
 {
-    restrictions_after_fork();
+    bound_threads_after_fork();
     is_profiling &= !agent_has_stepped_aside();
     pid_t pid = is_profiling ? (pid_t)sys(getpid) : 0;
     if (!is_profiling || (pid == process.pid && process_is_active()))
@@ -200,30 +205,10 @@ void lifecycle_after_fork(void)
 }
 
 // Another library's atfork handler may run before ours.
-void process_catch_up_with_fork(void)
+void lifecycle_catch_up_with_fork(void)
 {
     if (is_profiling && !*process.is_active && sys(getpid) != process.pid)
         lifecycle_after_fork();
-}
-
-void lifecycle_resume_own_thread(void)
-{
-    if (!helper_thread_is_needed() || !process_is_ours())
-        return;
-    if (!calls_allow(CALL_FOR_HELPER))
-        return;
-    struct thread *self = current_thread;
-    if (self)
-        self->works_for_agent = true;
-    helper_thread_start();
-    if (self)
-        self->works_for_agent = false;
-    tick_signal_claim();
-}
-
-bool lifecycle_pause_own_thread(void)
-{
-    return helper_thread_pause();
 }
 
 bool lifecycle_before_clone(unsigned long flags)
@@ -233,83 +218,16 @@ bool lifecycle_before_clone(unsigned long flags)
     return !(flags & (CLONE_VM | CLONE_FILES | CLONE_SETTLS));
 }
 
-struct ending {
-    enum end_kind kind;
-    int exit_status;
-    bool is_certain;
-};
-
-static void end_image(void *argument)
+void lifecycle_before_new_thread(void)
 {
-    const struct ending *ending = argument;
-    struct thread *self = current_thread;
-    if (tick_signal_claim())
-        log_note(TOPIC_THREAD,
-                 "the program took signal %d for itself, or started a thread through another copy "
-                 "of libc; from then on it was not sampled",
-                 TICK_SIGNAL);
-    if (self) {
-        thread_read_own_name(self);
-        // A tick that is pending, because the host blocks it, would outlive an exec and kill.
-        perf_timer_stop(self);
-        tick_signal_discard_ticks();
-    }
-    store_lock();
-    if (process_is_active()) {
-        FOR_EACH_THREAD (thread) {
-            wall_watch_settle(thread);
-            ledger_settle_thread(thread);
-        }
-        bool is_written = control_end(ending->kind, ending->exit_status);
-        process_set_active(!ending->is_certain);
-        if (ending->is_certain && is_written && process_is_first())
-            log_to_terminal("wrote %s; `sampler report` reads it", dump_file_path());
-    }
-    store_unlock();
+    lifecycle_catch_up_with_fork();
+    if (lifecycle_start())
+        lifecycle_before_confinement();
+    descriptors_set_shared(true);
 }
 
-WITHOUT_THREAD_POINTER void lifecycle_end(enum end_kind kind, int exit_status)
+void lifecycle_after_new_thread(void)
 {
-    if (process_is_ours())
-        thread_pointer_shelter_run(end_image, &(struct ending){kind, exit_status, true});
-}
-
-void lifecycle_announce_end(enum end_kind kind, int exit_status)
-{
-    if (process_is_ours())
-        shelter_run(end_image, &(struct ending){kind, exit_status, false});
-}
-
-static void align_clock(void *unused)
-{
-    (void)unused;
-    namespaces_align_clock();
-}
-
-void lifecycle_after_setns(void)
-{
-    if (process_is_ours())
-        shelter_run(align_clock, NULL);
-}
-
-static void secure_dump(void *unused)
-{
-    (void)unused;
-    store_lock();
-    dump_file_secure();
-    store_unlock();
-}
-
-void lifecycle_before_confinement(void)
-{
-    if (!descriptors_are_shared() && process_is_ours())
-        shelter_run(secure_dump, NULL);
-}
-
-void lifecycle_before_limit(pid_t pid, int resource, const void *limit)
-{
-    struct rlimit wanted;
-    if (resource == RLIMIT_SIGPENDING && (!pid || pid == process.pid) && process_is_ours() &&
-        peek((uintptr_t)limit, &wanted, sizeof wanted))
-        perf_timer_heed_limit(wanted.rlim_cur);
+    if (process_is_active())
+        tick_signal_claim();
 }

@@ -1,8 +1,9 @@
 #include "lifecycle/program.h"
 
-#include "lifecycle/internal.h"
 #include "lifecycle/spawn_directory.h"
+#include "lifecycle/variables.h"
 #include "os/descriptors.h"
+#include "os/syscall.h"
 #include "os/text.h"
 
 #include <link.h>

@@ -1,9 +1,13 @@
 #include "lifecycle/restrictions.h"
 
 #include "control/writer.h"
+#include "lifecycle/bound_threads.h"
+#include "lifecycle/confinement.h"
+#include "lifecycle/ending.h"
 #include "lifecycle/inherited_filter.h"
-#include "lifecycle/internal.h"
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/own_thread.h"
+#include "lifecycle/process.h"
+#include "lifecycle/threads.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/filter.h"
@@ -26,9 +30,8 @@ enum {
     REASON_SIZE = 96
 };
 
-// Selectors that never allow a call. Threads and fork children inherit only the first.
-static const char by_filter = 1, by_dispatch = 1;
-static atomic_bool binds_some_threads;
+// A selector that never allows a call. Threads and fork children do not inherit it.
+static const char by_dispatch = 1;
 
 enum news {
     NEWS_THREAD,
@@ -107,12 +110,12 @@ static void leave_thread(const char *reason)
                  "are not recorded from then on, and if one of them ends the process, neither is "
                  "its last flush interval",
                  reason);
-    binds_some_threads = true;
+    bound_threads_expect();
     if (current_thread)
         shelter_run(stop_own_timers, NULL);
     lifecycle_announce_end(END_STEPPED_ASIDE, 0);
     lifecycle_exit_thread(0);
-    calls_bar_thread(&by_filter);
+    bound_threads_add_caller();
 }
 
 static bool is_only_thread(void)
@@ -262,7 +265,7 @@ static bool before_filter(const struct sock_fprog *program, bool is_for_all_thre
         return false;
     }
     inherited_filter_add(&judgement.barred);
-    if (is_aside && (is_for_all_threads || !binds_some_threads))
+    if (is_aside && (is_for_all_threads || !bound_threads_exist()))
         abandon_process();
     if (is_aside)
         return false;
@@ -300,7 +303,7 @@ static bool before_filter(const struct sock_fprog *program, bool is_for_all_thre
 static void catch_up(void)
 {
     lifecycle_start();
-    process_catch_up_with_fork();
+    lifecycle_catch_up_with_fork();
 }
 
 bool restrictions_before_filter(const struct sock_fprog *program, bool is_for_all_threads)
@@ -327,7 +330,7 @@ void restrictions_before_strict_mode(void)
 void restrictions_before_dispatch(const volatile char *selector)
 {
     catch_up();
-    if (restrictions_bind_new_threads() || is_vfork_child())
+    if (bound_threads_include_caller() || is_vfork_child())
         return;
     if (process_is_active() && current_thread) {
         shelter_run(stop_own_timers, NULL);
@@ -352,7 +355,7 @@ static void restart_own_timer(void *unused)
 
 void restrictions_after_dispatch(void)
 {
-    if (!calls_thread_selector() || restrictions_bind_new_threads())
+    if (!calls_thread_selector() || bound_threads_include_caller())
         return;
     calls_bar_thread(NULL);
     if (process_is_ours() && current_thread && current_thread->timers.posix_id < 0)
@@ -364,25 +367,4 @@ void restrictions_before_perf_off(void)
 {
     if (current_thread && process_is_ours())
         perf_timer_stop(current_thread);
-}
-
-bool restrictions_bind_new_threads(void)
-{
-    return binds_some_threads && calls_thread_selector() == &by_filter;
-}
-
-void restrictions_inherit(void)
-{
-    calls_bar_thread(&by_filter);
-}
-
-bool restrictions_bind_some_threads(void)
-{
-    return binds_some_threads;
-}
-
-void restrictions_after_fork(void)
-{
-    if (!restrictions_bind_new_threads())
-        calls_bar_thread(NULL);
 }

@@ -19,13 +19,4 @@ void restrictions_after_dispatch(void);
 // Before the host disables the perf events that this thread has opened.
 void restrictions_before_perf_off(void);
 
-// A filter made the agent leave this thread, and will bind the threads that it creates.
-bool restrictions_bind_new_threads(void);
-// First thing in such a new thread.
-void restrictions_inherit(void);
-// Whether that may be so for a thread of unknown descent.
-bool restrictions_bind_some_threads(void);
-// Signal-safe. First thing in a fork child.
-void restrictions_after_fork(void);
-
 #endif

@@ -1,14 +1,13 @@
-// The start and end of threads.
-#include "lifecycle/lifecycle.h"
+#include "lifecycle/threads.h"
 
 #include "control/control.h"
 #include "events/cpu.h"
 #include "events/helper_thread.h"
 #include "events/wall_watch.h"
-#include "lifecycle/internal.h"
-#include "lifecycle/restrictions.h"
+#include "lifecycle/bound_threads.h"
+#include "lifecycle/ending.h"
+#include "lifecycle/own_thread.h"
 #include "os/clock.h"
-#include "os/descriptors.h"
 #include "os/log.h"
 #include "os/next.h"
 #include "os/shelter.h"
@@ -65,20 +64,6 @@ void threads_begin(struct thread *thread, uint64_t accounted_ns)
     shelter_set_stack(thread->work_stack_top);
     thread->host_blocks_tick |= (mask & signal_bit(TICK_SIGNAL)) != 0;
     signals_change_mask(SIG_SETMASK, mask & ~signal_bit(TICK_SIGNAL));
-}
-
-void lifecycle_before_new_thread(void)
-{
-    process_catch_up_with_fork();
-    if (lifecycle_start())
-        lifecycle_before_confinement();
-    descriptors_set_shared(true);
-}
-
-void lifecycle_after_new_thread(void)
-{
-    if (process_is_active())
-        tick_signal_claim();
 }
 
 static struct thread *create_thread(void)
@@ -165,7 +150,7 @@ void lifecycle_begin_thread(struct thread *thread)
 
 void lifecycle_adopt_thread(uintptr_t routine)
 {
-    if (restrictions_bind_some_threads())
+    if (bound_threads_exist())
         return;
     struct thread *thread = current_thread || !process_is_active() ? NULL : create_thread();
     pthread_attr_t attributes;

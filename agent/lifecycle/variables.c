@@ -1,9 +1,11 @@
-// Reads and sets environment variables. It goes to `environ` itself, because shells replace
-// getenv() and setenv() with their own.
-#include "lifecycle/internal.h"
+#include "lifecycle/variables.h"
 
+#include "lifecycle/main_stack.h"
+#include "os/syscall.h"
 #include "os/text.h"
 
+#include <elf.h>
+#include <string.h>
 #include <unistd.h>
 
 static char **find_entry(char **from, const char *name)
@@ -58,7 +60,7 @@ static void add_to_initial_stack(char **list_end, char *entry)
 // Hosts look for the auxiliary vector behind the list, so the longer list is followed by it too.
 static void add(char *entry)
 {
-    char **arguments = platform_arguments(), **old = environ;
+    char **arguments = main_stack_arguments(), **old = environ;
     size_t count = length_of(old), vector_size = 0;
     const Elf64_auxv_t *vector = (const Elf64_auxv_t *)(old + count + 1);
     bool is_initial = old == arguments + length_of(arguments) + 1;

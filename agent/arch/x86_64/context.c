@@ -11,8 +11,6 @@ enum {
 
 void arch_repeat_call(void);
 
-struct relay_target (*arch_relay_hook)(int signo, ucontext_t *frame);
-
 struct registers arch_context_registers(const ucontext_t *context)
 {
     const greg_t *r = context->uc_mcontext.gregs;

@@ -107,4 +107,13 @@ arch_signal_return:
     syscall
     .size arch_signal_return, . - arch_signal_return
 
+    .bss
+    .globl arch_relay_hook
+    .hidden arch_relay_hook
+    .type arch_relay_hook, @object
+    .p2align 3
+arch_relay_hook:
+    .zero 8
+    .size arch_relay_hook, 8
+
     .section .note.GNU-stack, "", @progbits

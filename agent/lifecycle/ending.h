@@ -1,0 +1,12 @@
+// The end of a process image. Signal-safe, and safe in a vfork child.
+// Every function keeps errno, and does nothing where the agent is idle.
+#ifndef LIFECYCLE_ENDING_H
+#define LIFECYCLE_ENDING_H
+
+#include "format/records.h"
+
+void lifecycle_end(enum end_kind kind, int exit_status);
+// The same before a call that may fail, after which the process goes on.
+void lifecycle_announce_end(enum end_kind kind, int exit_status);
+
+#endif
