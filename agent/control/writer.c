@@ -42,7 +42,7 @@ static struct {
 
 static size_t errand_memory_size(void)
 {
-    return ARCH_PAGE_SIZE + STACK_SIZE + arch_bare_thread_locals_size();
+    return page_size + STACK_SIZE + arch_bare_thread_locals_size();
 }
 
 void writer_start(void (*work)(void))
@@ -89,7 +89,7 @@ static void run_errand(void)
 static char *memory_for_errand(size_t size)
 {
     if (!errand_memory && (errand_memory = sys_map(size)))
-        sys(mprotect, errand_memory, ARCH_PAGE_SIZE, PROT_NONE);
+        sys(mprotect, errand_memory, page_size, PROT_NONE);
     return errand_memory;
 }
 

@@ -31,10 +31,10 @@ static bool overwrite(const struct dl_phdr_info *object, uint64_t *place, uint64
 {
     uintptr_t page = page_floor((uintptr_t)place);
     int protection = protection_at(object, (uintptr_t)place);
-    if (!protection || sys(mprotect, page, ARCH_PAGE_SIZE, protection | PROT_WRITE) < 0)
+    if (!protection || sys(mprotect, page, page_size, protection | PROT_WRITE) < 0)
         return false;
     *place = value;
-    sys(mprotect, page, ARCH_PAGE_SIZE, protection);
+    sys(mprotect, page, page_size, protection);
     return true;
 }
 

@@ -184,7 +184,7 @@ static bool reserve(struct environment_copy *copy, size_t size)
         return false;
     if (copy->list)
         sys(munmap, copy->list, copy->capacity);
-    *copy = (struct environment_copy){larger, page_ceiling(size)};
+    *copy = (struct environment_copy){larger, min_page_ceiling(size)};
     return true;
 }
 

@@ -25,5 +25,5 @@ struct stack_bounds main_stack_bounds(void)
     uintptr_t size = min_u64(sys_limit(RLIMIT_STACK).rlim_cur, LARGEST_MAIN_STACK);
     if (sys(gettid) != process.pid)
         return (struct stack_bounds){0};
-    return (struct stack_bounds){.range = {end - size, end}, .proven_floor = end - ARCH_PAGE_SIZE};
+    return (struct stack_bounds){.range = {end - size, end}, .proven_floor = end - page_size};
 }

@@ -156,6 +156,7 @@ bool lifecycle_start(void)
     // Before libc has set `environ`, it is too early.
     if (!atomic_load(&was_tried) && environ && !atomic_exchange(&was_tried, true)) {
         int saved_errno = errno;
+        page_init(getauxval(AT_PAGESZ));
         arch_init(getauxval(AT_HWCAP2));
         if (!getauxval(AT_SECURE) && is_first_copy() && inherited_filter_read())
             start_agent();

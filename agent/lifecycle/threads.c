@@ -134,7 +134,7 @@ static struct stack_bounds bounds_of_own_stack(size_t size)
     uintptr_t top = (uintptr_t)pthread_self(), here = (uintptr_t)__builtin_frame_address(0);
     if (top - here >= size)
         return (struct stack_bounds){0};
-    return (struct stack_bounds){.range = {top + ARCH_PAGE_SIZE - size, top},
+    return (struct stack_bounds){.range = {top + page_size - size, top},
                                  .proven_floor = page_floor(here)};
 }
 

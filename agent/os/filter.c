@@ -69,7 +69,7 @@ static bool is_sound_instruction(struct sock_filter instruction, size_t rest)
 bool filter_is_readable(const struct sock_fprog *program)
 {
     uintptr_t start = (uintptr_t)program->filter, end = (uintptr_t)(program->filter + program->len);
-    for (uintptr_t page = page_floor(start); page < end; page += ARCH_PAGE_SIZE)
+    for (uintptr_t page = min_page_floor(start); page < end; page += ARCH_MIN_PAGE_SIZE)
         if (!page || !peek_lasting(page, &(char){0}, 1))
             return false;
     return start <= end;

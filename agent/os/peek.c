@@ -16,7 +16,8 @@ static bool is_readable(uintptr_t page)
 
 __attribute__((no_sanitize("address"))) bool peek_lasting(uintptr_t address, void *ret, size_t size)
 {
-    for (uintptr_t page = page_floor(address); page < address + size; page += ARCH_PAGE_SIZE)
+    for (uintptr_t page = min_page_floor(address); page < address + size;
+         page += ARCH_MIN_PAGE_SIZE)
         if (!is_readable(page))
             return false;
     for (size_t i = 0; i < size; i++)
@@ -26,7 +27,7 @@ __attribute__((no_sanitize("address"))) bool peek_lasting(uintptr_t address, voi
 
 bool peek(uintptr_t address, void *ret, size_t size)
 {
-    if (address < ARCH_PAGE_SIZE || address + size < address)
+    if (address < ARCH_MIN_PAGE_SIZE || address + size < address)
         return false;
     if (!atomic_load_explicit(&copying_is_refused, memory_order_relaxed)) {
         struct iovec to = {ret, size}, from = {(void *)address, size};

@@ -5,8 +5,8 @@
 
 static bool is_readable_byte(struct readable_pages *known, const void *byte)
 {
-    uintptr_t page = page_floor((uintptr_t)byte), end = page + ARCH_PAGE_SIZE;
-    uintptr_t *slot = &known->ends[page / ARCH_PAGE_SIZE % (sizeof known->ends / sizeof end)];
+    uintptr_t page = min_page_floor((uintptr_t)byte), end = page + ARCH_MIN_PAGE_SIZE;
+    uintptr_t *slot = &known->ends[page / ARCH_MIN_PAGE_SIZE % (sizeof known->ends / sizeof end)];
     char copy;
     if (!page || !end || (*slot != end && !peek_lasting(page, &copy, 1)))
         return false;
@@ -17,7 +17,7 @@ static bool is_readable_byte(struct readable_pages *known, const void *byte)
 bool is_readable_text(struct readable_pages *known, const char *text)
 {
     while (is_readable_byte(known, text))
-        for (uintptr_t end = page_ceiling((uintptr_t)text + 1); (uintptr_t)text < end; text++)
+        for (uintptr_t end = min_page_ceiling((uintptr_t)text + 1); (uintptr_t)text < end; text++)
             if (!*text)
                 return true;
     return false;

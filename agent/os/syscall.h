@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "os/calls.h"
+#include "os/page.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,16 +32,6 @@ static inline long syscall_unless_barred(long number, long a, long b, long c, lo
 
 // The default model may allocate on a thread's first access.
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
-static inline uintptr_t page_floor(uintptr_t address)
-{
-    return address & ~(uintptr_t)(ARCH_PAGE_SIZE - 1);
-}
-
-static inline uintptr_t page_ceiling(uintptr_t address)
-{
-    return page_floor(address + ARCH_PAGE_SIZE - 1);
-}
 
 // Zeroed pages that cost nothing until touched, or NULL. MAP_STACK keeps huge pages away.
 static inline void *sys_map(size_t size)

@@ -89,8 +89,8 @@ static void let_go(void)
 static void pin(int fd)
 {
     if (root.pin)
-        sys(munmap, root.pin, ARCH_PAGE_SIZE);
-    long address = fd < 0 ? -1 : sys(mmap, 0, ARCH_PAGE_SIZE, PROT_NONE, MAP_PRIVATE, fd, 0);
+        sys(munmap, root.pin, page_size);
+    long address = fd < 0 ? -1 : sys(mmap, 0, page_size, PROT_NONE, MAP_PRIVATE, fd, 0);
     root.pin = address < 0 ? NULL : (void *)address;
 }
 

@@ -167,7 +167,7 @@ static frame_t code_word(struct stack_reader *stack, uintptr_t address)
 {
     uintptr_t word;
     // Most such words are small numbers or point into the stack, which saves asking the loader.
-    bool may_be_code = stack_read(stack, address, &word) && word >= ARCH_PAGE_SIZE &&
+    bool may_be_code = stack_read(stack, address, &word) && word >= ARCH_MIN_PAGE_SIZE &&
                        word <= FRAME_ADDRESS_MASK && !range_holds(stack->direct, word, 0);
     return may_be_code ? modules_code_frame(FRAME_RETURN, word) : 0;
 }

@@ -21,7 +21,7 @@ uintptr_t thread_pointer_search(uintptr_t present);
 WITHOUT_THREAD_POINTER static inline const struct stack_label *stack_label_of(const stack_t *stack)
 {
     const struct stack_label *label = (void *)((uintptr_t)stack->ss_sp + stack->ss_size);
-    bool has_room = stack->ss_size && ((uintptr_t)label + sizeof *label) % ARCH_PAGE_SIZE == 0;
+    bool has_room = stack->ss_size && ((uintptr_t)label + sizeof *label) % ARCH_MIN_PAGE_SIZE == 0;
     return has_room && label->self == label ? label : NULL;
 }
 

@@ -77,7 +77,7 @@ __attribute__((no_sanitize("address"))) static bool is_same(const char *text, co
 {
     typedef uint64_t word __attribute__((aligned(1), may_alias));
     const uint64_t ones = UINT64_MAX / 0xff;
-    for (; (uintptr_t)name % ARCH_PAGE_SIZE <= ARCH_PAGE_SIZE - sizeof(word);
+    for (; (uintptr_t)name % ARCH_MIN_PAGE_SIZE <= ARCH_MIN_PAGE_SIZE - sizeof(word);
          name += sizeof(word)) {
         uint64_t known = *(const word *)text, difference = known ^ *(const word *)name;
         uint64_t zeros = (known - ones) & ~known & ones << 7;

@@ -17,7 +17,7 @@ void process_set_active(bool active)
 {
     atomic_bool *page = active && process.is_active == &unwiped_flag ? sys_map(1) : NULL;
     if (page) {
-        sys(madvise, page, ARCH_PAGE_SIZE, MADV_WIPEONFORK);
+        sys(madvise, page, page_size, MADV_WIPEONFORK);
         process.is_active = page;
     }
     atomic_store(process.is_active, active);

@@ -9,7 +9,6 @@ enum {
     // Large, since Go runs its own handlers on whatever alternate stack it finds.
     SIGNAL_STACK_SIZE = 64 * 1024,
     WORK_STACK_SIZE = 48 * 1024,
-    STACKS_SIZE = ARCH_PAGE_SIZE + SIGNAL_STACK_SIZE + WORK_STACK_SIZE,
     FRAME_BUFFERS = 3,
     // Mapping and first touching the memory is most of what a short thread costs.
     POOL_SIZE = 4,
@@ -27,6 +26,11 @@ uint32_t thread_max_frames(void)
     return (uint32_t)process.config.depth + SAMPLE_MAX_EXTRA_FRAMES;
 }
 
+static size_t stacks_size(void)
+{
+    return page_size + SIGNAL_STACK_SIZE + WORK_STACK_SIZE;
+}
+
 static size_t ring_size(void)
 {
     return ring_memory_size(process.config.buffer_size, thread_max_frames());
@@ -41,7 +45,7 @@ static size_t ring_offset(void)
 // From low to high: a guard page, the signal stack, the work stack, the struct, frames, the ring.
 static size_t mapping_size(void)
 {
-    return STACKS_SIZE + ring_offset() + ring_size();
+    return stacks_size() + ring_offset() + ring_size();
 }
 
 static struct thread *allocate(void)
@@ -54,8 +58,8 @@ static struct thread *allocate(void)
     char *mapping = sys_map(mapping_size());
     if (!mapping)
         return NULL;
-    sys(mprotect, mapping, ARCH_PAGE_SIZE, PROT_NONE);
-    return (struct thread *)(mapping + STACKS_SIZE);
+    sys(mprotect, mapping, page_size, PROT_NONE);
+    return (struct thread *)(mapping + stacks_size());
 }
 
 struct thread *thread_create(void)
@@ -86,7 +90,7 @@ void thread_destroy(struct thread *thread)
         if (atomic_compare_exchange_strong(&pool[i], &vacant, thread))
             return;
     }
-    sys(munmap, (char *)thread - STACKS_SIZE, mapping_size());
+    sys(munmap, (char *)thread - stacks_size(), mapping_size());
 }
 
 void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE])

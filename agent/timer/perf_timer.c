@@ -59,7 +59,7 @@ void perf_timer_stop(struct thread *thread)
 {
     void *page = atomic_exchange(&thread->timers.perf_page, NULL);
     if (page)
-        sys(munmap, page, ARCH_PAGE_SIZE);
+        sys(munmap, page, page_size);
 }
 
 static void tell_of_fallback(const char *reason)
@@ -103,7 +103,7 @@ static void open_event(void *argument)
     error = error ? error : sys(fcntl, fd, F_SETSIG, TICK_SIGNAL);
     error = error ? error : sys(fcntl, fd, F_SETFL, O_ASYNC);
     error = error ? error : sys(ioctl, fd, PERF_EVENT_IOC_REFRESH, opening->signal_count);
-    opening->page = error ? error : sys(mmap, 0, ARCH_PAGE_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+    opening->page = error ? error : sys(mmap, 0, page_size, PROT_READ, MAP_SHARED, fd, 0);
     sys(close, fd);
 }
 
@@ -157,7 +157,7 @@ bool perf_timer_start(struct thread *thread)
     ledger.timer_sources |= thread->timers.is_audited ? 0 : TIMER_SOURCE_PERF;
     void *rival = atomic_exchange(&thread->timers.perf_page, (void *)opening.page);
     if (rival)
-        sys(munmap, rival, ARCH_PAGE_SIZE);
+        sys(munmap, rival, page_size);
     if (!is_usable())
         perf_timer_stop(thread);
     return is_usable();

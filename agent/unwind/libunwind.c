@@ -44,9 +44,9 @@ static int *own_errno(void)
     return &unread;
 }
 
-static long page_size(void)
+static long own_page_size(void)
 {
-    return ARCH_PAGE_SIZE;
+    return (long)page_size;
 }
 
 static long own_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -74,7 +74,7 @@ static void *own_calloc(size_t count, size_t size)
 // The large tables that it clears as it starts are fresh from the kernel, and stay untouched.
 static void *own_memset(void *to, int byte, size_t size)
 {
-    return !libunwind.space && byte == 0 && size > ARCH_PAGE_SIZE ? to : memset(to, byte, size);
+    return !libunwind.space && byte == 0 && size > ARCH_MIN_PAGE_SIZE ? to : memset(to, byte, size);
 }
 
 // Every other function that it imports serves its own name lookup and local unwinding, and simply
@@ -94,8 +94,8 @@ static uintptr_t import(const char *name, bool is_variable)
         {"mmap", own_mmap},
         {"mmap64", own_mmap},
         {"syscall", own_syscall},
-        {"getpagesize", page_size},
-        {"sysconf", page_size},
+        {"getpagesize", own_page_size},
+        {"sysconf", own_page_size},
         {"__errno_location", own_errno},
         {"pthread_mutex_lock", lock_pools},
         {"pthread_mutex_unlock", unlock_pools},

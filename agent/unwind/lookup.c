@@ -69,7 +69,7 @@ static void fill(void *argument)
 rule_t lookup_rule(uintptr_t pc, bool exact, bool is_running)
 {
     struct miss miss = {.pc = pc, .exact = exact, .is_running = is_running};
-    if (pc < ARCH_PAGE_SIZE || pc > FRAME_ADDRESS_MASK)
+    if (pc < ARCH_MIN_PAGE_SIZE || pc > FRAME_ADDRESS_MASK)
         return rule_make(exact ? RULE_NO_CFI : RULE_INVALID, 0, 0);
     bool is_cached = rule_cache_find(pc, exact, &miss.rule);
     if (is_cached && !(miss.rule & RULE_UNLOADABLE))

@@ -47,8 +47,7 @@ static bool segment_is_understood(const Elf64_Phdr *segment, uint64_t floor, uin
     bool is_writable = segment->p_flags & PF_W;
     return segment->p_offset <= file_size && segment->p_filesz <= file_size - segment->p_offset &&
            segment->p_vaddr >= floor && segment->p_vaddr < MAX_SIZE &&
-           segment->p_memsz < MAX_SIZE &&
-           (segment->p_vaddr - segment->p_offset) % ARCH_PAGE_SIZE == 0 &&
+           segment->p_memsz < MAX_SIZE && (segment->p_vaddr - segment->p_offset) % page_size == 0 &&
            (is_writable ? segment->p_filesz <= segment->p_memsz && !(segment->p_flags & PF_X)
                         : segment->p_filesz == segment->p_memsz);
 }

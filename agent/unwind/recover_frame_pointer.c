@@ -123,7 +123,7 @@ static void search_for_record(void *argument)
     if (!function.start || !peek(function.start, prologue, sizeof prologue))
         return;
     uintptr_t first = search->at->sp + arch_least_frame_size(prologue);
-    if (first < ARCH_PAGE_SIZE)
+    if (first < ARCH_MIN_PAGE_SIZE)
         return;
     if (has_fixed_frame(function))
         search->record = find_in_place(search->stack, first, function.start);

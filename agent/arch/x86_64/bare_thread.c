@@ -9,7 +9,7 @@ enum {
     // Compiled code reads the block's own address from its first word, and the stack's canary.
     CONTROL_BLOCK_SIZE = 64,
     // More than all the agent's thread-local variables, which lie together.
-    AGENT_LOCALS_SIZE = ARCH_PAGE_SIZE,
+    AGENT_LOCALS_SIZE = 4096,
 };
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) char landmark;
@@ -20,7 +20,7 @@ size_t arch_bare_thread_locals_size(void)
     uintptr_t pointer;
     __asm__("mov %%fs:0, %0" : "=r"(pointer));
     size_t size = pointer - (uintptr_t)&landmark + AGENT_LOCALS_SIZE + CONTROL_BLOCK_SIZE;
-    return (size + ARCH_PAGE_SIZE - 1) / ARCH_PAGE_SIZE * ARCH_PAGE_SIZE;
+    return (size + ARCH_MIN_PAGE_SIZE - 1) / ARCH_MIN_PAGE_SIZE * ARCH_MIN_PAGE_SIZE;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes to *tid.

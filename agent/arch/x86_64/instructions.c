@@ -9,6 +9,10 @@
 #define MOV_RBP_TO_RSP "\x48\x89\xec"
 #define PUSH_RBP "\x55"
 
+enum {
+    PROBE_INTERVAL = 4096 // of -fstack-clash-protection
+};
+
 // The length of "call r/m64" with this ModRM and SIB byte, prefixes aside; 0 for other opcodes.
 static unsigned indirect_call_size(uint8_t modrm, uint8_t sib)
 {
@@ -79,7 +83,7 @@ size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE])
         if (STARTS_WITH(at, "\x48\x83\xc4\x80"))
             return 128; // "add $-128" is the shorter way to say it
         if (STARTS_WITH(at, "\x48\x81\xec"))
-            return size > 0 && size != ARCH_PAGE_SIZE ? (size_t)size : 0; // a probe may not run
+            return size > 0 && size != PROBE_INTERVAL ? (size_t)size : 0; // a probe may not run
         // What follows a call or a return may be another path, or another function.
         if (at[0] == 0xe8 || at[0] == 0xc3)
             break;

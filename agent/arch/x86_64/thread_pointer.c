@@ -34,5 +34,5 @@ WITHOUT_THREAD_POINTER bool arch_has_libc_thread_pointer(void)
         return true;
     uintptr_t pointer = arch_thread_pointer();
     const uintptr_t *words = (const uintptr_t *)pointer;
-    return pointer >= ARCH_PAGE_SIZE && words[0] == pointer && words[2] == pointer;
+    return pointer >= ARCH_MIN_PAGE_SIZE && words[0] == pointer && words[2] == pointer;
 }

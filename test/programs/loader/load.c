@@ -1,10 +1,12 @@
 // Usage: load LIBRARY. Prints what the library's check() returns under glibc's loader, then under
 // the agent's, or "refused".
+#include "os/page.h"
 #include "unwind/private_library.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static uintptr_t import(const char *name, bool is_variable)
 {
@@ -17,6 +19,7 @@ int main(int argc, char **argv)
     struct dynamic library;
     int (*check)(void) = (int (*)(void))dlsym(dlopen(argv[1], RTLD_NOW), "check");
     printf("%d ", check());
+    page_init((size_t)getpagesize());
     int error = private_library_load(argv[1], import, &library);
     if (error)
         return printf("refused\n") < 0 || error != -ENOEXEC;

@@ -27,12 +27,13 @@ TEST(cut_text_is_terminated_and_reported)
 
 TEST(peeking_stops_at_the_edge_of_readable_memory)
 {
-    char *page = sys_map(2UL * ARCH_PAGE_SIZE), text[16];
-    uintptr_t edge = (uintptr_t)page + ARCH_PAGE_SIZE, word;
+    page_init((size_t)getpagesize());
+    char *page = sys_map(2 * page_size), text[16];
+    uintptr_t edge = (uintptr_t)page + page_size, word;
     struct peek_window window = {0};
-    sys(mprotect, edge, ARCH_PAGE_SIZE, PROT_NONE);
+    sys(mprotect, edge, page_size, PROT_NONE);
     // NOLINTNEXTLINE(bugprone-not-null-terminated-result): the second string is cut on purpose.
-    memcpy(page + ARCH_PAGE_SIZE - 8, "last\0cut", 8);
+    memcpy(page + page_size - 8, "last\0cut", 8);
     errno = EDOM;
 
     bool last_word = peek_word(&window, edge - 8, &word),

@@ -36,9 +36,9 @@ TEST_LOOP(damaged_rows_are_read_within_bounds, 8)
     struct module module = *modules_get(modules_find((uintptr_t)unwinder_set_up));
     uintptr_t header = module.layout.eh_frame_header, start = page_floor(header);
     size_t size = header + module_readable_size(&module, header) - start;
-    uint8_t *copy = (uint8_t *)sys_map(size + 2 * (size_t)ARCH_PAGE_SIZE) + ARCH_PAGE_SIZE;
-    ck_assert_int_eq(mprotect(copy - ARCH_PAGE_SIZE, ARCH_PAGE_SIZE, PROT_NONE), 0);
-    ck_assert_int_eq(mprotect(copy + size, ARCH_PAGE_SIZE, PROT_NONE), 0);
+    uint8_t *copy = (uint8_t *)sys_map(size + 2 * page_size) + page_size;
+    ck_assert_int_eq(mprotect(copy - page_size, page_size, PROT_NONE), 0);
+    ck_assert_int_eq(mprotect(copy + size, page_size, PROT_NONE), 0);
     ck_assert(peek(start, copy, size));
     uintptr_t shift = (uintptr_t)copy - start;
     module.layout.eh_frame_header += shift;

@@ -182,7 +182,7 @@ TEST(a_stack_that_just_fits_is_not_truncated)
 // Code outside every module, which can be read but has no unwind information.
 static uintptr_t foreign_code(const char *bytes, size_t size)
 {
-    char *page = sys_map(ARCH_PAGE_SIZE);
+    char *page = sys_map(page_size);
     memcpy(page + 64, bytes, size);
     return (uintptr_t)page + 64;
 }
@@ -230,7 +230,7 @@ TEST_LOOP(data_is_never_taken_for_a_frame, 3)
 TEST_LOOP(random_stacks_end_without_a_fault, 8)
 {
     enum {
-        WORDS = ARCH_PAGE_SIZE / sizeof(uintptr_t)
+        WORDS = ARCH_MIN_PAGE_SIZE / sizeof(uintptr_t)
     };
     frame_t real[LIMIT];
     uint64_t state = (uint64_t)_i;
@@ -238,13 +238,14 @@ TEST_LOOP(random_stacks_end_without_a_fault, 8)
     walk_caller(LIMIT);
     uint32_t real_count = walk.count;
     memcpy(real, frames, sizeof real);
-    uintptr_t *stack = sys_map(2UL * ARCH_PAGE_SIZE);
-    sys(mprotect, stack + WORDS, ARCH_PAGE_SIZE, PROT_NONE);
+    char *pages = sys_map(2 * page_size);
+    uintptr_t *stack = (uintptr_t *)(pages + page_size) - WORDS;
+    sys(mprotect, stack + WORDS, page_size, PROT_NONE);
     for (int round = 0; round < 200; round++) {
         for (size_t i = 0; i < WORDS; i++) {
             uint64_t noise = random_next(&state);
             const uintptr_t kinds[] = {frame_address(real[noise % real_count]),
-                                       (uintptr_t)stack + noise % (2UL * ARCH_PAGE_SIZE),
+                                       (uintptr_t)stack + noise % (2UL * ARCH_MIN_PAGE_SIZE),
                                        (uintptr_t)(stack + noise % WORDS), noise};
             stack[i] = kinds[noise >> 62];
         }

@@ -1,5 +1,6 @@
 #include "unwinder.h"
 
+#include "os/page.h"
 #include "unit.h"
 #include "unwind/cfi.h"
 #include "unwind/modules.h"
@@ -14,6 +15,7 @@ void unwinder_set_up(void)
                                  .main_segments = getauxval(AT_PHDR),
                                  .main_segment_count = getauxval(AT_PHNUM),
                                  .main_path = ""};
+    page_init(getauxval(AT_PAGESZ));
     ck_assert(modules_init(&facts));
     ck_assert_int_eq(cfi_init(), 0);
 }
