@@ -1,7 +1,12 @@
-// Everything that depends on the CPU. All of it is signal-safe.
+// What depends on the CPU, apart from the other headers in this folder. All of it is signal-safe.
 //
 // Besides what is declared here, a CPU's cpu.h defines arch_syscall(), arch_thread_pointer(), the
-// DWARF numbers of its registers, its stack conventions and its ELF constants.
+// DWARF numbers of its registers, its stack conventions, its ELF constants, and:
+// - struct registers, what a walk needs to know about one frame: pc, sp, fp and whatever else the
+//   CPU's step uses, such as a link register. Those others are 0 when they are not known.
+// - ARCH_KEPT_REGISTERS(X), which is X(member, DWARF number) for each that is a real register.
+// - ARCH_CALLER_REGISTERS(): those of the calling function's caller, as they will be when the call
+//   returns.
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
@@ -17,15 +22,8 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-// What a walk needs to know about one frame.
-struct registers {
-    uintptr_t pc, sp, fp;
-};
-
-// The registers of the calling function's caller, as they will be when the call returns.
-#define ARCH_CALLER_REGISTERS()                                                                   \
-    ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
-                        *(const uintptr_t *)__builtin_frame_address(0)})
+_Static_assert(sizeof(uintptr_t) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "the agent takes any CPU to be 64-bit and little-endian");
 
 // At start-up, with AT_HWCAP2.
 void arch_init(unsigned long hwcap2);
@@ -68,9 +66,6 @@ bool arch_follows_call(const uint8_t code[ARCH_CALL_SIZE], uintptr_t return_addr
                        uintptr_t *target);
 // Whether the code ends with a system call, and seems to have loaded this number for it.
 bool arch_ends_with_call(const uint8_t *code, size_t size, long number);
-// For an instruction where no frame record is in place yet or any more (a PLT stub, a prologue, a
-// return): the distance from the stack pointer to the frame's end. Else 0.
-unsigned arch_frameless_size(const uint8_t code[ARCH_PEEK_SIZE]);
 // The function that starts with `code` may only jump on to another.
 bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE]);
 // If the code at `address` only jumps through a word in memory, that word's address. Else 0.

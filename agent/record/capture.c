@@ -61,9 +61,9 @@ static bool disproves(const struct walk *walk, const struct scope_holder *holder
     if (walk->at.sp >= holder->frame_end)
         return walk->was_guided && walk->at.sp != holder->frame_end;
     rule_t rule = lookup_rule(walk->at.pc, walk->exact, walk->is_running);
-    uintptr_t base = rule_kind(rule) == RULE_FROM_FP ? walk->at.fp : walk->at.sp;
-    return rule_kind(rule) <= RULE_FROM_FP && base != UNKNOWN_FP &&
-           base + rule_offset(rule) != holder->frame_end;
+    struct arch_rule step = rule_step(rule);
+    return rule_kind(rule) == RULE_STEP && !(step.from_fp && walk->at.fp == UNKNOWN_FP) &&
+           arch_rule_cfa(step, &walk->at) != holder->frame_end;
 }
 
 static enum walk_status walk_to_holder(const struct capture *capture, struct walk *walk,
@@ -84,7 +84,7 @@ static struct registers at_present_call(struct stack_reader *stack, struct regis
 {
     uintptr_t pc;
     rule_t rule = lookup_rule(at.pc, false, false);
-    if (rule_kind(rule) <= RULE_FROM_FP && stack_read(stack, at.sp - sizeof pc, &pc) &&
+    if (rule_kind(rule) == RULE_STEP && stack_read(stack, arch_pushed_return_place(at.sp), &pc) &&
         lookup_rule(pc, false, false) == rule)
         at.pc = pc;
     return at;
@@ -163,20 +163,28 @@ static enum walk_status walk_with_scopes(const struct capture *capture, struct w
     return status;
 }
 
-static frame_t code_word(struct stack_reader *stack, uintptr_t address)
+static frame_t code_frame(const struct stack_reader *stack, uintptr_t word)
 {
-    uintptr_t word;
     // Most such words are small numbers or point into the stack, which saves asking the loader.
-    bool may_be_code = stack_read(stack, address, &word) && word >= ARCH_MIN_PAGE_SIZE &&
-                       word <= FRAME_ADDRESS_MASK && !range_holds(stack->direct, word, 0);
+    bool may_be_code = word >= ARCH_MIN_PAGE_SIZE && word <= FRAME_ADDRESS_MASK &&
+                       !range_holds(stack->direct, word, 0);
     return may_be_code ? modules_code_frame(FRAME_RETURN, word) : 0;
 }
 
+static frame_t code_word(struct stack_reader *stack, uintptr_t address)
+{
+    uintptr_t word;
+    return stack_read(stack, address, &word) ? code_frame(stack, arch_return_address(word)) : 0;
+}
+
 // The return address in a frame record follows the call to the function that owns the record.
-static frame_t frame_pointer_owner(struct stack_reader *stack, uintptr_t fp)
+static frame_t frame_pointer_owner(struct stack_reader *stack, struct registers at)
 {
     uintptr_t target;
-    frame_t caller = code_word(stack, fp + sizeof fp);
+    struct arch_rule step = arch_record_rule();
+    if (!arch_step_return(step.saves, &at, arch_rule_cfa(step, &at), stack_read_for_step, stack))
+        return 0;
+    frame_t caller = code_frame(stack, at.pc);
     return caller && lookup_call(frame_address(caller), &target) && target
                ? modules_code_frame(FRAME_EXACT, target)
                : 0;
@@ -196,7 +204,7 @@ static void gather_evidence(const struct capture *capture, struct walk *walk, st
     sample->stack_buffer[0] = top;
     sample->stack_buffer[1] = code_word(stack, capture->at.sp + sizeof(uintptr_t));
     if (capture->context) {
-        sample->pc_marker = frame_pointer_owner(stack, capture->at.fp);
+        sample->pc_marker = frame_pointer_owner(stack, capture->at);
         sample->lr = modules_code_frame(FRAME_RETURN, arch_context_link_register(capture->context));
     }
 }

@@ -32,7 +32,8 @@ bool scope_find_holder(const struct scope *scope, unsigned first_level, struct s
             return true;
         ret->frame_end = caller->sp;
         if (!(is_on_own_stack && sp >= caller->sp) &&
-            stack_read(stack, caller->sp - sizeof word, &word) && word == caller->pc)
+            stack_read(stack, arch_return_place(caller), &word) &&
+            arch_return_address(word) == caller->pc)
             return true;
     }
     return false;

@@ -129,7 +129,7 @@ int cfi_init(void)
 
 // Positive after a step, 0 at the end of the stack, negative on failure.
 static int step(struct query *query, uintptr_t address, struct register_file *registers,
-                uint32_t wanted)
+                uint64_t wanted)
 {
     unw_cursor_t cursor;
     struct register_file before = *registers;
@@ -139,46 +139,57 @@ static int step(struct query *query, uintptr_t address, struct register_file *re
     if (result == 0)
         result = libunwind.step(&cursor);
     registers->known = 0;
-    wanted |= 1U << ARCH_REGISTER_PC | 1U << ARCH_REGISTER_SP;
+    wanted |= 1ULL << ARCH_REGISTER_PC | 1ULL << ARCH_REGISTER_SP;
     for (int number = 0; result > 0 && number < ARCH_REGISTER_COUNT; number++)
         if (wanted >> number & 1 &&
-            libunwind.get_reg(&cursor, number, &registers->values[number]) == 0)
-            registers->known |= 1U << number;
+            libunwind.get_reg(&cursor, number == ARCH_REGISTER_PC ? UNW_REG_IP : number,
+                              &registers->values[number]) == 0)
+            registers->known |= 1ULL << number;
     query->registers = NULL;
     return result;
+}
+
+static bool is_offset(uint64_t distance)
+{
+    return distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
+}
+
+// False unless `value` is the register as it was, or was loaded from below the CFA.
+static bool find_slot(uintptr_t value, unsigned dwarf_register, uintptr_t cfa, uint64_t *ret)
+{
+    bool is_in_place = value == made_up(dwarf_register);
+    uint64_t distance = is_in_place ? 0 : cfa + LOADED - value;
+    *ret = distance / sizeof(uintptr_t);
+    return is_in_place || (distance && is_offset(distance));
 }
 
 static rule_t rule_from_results(uintptr_t pc, uintptr_t sp, uintptr_t fp)
 {
     uint64_t from_sp = sp - made_up(ARCH_REGISTER_SP), from_fp = sp - made_up(ARCH_REGISTER_FP);
     uint64_t context = from_sp - LOADED - arch_context_offset(ARCH_REGISTER_SP);
-    if (rule_is_offset(context) &&
+    if (is_offset(context) &&
         pc - sp == arch_context_offset(ARCH_REGISTER_PC) - arch_context_offset(ARCH_REGISTER_SP))
-        return rule_make(RULE_SIGNAL, (uint32_t)context, 0);
+        return rule_make(RULE_SIGNAL, (uint32_t)context);
 
-    bool fp_in_place = fp == made_up(ARCH_REGISTER_FP);
-    uint64_t fp_distance = fp_in_place ? 0 : sp + LOADED - fp;
-    uint64_t fp_slot = fp_distance / sizeof(uintptr_t);
-    if (pc != sp - sizeof(uintptr_t) + LOADED || !rule_is_offset(fp_distance) ||
-        fp_slot > RULE_MAX_FP_SLOT || (!fp_in_place && !fp_slot))
-        return rule_make(RULE_COMPLEX, 0, 0);
-    if (rule_is_offset(from_sp))
-        return rule_make(RULE_FROM_SP, (uint32_t)from_sp, (unsigned)fp_slot);
-    if (rule_is_offset(from_fp))
-        return rule_make(RULE_FROM_FP, (uint32_t)from_fp, (unsigned)fp_slot);
-    return rule_make(RULE_COMPLEX, 0, 0);
+    struct frame_row row = {.from_fp = !is_offset(from_sp)};
+    row.offset = row.from_fp ? from_fp : from_sp;
+    rule_t rule;
+    bool is_ordinary = is_offset(row.offset) && find_slot(fp, ARCH_REGISTER_FP, sp, &row.fp_slot) &&
+                       find_slot(pc, ARCH_REGISTER_RETURN, sp, &row.return_slot) &&
+                       rule_of_row(row, &rule);
+    return is_ordinary ? rule : rule_make(RULE_COMPLEX, 0);
 }
 
 static rule_t derive(struct query *query, uintptr_t address)
 {
-    struct register_file registers = {.known = ~0U};
+    struct register_file registers = {.known = ~0ULL};
     for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
         registers.values[number] = made_up(number);
-    int result = step(query, address, &registers, 1U << ARCH_REGISTER_FP);
+    int result = step(query, address, &registers, 1ULL << ARCH_REGISTER_FP);
     if (!query->function.end)
-        return rule_make(RULE_NO_CFI, 0, 0);
+        return rule_make(RULE_NO_CFI, 0);
     if (result <= 0)
-        return rule_make(result == 0 ? RULE_ROOT : RULE_COMPLEX, 0, 0);
+        return rule_make(result == 0 ? RULE_ROOT : RULE_COMPLEX, 0);
     return rule_from_results(registers.values[ARCH_REGISTER_PC], registers.values[ARCH_REGISTER_SP],
                              registers.values[ARCH_REGISTER_FP]);
 }
@@ -191,7 +202,7 @@ static enum table_fields find_table_fields(void)
     for (unsigned fields = FIELDS_SINCE_1_6; agent && fields && !found; fields--) {
         struct query query = {
             .table_fields = fields, .module = modules_get(agent), .is_pinned = true};
-        if (derive(&query, known) == rule_make(RULE_FROM_SP, ARCH_ENTRY_FRAME_SIZE, 0))
+        if (derive(&query, known) == arch_rule_pack(arch_entry_rule()))
             found = fields;
     }
     if (agent && !found)

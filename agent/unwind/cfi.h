@@ -9,7 +9,7 @@
 
 struct register_file {
     uintptr_t values[ARCH_REGISTER_COUNT]; // by DWARF number
-    uint32_t known;                        // a bit for each
+    uint64_t known;                        // a bit for each
 };
 
 // Returns 0 or a negative errno. Without it, it finds no unwind information.

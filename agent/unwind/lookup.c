@@ -35,9 +35,9 @@ static rule_t derive(const struct module *module, const struct miss *miss)
 {
     uintptr_t address = miss->pc - !miss->exact, target;
     if (miss->pc == coroutine_root)
-        return rule_make(RULE_ROOT, 1, 0);
+        return rule_make(RULE_ROOT, 1);
     if (!miss->exact && !range_holds(module->layout.code, address, 1))
-        return rule_make(RULE_INVALID, 0, 0);
+        return rule_make(RULE_INVALID, 0);
     bool is_pinned = module->is_permanent || miss->is_running;
     rule_t rule;
     if (!is_pinned || !plain_rows_find(module, address, &rule))
@@ -46,13 +46,14 @@ static rule_t derive(const struct module *module, const struct miss *miss)
     bool is_plausible = miss->exact || rule_kind(rule) == RULE_SIGNAL ||
                         rule_kind(rule) == RULE_ROOT || module->layout.is_go ||
                         follows_call(miss->pc, is_pinned ? peek_lasting : peek, &target);
-    return is_plausible ? rule : rule_make(RULE_INVALID, 0, 0);
+    return is_plausible ? rule : rule_make(RULE_INVALID, 0);
 }
 
 static bool is_plain(rule_t rule)
 {
-    uint32_t words = rule_offset(rule) / sizeof(uintptr_t);
-    return rule_kind(rule) == RULE_FROM_SP && words > 0 && rule_fp_slot(rule) <= words;
+    struct arch_rule step = rule_step(rule);
+    return rule_kind(rule) == RULE_STEP && !step.from_fp && arch_saves_return(step.saves) &&
+           step.offset >= sizeof(uintptr_t) && step.offset >= arch_saves_reach(step.saves);
 }
 
 static void fill(void *argument)
@@ -70,13 +71,13 @@ rule_t lookup_rule(uintptr_t pc, bool exact, bool is_running)
 {
     struct miss miss = {.pc = pc, .exact = exact, .is_running = is_running};
     if (pc < ARCH_MIN_PAGE_SIZE || pc > FRAME_ADDRESS_MASK)
-        return rule_make(exact ? RULE_NO_CFI : RULE_INVALID, 0, 0);
+        return rule_make(exact ? RULE_NO_CFI : RULE_INVALID, 0);
     bool is_cached = rule_cache_find(pc, exact, &miss.rule);
     if (is_cached && !(miss.rule & RULE_UNLOADABLE))
         return miss.rule;
     miss.module_id = modules_find(pc - !exact);
     if (!miss.module_id)
-        return rule_make(RULE_NO_CFI, 0, 0);
+        return rule_make(RULE_NO_CFI, 0);
     if (!is_cached || frame_module(miss.rule) != miss.module_id)
         shelter_run(fill, &miss);
     return miss.rule;

@@ -17,7 +17,7 @@ enum {
 
 // Slots count words below the CFA; 0 for a register that is still in place.
 struct row {
-    uint64_t base, offset, fp_slot, pc_slot;
+    uint64_t base, offset, fp_slot, return_slot;
 };
 
 struct program {
@@ -73,8 +73,9 @@ static uintptr_t search_table(const struct module *module, uintptr_t address)
     return header + (uintptr_t)(intptr_t)first->entry;
 }
 
-static void advance(struct program *program, uint64_t step)
+static void advance(struct program *program, uint64_t units)
 {
+    uint64_t step = units * ARCH_CODE_ALIGNMENT;
     program->has_arrived = step > program->distance;
     program->distance -= step;
 }
@@ -83,8 +84,8 @@ static bool set_slot(struct row *row, unsigned dwarf_register, uint64_t slot)
 {
     if (dwarf_register == ARCH_REGISTER_FP)
         row->fp_slot = slot;
-    if (dwarf_register == ARCH_REGISTER_PC)
-        row->pc_slot = slot;
+    if (dwarf_register == ARCH_REGISTER_RETURN)
+        row->return_slot = slot;
     return dwarf_register != ARCH_REGISTER_SP && dwarf_register < ARCH_REGISTER_COUNT;
 }
 
@@ -108,9 +109,11 @@ static bool execute(struct program *program, struct cursor *c)
         slot = cursor_varint(c);
         return slot && slot != NO_CALLER && set_slot(row, operand, slot);
     case DW_CFA_undefined:
-        return cursor_varint(c) == ARCH_REGISTER_PC && set_slot(row, ARCH_REGISTER_PC, NO_CALLER);
+        return cursor_varint(c) == ARCH_REGISTER_RETURN &&
+               set_slot(row, ARCH_REGISTER_RETURN, NO_CALLER);
     case DW_CFA_restore:
-        slot = operand == ARCH_REGISTER_FP ? program->initial.fp_slot : program->initial.pc_slot;
+        slot =
+            operand == ARCH_REGISTER_FP ? program->initial.fp_slot : program->initial.return_slot;
         return set_slot(row, operand, slot);
     case DW_CFA_def_cfa:
         row->base = cursor_varint(c);
@@ -136,7 +139,7 @@ static bool execute(struct program *program, struct cursor *c)
         cursor_varint(c);
         return true;
     default:
-        return false;
+        return arch_table_operation_is_advisory(code);
     }
 }
 
@@ -157,23 +160,24 @@ static bool skip_usual_header(struct cursor *cie)
     uint64_t letter = cursor_fixed(cie, 1);
     while (letter == 'P' || letter == 'L')
         letter = cursor_fixed(cie, 1);
-    if (letter != 'R' || cursor_fixed(cie, 1) != '\0' || cursor_varint(cie) != 1 ||
-        cursor_varint(cie) != DATA_ALIGNMENT || cursor_varint(cie) != ARCH_REGISTER_PC)
+    if (letter != 'R' || cursor_fixed(cie, 1) != '\0' ||
+        cursor_varint(cie) != ARCH_CODE_ALIGNMENT || cursor_varint(cie) != DATA_ALIGNMENT ||
+        cursor_varint(cie) != ARCH_REGISTER_RETURN)
         return false;
     struct bytes augmentation = cursor_bytes(cie);
     return augmentation.size && augmentation.data[augmentation.size - 1] == ADDRESS_ENCODING;
 }
 
-static bool rule_of_row(const struct row *row, rule_t *ret)
+static bool make_rule(const struct row *row, rule_t *ret)
 {
-    if (row->pc_slot == NO_CALLER) {
-        *ret = rule_make(RULE_ROOT, 0, 0);
+    if (row->return_slot == NO_CALLER) {
+        *ret = rule_make(RULE_ROOT, 0);
         return true;
     }
-    enum rule_kind kind = row->base == ARCH_REGISTER_FP ? RULE_FROM_FP : RULE_FROM_SP;
-    *ret = rule_make(kind, (uint32_t)row->offset, (unsigned)row->fp_slot);
-    return (row->base == ARCH_REGISTER_FP || row->base == ARCH_REGISTER_SP) &&
-           rule_is_offset(row->offset) && row->pc_slot == 1 && row->fp_slot <= RULE_MAX_FP_SLOT;
+    bool from_fp = row->base == ARCH_REGISTER_FP;
+    return (from_fp || row->base == ARCH_REGISTER_SP) &&
+           rule_of_row((struct frame_row){from_fp, row->offset, row->fp_slot, row->return_slot},
+                       ret);
 }
 
 bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret)
@@ -193,5 +197,5 @@ bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret
     if (program.distance >= size || !skip_usual_header(&cie) || !run(&program, cie))
         return false;
     program.initial = program.row;
-    return run(&program, fde) && rule_of_row(&program.row, ret);
+    return run(&program, fde) && make_rule(&program.row, ret);
 }

@@ -18,17 +18,29 @@ struct attempt {
 static void put(struct register_file *file, unsigned number, uintptr_t value)
 {
     file->values[number] = value;
-    file->known |= 1U << number;
+    file->known |= 1ULL << number;
 }
 
 static struct register_file file_of(struct registers at)
 {
     struct register_file file = {0};
-    put(&file, ARCH_REGISTER_PC, at.pc);
-    put(&file, ARCH_REGISTER_SP, at.sp);
-    if (at.fp != UNKNOWN_FP)
-        put(&file, ARCH_REGISTER_FP, at.fp);
+#define PUT(member, number) put(&file, number, at.member);
+    ARCH_KEPT_REGISTERS(PUT)
+#undef PUT
+    if (at.fp == UNKNOWN_FP)
+        file.known &= ~(1ULL << ARCH_REGISTER_FP);
     return file;
+}
+
+static struct registers registers_of(const struct register_file *file)
+{
+    struct registers at = {.fp = UNKNOWN_FP};
+#define GET(member, number)        \
+    if (file->known >> (number)&1) \
+        at.member = file->values[number];
+    ARCH_KEPT_REGISTERS(GET)
+#undef GET
+    return at;
 }
 
 static bool step(struct stack_reader *stack, struct register_file *file, bool exact)
@@ -64,9 +76,7 @@ static void step_complex(void *argument)
     struct register_file file = file_of(*at);
     if (!step(attempt->stack, &file, attempt->exact) && !replay(attempt, &file))
         return;
-    struct registers caller = {file.values[ARCH_REGISTER_PC], file.values[ARCH_REGISTER_SP],
-                               file.known >> ARCH_REGISTER_FP & 1 ? file.values[ARCH_REGISTER_FP]
-                                                                  : UNKNOWN_FP};
+    struct registers caller = registers_of(&file);
     // An interrupted frame may be empty, as in vfork(), which keeps its return address in a
     // register.
     attempt->succeeded = caller.sp != at->sp || attempt->exact;

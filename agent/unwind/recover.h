@@ -20,7 +20,9 @@ struct anchor {
 // it is found by stepping again from the anchor.
 bool recover_complex_step(struct stack_reader *stack, const struct anchor *anchor,
                           struct registers *at, bool exact);
-// Finds at->fp by looking up the stack for the frame record of the function at at->pc.
-bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, bool exact);
+// Finds at->fp by looking up the stack for the frame record of the function at at->pc, whose rule
+// is `step`.
+bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, struct arch_rule step,
+                           bool exact);
 
 #endif

@@ -11,7 +11,7 @@ enum {
     WORD = sizeof(uintptr_t),
     MAX_SCANNED_BYTES = 32 * 1024,
     // Between the locals that a prologue reserves and its record lie at most the saved registers.
-    SAVED_REGISTERS_BYTES = __builtin_popcount(ARCH_CALLEE_SAVED) * WORD,
+    SAVED_REGISTERS_BYTES = __builtin_popcountll(ARCH_CALLEE_SAVED) * WORD,
     CHECKED_CALLERS = 4,
     CODE_CHUNK_BYTES = 2048,
 };
@@ -27,6 +27,7 @@ enum fit {
 struct search {
     struct stack_reader *stack;
     const struct registers *at;
+    struct arch_rule step;
     bool exact;
     uintptr_t record; // 0 until it is found
 };
@@ -55,25 +56,23 @@ static bool has_callers(struct stack_reader *stack, struct registers at)
     for (unsigned i = 0; i < CHECKED_CALLERS; i++) {
         rule_t rule = lookup_rule(at.pc, false, false);
         enum rule_kind kind = rule_kind(rule);
-        if (kind != RULE_FROM_SP && kind != RULE_FROM_FP)
+        if (kind != RULE_STEP)
             return kind != RULE_INVALID;
-        uintptr_t cfa = (kind == RULE_FROM_FP ? at.fp : at.sp) + rule_offset(rule);
-        uintptr_t slot = rule_fp_slot(rule);
-        if (cfa <= at.sp || !stack_read(stack, cfa - WORD, &at.pc) ||
-            (slot && !stack_read(stack, cfa - slot * WORD, &at.fp)))
+        struct arch_rule step = rule_step(rule);
+        uintptr_t cfa = arch_rule_cfa(step, &at);
+        if (!arch_step_advances(step.saves, &at, cfa) || !stack_step(stack, step.saves, &at, cfa))
             return false;
-        at.sp = cfa;
     }
     return true;
 }
 
-static enum fit fit_of_record(struct stack_reader *stack, uintptr_t record, uintptr_t function)
+static enum fit fit_of_record(const struct search *search, uintptr_t record, uintptr_t function)
 {
-    struct registers caller = {.sp = record + ARCH_FRAME_RECORD_SIZE};
-    if (!stack_read(stack, record, &caller.fp) || !stack_read(stack, record + WORD, &caller.pc))
+    struct registers at = {.fp = record};
+    if (!stack_step(search->stack, search->step.saves, &at, arch_rule_cfa(search->step, &at)))
         return FIT_NONE;
-    enum fit fit = fit_of_call(caller.pc, function);
-    return fit != FIT_NONE && has_callers(stack, caller) ? fit : FIT_NONE;
+    enum fit fit = fit_of_call(at.pc, function);
+    return fit != FIT_NONE && has_callers(search->stack, at) ? fit : FIT_NONE;
 }
 
 static bool has_fixed_frame(struct range function)
@@ -90,22 +89,23 @@ static bool has_fixed_frame(struct range function)
 }
 
 // Where the prologue says that the record is, any call will do.
-static uintptr_t find_in_place(struct stack_reader *stack, uintptr_t first, uintptr_t function)
+static uintptr_t find_in_place(const struct search *search, uintptr_t first, uintptr_t function)
 {
     for (uintptr_t record = first; record < first + SAVED_REGISTERS_BYTES; record += WORD)
-        if (fit_of_record(stack, record, function) != FIT_NONE)
+        if (fit_of_record(search, record, function) != FIT_NONE)
             return record;
     return 0;
 }
 
 // Elsewhere it takes a direct call to the function, or an indirect one that has no rival.
-static uintptr_t find_by_scanning(struct stack_reader *stack, uintptr_t first, uintptr_t function)
+static uintptr_t find_by_scanning(const struct search *search, uintptr_t first, uintptr_t function)
 {
     uintptr_t lowest = 0, word;
     bool has_rival = false;
     for (uintptr_t record = first;
-         record < first + MAX_SCANNED_BYTES && stack_read(stack, record, &word); record += WORD) {
-        enum fit fit = fit_of_record(stack, record, function);
+         record < first + MAX_SCANNED_BYTES && stack_read(search->stack, record, &word);
+         record += WORD) {
+        enum fit fit = fit_of_record(search, record, function);
         if (fit == FIT_CERTAIN)
             return record;
         has_rival |= lowest ? fit == FIT_POSSIBLE : fit == FIT_DOUBTFUL;
@@ -126,14 +126,15 @@ static void search_for_record(void *argument)
     if (first < ARCH_MIN_PAGE_SIZE)
         return;
     if (has_fixed_frame(function))
-        search->record = find_in_place(search->stack, first, function.start);
+        search->record = find_in_place(search, first, function.start);
     if (!search->record)
-        search->record = find_by_scanning(search->stack, first, function.start);
+        search->record = find_by_scanning(search, first, function.start);
 }
 
-bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, bool exact)
+bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, struct arch_rule step,
+                           bool exact)
 {
-    struct search search = {.stack = stack, .at = at, .exact = exact};
+    struct search search = {.stack = stack, .at = at, .step = step, .exact = exact};
     shelter_run(search_for_record, &search);
     if (search.record)
         at->fp = search.record;

@@ -3,14 +3,13 @@
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
+#include "arch/rule.h"
 #include "format/frame.h"
 
 #include <stdatomic.h>
 
-// CFA is the caller's stack pointer. The return address lies in the word below it.
 enum rule_kind {
-    RULE_FROM_SP, // CFA = sp + offset
-    RULE_FROM_FP, // CFA = fp + offset
+    RULE_STEP,    // an ordinary frame. This is 0, so the packed rule of a CPU is a rule_t as it is
     RULE_ROOT,    // a thread's first frame, or with offset 1 a coroutine's
     RULE_SIGNAL,  // a signal frame: the interrupted registers lie in a ucontext at sp + offset
     RULE_COMPLEX, // libunwind must step it, on real registers
@@ -18,36 +17,38 @@ enum rule_kind {
     RULE_INVALID, // not an address that a call would return to
 };
 
-// Bits 0-31: offset. 32-43: fp slot. 44-46: kind. 47: unloadable. 48-61: module, as in a frame.
-// 63: plain.
+// Bits 0-44: the CPU's rule, or an offset. 45-47: kind. 48-61: module, as in a frame.
+// 62: unloadable. 63: plain.
 typedef uint64_t rule_t;
 
-enum {
-    RULE_MAX_FP_SLOT = 0xfff
-};
-
-#define RULE_KIND_SHIFT 44
-#define RULE_UNLOADABLE (1ULL << 47) // the module may be gone, so check before use
-// The usual frame, which needs few checks: from sp, in a permanent module, with all slots inside
-// it.
-#define RULE_PLAIN (1ULL << 63)
+#define RULE_KIND_MASK (7ULL << ARCH_RULE_BITS)
 #define RULE_MODULE_MASK ((uint64_t)FRAME_MAX_MODULE << FRAME_ADDRESS_BITS)
-#define RULE_UNUSUAL_KINDS (6ULL << RULE_KIND_SHIFT)
+#define RULE_UNLOADABLE (1ULL << 62) // the module may be gone, so check before use
+// The usual frame, which needs few checks: from sp, in a permanent module, with the return address
+// and all other slots inside it.
+#define RULE_PLAIN (1ULL << 63)
 
-// The caller's frame pointer is saved `fp_slot` words below the CFA; 0 if it is still in place.
-static inline rule_t rule_make(enum rule_kind kind, uint32_t offset, unsigned fp_slot)
+_Static_assert(RULE_KIND_MASK <= FRAME_ADDRESS_MASK && RULE_MODULE_MASK < RULE_UNLOADABLE,
+               "a rule's fields must not overlap");
+
+// For any kind but RULE_STEP.
+static inline rule_t rule_make(enum rule_kind kind, uint32_t offset)
 {
-    return (uint64_t)kind << RULE_KIND_SHIFT | (uint64_t)fp_slot << 32 | offset;
+    return (uint64_t)kind << ARCH_RULE_BITS | offset;
 }
 
-static inline bool rule_is_offset(uint64_t distance)
+// False if the CPU's rules cannot say that.
+static inline bool rule_of_row(struct frame_row row, rule_t *ret)
 {
-    return distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
+    struct arch_rule step;
+    bool fits = arch_rule_of_row(row, &step);
+    *ret = arch_rule_pack(step);
+    return fits;
 }
 
 static inline enum rule_kind rule_kind(rule_t rule)
 {
-    return (enum rule_kind)(rule >> RULE_KIND_SHIFT & 7);
+    return (enum rule_kind)((rule & RULE_KIND_MASK) >> ARCH_RULE_BITS);
 }
 
 static inline uint32_t rule_offset(rule_t rule)
@@ -55,9 +56,9 @@ static inline uint32_t rule_offset(rule_t rule)
     return (uint32_t)rule;
 }
 
-static inline unsigned rule_fp_slot(rule_t rule)
+static inline struct arch_rule rule_step(rule_t rule)
 {
-    return rule >> 32 & RULE_MAX_FP_SLOT;
+    return arch_rule_unpack(rule);
 }
 
 // `check` mixes the address with the rule, so an entry torn by two writers matches nothing.

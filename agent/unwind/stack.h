@@ -31,4 +31,16 @@ static inline bool stack_read(struct stack_reader *reader, uintptr_t address, ui
     return true;
 }
 
+static inline bool stack_read_for_step(void *reader, uintptr_t address, uintptr_t *ret)
+{
+    return stack_read(reader, address, ret);
+}
+
+// arch_step() on this stack.
+static inline bool stack_step(struct stack_reader *reader, struct arch_saves saves,
+                              struct registers *at, uintptr_t cfa)
+{
+    return arch_step(saves, at, cfa, stack_read_for_step, reader);
+}
+
 #endif

@@ -15,7 +15,7 @@ struct trail {
     atomic_bool is_taken;
     uint16_t next, used;
     uint16_t places[TRAIL_PLACES]; // of an entry, by where its frame lay
-    uint16_t fp_slots[TRAIL_LENGTH];
+    struct arch_saves saves[TRAIL_LENGTH];
     uint32_t sizes[TRAIL_LENGTH];
     frame_t frames[TRAIL_LENGTH];
 };
@@ -41,12 +41,13 @@ static inline uint16_t *trail_place(struct trail *trail, uintptr_t sp)
     return &trail->places[sp / 16 % TRAIL_PLACES];
 }
 
-static inline void trail_add(struct trail *trail, uintptr_t sp, frame_t frame, rule_t rule)
+static inline void trail_add(struct trail *trail, uintptr_t sp, frame_t frame,
+                             struct arch_rule step)
 {
     uint16_t place = trail->next;
     trail->frames[place] = frame;
-    trail->sizes[place] = rule_offset(rule);
-    trail->fp_slots[place] = (uint16_t)rule_fp_slot(rule);
+    trail->sizes[place] = step.offset;
+    trail->saves[place] = step.saves;
     *trail_place(trail, sp) = place++;
     trail->used = place > trail->used ? place : trail->used;
     trail->next = place < TRAIL_LENGTH ? place : 0;

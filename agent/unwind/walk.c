@@ -49,31 +49,37 @@ struct run {
     uintptr_t ceiling;
 };
 
+// For addresses that are known to lie in the run's part of the stack.
+static inline bool read_directly(void *unused, uintptr_t address, uintptr_t *ret)
+{
+    (void)unused;
+    *ret = load_word(address);
+    return true;
+}
+
 // The hot loop: frames that were there the last time too. Returns whether there were any.
 static inline bool follow_trail(struct run *run, struct trail *trail)
 {
-    uintptr_t pc = run->at.pc, sp = run->at.sp;
-    size_t first = *trail_place(trail, sp), count = 0;
+    struct registers at = run->at;
+    size_t first = *trail_place(trail, at.sp), count = 0;
     size_t most = min_u64(trail->used - first, (size_t)(run->end - run->out));
     const frame_t *frames = trail->frames + first;
     const uint32_t *sizes = trail->sizes + first;
     for (; count < most; count++) {
-        uintptr_t cfa = sp + sizes[count];
-        if (__builtin_expect(frame_address(frames[count]) != pc || cfa > run->ceiling, false))
+        uintptr_t cfa = at.sp + sizes[count];
+        if (__builtin_expect(frame_address(frames[count]) != at.pc || cfa > run->ceiling, false))
             break;
         run->out[count] = frames[count];
-        pc = load_word(cfa - WORD);
-        sp = cfa;
+        arch_step_return(trail->saves[first + count], &at, cfa, read_directly, NULL);
     }
-    run->at.pc = pc;
-    run->at.sp = sp;
+    run->at = at;
     run->out += count;
     // The outermost frame that saved the frame pointer has the one that counts.
     size_t saver = count;
-    while (saver && !trail->fp_slots[first + saver - 1])
-        sp -= sizes[--saver];
+    while (saver && !arch_saves_fp(trail->saves[first + saver - 1]))
+        at.sp -= sizes[--saver];
     if (saver)
-        run->at.fp = load_word(sp - (uintptr_t)trail->fp_slots[first + saver - 1] * WORD);
+        run->at.fp = load_word(at.sp - arch_saves_fp(trail->saves[first + saver - 1]));
     return count;
 }
 
@@ -82,19 +88,18 @@ static inline bool pass_cached(struct run *run, const struct walk *walk, struct 
     struct registers *at = &run->at;
     rule_t rule;
     if (run->out >= run->end || !rule_cache_find(at->pc, false, &rule) ||
-        (rule & (RULE_UNUSUAL_KINDS | RULE_UNLOADABLE) &&
-         (rule & (RULE_UNUSUAL_KINDS | RULE_MODULE_MASK)) != walk->checked_module))
+        (rule & (RULE_KIND_MASK | RULE_UNLOADABLE) &&
+         (rule & (RULE_KIND_MASK | RULE_MODULE_MASK)) != walk->checked_module))
         return false;
-    uintptr_t cfa = (rule_kind(rule) == RULE_FROM_FP ? at->fp : at->sp) + rule_offset(rule);
-    uintptr_t saved_fp = cfa - (uintptr_t)rule_fp_slot(rule) * WORD;
-    if (cfa <= at->sp || cfa > run->ceiling || saved_fp < walk->stack.direct.start)
+    struct arch_rule step = rule_step(rule);
+    uintptr_t cfa = arch_rule_cfa(step, at);
+    if (!arch_step_advances(step.saves, at, cfa) || cfa > run->ceiling ||
+        cfa - arch_saves_reach(step.saves) < walk->stack.direct.start)
         return false;
     frame_t frame = *run->out++ = at->pc | (rule & RULE_MODULE_MASK);
     if (rule & RULE_PLAIN && trail)
-        trail_add(trail, at->sp, frame, rule);
-    *at = (struct registers){load_word(cfa - WORD), cfa,
-                             saved_fp == cfa ? at->fp : load_word(saved_fp)};
-    return true;
+        trail_add(trail, at->sp, frame, step);
+    return arch_step(step.saves, at, cfa, read_directly, NULL);
 }
 
 // Passes ordinary frames with cached rules, on the thread's own stack. Leaves the first frame that
@@ -116,21 +121,19 @@ static __attribute__((noinline)) void run_through_cached(struct walk *walk, uint
     walk->count = (uint32_t)(run.out - walk->frames);
 }
 
-static bool leave_frame(struct walk *walk, uintptr_t cfa, unsigned fp_slot)
+static bool leave_frame(struct walk *walk, struct arch_rule step)
 {
-    struct registers *at = &walk->at;
-    at->sp = cfa;
-    return stack_read(&walk->stack, cfa - WORD, &at->pc) &&
-           (!fp_slot || stack_read(&walk->stack, cfa - (uintptr_t)fp_slot * WORD, &at->fp));
+    return stack_step(&walk->stack, step.saves, &walk->at, arch_rule_cfa(step, &walk->at));
 }
 
 static bool leave_signal_frame(struct walk *walk, uintptr_t context)
 {
-    struct registers at;
-    if (!stack_read(&walk->stack, context + arch_context_offset(ARCH_REGISTER_PC), &at.pc) ||
-        !stack_read(&walk->stack, context + arch_context_offset(ARCH_REGISTER_SP), &at.sp) ||
-        !stack_read(&walk->stack, context + arch_context_offset(ARCH_REGISTER_FP), &at.fp))
+    struct registers at = {0};
+#define READ(member, number)                                                          \
+    if (!stack_read(&walk->stack, context + arch_context_offset(number), &at.member)) \
         return false;
+    ARCH_KEPT_REGISTERS(READ)
+#undef READ
     walk_start(walk, at, FROM_REGISTERS, (const ucontext_t *)context);
     return true;
 }
@@ -138,12 +141,12 @@ static bool leave_signal_frame(struct walk *walk, uintptr_t context)
 static enum walk_status leave_without_cfi(struct walk *walk, bool exact, unsigned module)
 {
     struct registers at = walk->at;
+    struct arch_rule frameless;
     uint8_t code[ARCH_PEEK_SIZE];
     if (at.sp - (process_entry_sp - ENTRY_SLACK) <= 2 * (uintptr_t)ENTRY_SLACK)
         return WALK_COMPLETE;
-    unsigned size = exact && peek(at.pc, code, sizeof code) ? arch_frameless_size(code) : 0;
-    if (size)
-        return leave_frame(walk, at.sp + size, 0) ? WALK_PAUSED : WALK_BROKEN;
+    if (exact && peek(at.pc, code, sizeof code) && arch_frameless_rule(code, &frameless))
+        return leave_frame(walk, frameless) ? WALK_PAUSED : WALK_BROKEN;
     if (exact && walk->count == 1)
         walk->leaf_is_known = false;
 
@@ -151,29 +154,28 @@ static enum walk_status leave_without_cfi(struct walk *walk, bool exact, unsigne
     if (is_go && at.fp == 0)
         return WALK_COMPLETE;
     bool is_above = at.fp - at.sp < MAX_FRAME_SIZE;
-    if (at.fp % WORD || !(is_above || is_go) ||
-        !leave_frame(walk, at.fp + ARCH_FRAME_RECORD_SIZE, ARCH_FRAME_RECORD_SIZE / WORD))
+    if (at.fp % WORD || !(is_above || is_go) || !leave_frame(walk, arch_record_rule()))
         return WALK_BROKEN;
     if (!is_above)
         stack_reader_move(&walk->stack, walk->at.sp);
     return WALK_PAUSED;
 }
 
-static bool leave_by_rule(struct walk *walk, bool exact, rule_t rule)
+static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
 {
     struct registers *at = &walk->at;
-    if (rule_kind(rule) == RULE_FROM_FP && at->fp == UNKNOWN_FP &&
-        !recover_frame_pointer(&walk->stack, at, exact))
+    if (step.from_fp && at->fp == UNKNOWN_FP &&
+        !recover_frame_pointer(&walk->stack, at, step, exact))
         return false;
-    uintptr_t cfa = (rule_kind(rule) == RULE_FROM_FP ? at->fp : at->sp) + rule_offset(rule);
+    uintptr_t cfa = arch_rule_cfa(step, at);
     // Only code that switches stacks, and keeps the old one in its frame pointer, goes down.
-    bool switches = rule_kind(rule) == RULE_FROM_FP && cfa - at->sp > MAX_FRAME_SIZE &&
+    bool switches = step.from_fp && cfa - at->sp > MAX_FRAME_SIZE &&
                     !range_holds(walk->stack.direct, at->sp, 0);
-    if (cfa <= at->sp && !switches)
+    if (!arch_step_advances(step.saves, at, cfa) && !switches)
         return false;
     if (switches)
         stack_reader_move(&walk->stack, cfa);
-    return leave_frame(walk, cfa, rule_fp_slot(rule));
+    return stack_step(&walk->stack, step.saves, at, cfa);
 }
 
 // Records one frame and moves to its caller. WALK_PAUSED means that there is one.
@@ -205,7 +207,7 @@ static enum walk_status step_slowly(struct walk *walk)
     else if (kind == RULE_COMPLEX)
         moved = recover_complex_step(&walk->stack, &walk->anchor, &walk->at, exact);
     else
-        moved = leave_by_rule(walk, exact, rule);
+        moved = leave_by_rule(walk, exact, rule_step(rule));
     return moved ? WALK_PAUSED : WALK_BROKEN;
 }
 

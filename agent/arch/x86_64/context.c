@@ -93,7 +93,7 @@ void arch_context_enter(ucontext_t *context, uintptr_t function, struct register
 {
     greg_t *r = context->uc_mcontext.gregs;
     r[REG_RIP] = r[REG_RCX] = r[REG_RAX] = (greg_t)function;
-    r[REG_RSP] = (greg_t)(caller.sp - ARCH_ENTRY_FRAME_SIZE);
+    r[REG_RSP] = (greg_t)arch_pushed_return_place(caller.sp);
     r[REG_RBP] = (greg_t)caller.fp;
 }
 

@@ -15,13 +15,12 @@ enum {
     ARCH_REGISTER_FP = 6,
     ARCH_REGISTER_SP = 7,
     ARCH_REGISTER_PC = 16,
+    ARCH_REGISTER_RETURN = 16, // the column of an unwind table that has the return address
     ARCH_REGISTER_COUNT = 17,
     ARCH_CALLEE_SAVED = 1 << 3 | 1 << 6 | 0xf << 12, // rbx, rbp, r12 to r15
+    ARCH_CODE_ALIGNMENT = 1, // the unit in which compilers' unwind tables count code
 
     ARCH_RED_ZONE = 128,
-    ARCH_ENTRY_FRAME_SIZE = 8,   // at a function's first instruction
-    ARCH_FRAME_RECORD_SIZE = 16, // the caller's frame pointer, then the return address
-
     ARCH_REPEAT_ROOM = ARCH_RED_ZONE + 3 * 8,
 
     ARCH_CALL_SIZE = 8,
@@ -36,6 +35,42 @@ enum {
 };
 
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
+
+struct registers {
+    uintptr_t pc, sp, fp;
+};
+
+#define ARCH_KEPT_REGISTERS(X) \
+    X(pc, ARCH_REGISTER_PC) X(sp, ARCH_REGISTER_SP) X(fp, ARCH_REGISTER_FP)
+
+#define ARCH_CALLER_REGISTERS()                                                                   \
+    ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
+                        *(const uintptr_t *)__builtin_frame_address(0)})
+
+// Where on the stack the pc of a caller that a walk has reached was read.
+static inline uintptr_t arch_return_place(const struct registers *caller)
+{
+    return caller->sp - sizeof(uintptr_t);
+}
+
+// Where any call made with this stack pointer leaves its return address; 0 if calls push nothing.
+static inline uintptr_t arch_pushed_return_place(uintptr_t sp)
+{
+    return sp - sizeof(uintptr_t);
+}
+
+// The address that a saved return address stands for. Some CPUs sign them.
+static inline uintptr_t arch_return_address(uintptr_t word)
+{
+    return word;
+}
+
+// An operation in unwind tables, of this CPU's own and without operands, that changes no rule.
+static inline bool arch_table_operation_is_advisory(unsigned code)
+{
+    (void)code;
+    return false;
+}
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

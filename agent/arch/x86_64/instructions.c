@@ -1,5 +1,5 @@
 // Recognizes the few x86-64 instructions that help a walk where unwind information ends.
-#include "arch/arch.h"
+#include "arch/rule.h"
 
 #include <string.h>
 
@@ -56,14 +56,17 @@ static const uint8_t *skip_landing_pad(const uint8_t *code)
     return STARTS_WITH(code, ENDBR64) ? code + 4 : code;
 }
 
-unsigned arch_frameless_size(const uint8_t code[ARCH_PEEK_SIZE])
+bool arch_frameless_rule(const uint8_t code[ARCH_PEEK_SIZE], struct arch_rule *ret)
 {
-    if (STARTS_WITH(code, MOV_RSP_TO_RBP))
-        return 16;
+    *ret = arch_entry_rule();
+    if (STARTS_WITH(code, MOV_RSP_TO_RBP)) {
+        ret->offset += sizeof(uintptr_t);
+        return true;
+    }
     const uint8_t *first = skip_landing_pad(code);
     bool returns = code[0] == 0xc3 || code[0] == 0xc2 || STARTS_WITH(code, "\xf3\xc3");
     bool enters = STARTS_WITH(first, PUSH_RBP MOV_RSP_TO_RBP);
-    return returns || enters || jumps_through_got(first) ? 8 : 0;
+    return returns || enters || jumps_through_got(first);
 }
 
 bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE])

@@ -1,5 +1,5 @@
 // The x86-64 instructions that the unwinder recognizes.
-#include "arch/arch.h"
+#include "arch/rule.h"
 #include "unit.h"
 
 #include <string.h>
@@ -43,9 +43,15 @@ TEST(direct_call_gives_its_target)
     ck_assert_uint_eq(target, 0x4000);
 }
 
+static uint32_t frameless_size(const char *code)
+{
+    struct arch_rule rule;
+    return arch_frameless_rule((const uint8_t *)code, &rule) ? rule.offset : 0;
+}
+
 TEST(frame_pointer_is_pushed_but_not_yet_set_in_mid_prologue)
 {
-    ck_assert_uint_eq(arch_frameless_size((const uint8_t *)"\x55\x48\x89\xe5\x90\x90\x90"), 8);
-    ck_assert_uint_eq(arch_frameless_size((const uint8_t *)"\x48\x89\xe5\x90\x90\x90\x90"), 16);
-    ck_assert_uint_eq(arch_frameless_size((const uint8_t *)"\x90\x90\x90\x90\x90\x90\x90"), 0);
+    ck_assert_uint_eq(frameless_size("\x55\x48\x89\xe5\x90\x90\x90"), 8);
+    ck_assert_uint_eq(frameless_size("\x48\x89\xe5\x90\x90\x90\x90"), 16);
+    ck_assert_uint_eq(frameless_size("\x90\x90\x90\x90\x90\x90\x90"), 0);
 }

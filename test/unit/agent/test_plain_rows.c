@@ -19,7 +19,7 @@ TEST_LOOP(plain_rows_agree_with_libunwind, 2)
     size_t plain = 0, read = 0;
     for (uintptr_t address = code.start; address < code.end; address += _i ? 5 : 1) {
         rule_t expected = cfi_derive_rule(module, address, true), rule;
-        plain += rule_kind(expected) <= RULE_FROM_FP;
+        plain += rule_kind(expected) == RULE_STEP;
         if (!plain_rows_find(module, address, &rule))
             continue;
         read++;
@@ -53,7 +53,7 @@ TEST_LOOP(damaged_rows_are_read_within_bounds, 8)
         uintptr_t address = code.start + random_next(&seed) % (code.end - code.start);
         if (round % 100 == 99)
             copy[random_next(&seed) % size] = (uint8_t)random_next(&seed);
-        if (plain_rows_find(&module, address + shift, &rule) && rule_kind(rule) <= RULE_FROM_FP)
+        if (plain_rows_find(&module, address + shift, &rule) && rule_kind(rule) == RULE_STEP)
             read++;
     }
     ck_assert_uint_gt(read, 0);

@@ -190,7 +190,7 @@ static uintptr_t foreign_code(const char *bytes, size_t size)
 static KEEP void walk_under_foreign_leaf(const char *code, bool has_record)
 {
     struct registers caller = ARCH_CALLER_REGISTERS();
-    uintptr_t record = caller.sp - ARCH_FRAME_RECORD_SIZE;
+    uintptr_t record = caller.sp - arch_record_rule().offset;
     struct registers leaf = {foreign_code(code, strlen(code)),
                              has_record ? record - 32 : record + 8,
                              has_record ? record : caller.fp};
@@ -261,15 +261,16 @@ TEST(interrupted_and_return_addresses_have_rules_of_their_own)
 {
     set_up();
     rule_t at_entry = lookup_rule((uintptr_t)descend, true, false);
-    ck_assert_int_eq(rule_kind(at_entry), RULE_FROM_SP);
-    ck_assert_uint_eq(rule_offset(at_entry), sizeof(uintptr_t));
+    ck_assert_int_eq(rule_kind(at_entry), RULE_STEP);
+    ck_assert(!rule_step(at_entry).from_fp);
+    ck_assert_uint_eq(rule_step(at_entry).offset, sizeof(uintptr_t));
     ck_assert_int_eq(rule_kind(lookup_rule((uintptr_t)descend, false, false)), RULE_INVALID);
     ck_assert_uint_eq(lookup_function((uintptr_t)descend + 1).start, (uintptr_t)descend);
 }
 
 TEST(torn_cache_entry_matches_neither_address)
 {
-    rule_t first = rule_make(RULE_FROM_SP, 16, 0), second = rule_make(RULE_FROM_SP, 24, 0), found;
+    rule_t first = rule_make(RULE_SIGNAL, 16), second = rule_make(RULE_SIGNAL, 24), found;
     struct rule_entry torn = {rule_check(0x1000, first), second};
     ck_assert(!rule_entry_read(&torn, 0x1000, &found));
     ck_assert(!rule_entry_read(&torn, 0x1000 ^ first ^ second, &found));
