@@ -10,9 +10,11 @@ LIBUNWIND_DIRECTORY ?= $(shell $(PKG_CONFIG) --variable=libdir libunwind-generic
 AGENT_INCLUDES := -Iagent/include $(shell $(PKG_CONFIG) --cflags libunwind-generic 2>/dev/null) \
                   $(if $(LIBUNWIND_DIRECTORY),-DLIBUNWIND_DIRECTORY='"$(LIBUNWIND_DIRECTORY)"')
 
+-include agent/arch/$(ARCH)/build.mk
+
 # The handler runs with cold caches and predictors, so every call that is inlined counts. The objects
 # keep their machine code too, for the tests.
-WHOLE_PROGRAM := -flto=auto -ffat-lto-objects -mstringop-strategy=unrolled_loop
+WHOLE_PROGRAM := -flto=auto -ffat-lto-objects $(ARCH_TUNING)
 WHOLE_PROGRAM := $(shell $(CC) -Werror $(WHOLE_PROGRAM) -S -x c -o /dev/null /dev/null 2>/dev/null \
                    && echo $(WHOLE_PROGRAM) || echo -fno-lto)
 

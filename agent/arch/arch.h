@@ -1,7 +1,7 @@
 // What depends on the CPU, apart from the other headers in this folder. All of it is signal-safe.
 //
-// Besides what is declared here, a CPU's cpu.h defines arch_syscall(), arch_thread_pointer(), the
-// DWARF numbers of its registers, its stack conventions, its ELF constants, and:
+// Besides what is declared here, a CPU's cpu.h defines a few inline functions, the DWARF numbers of
+// its registers, its stack conventions, its smallest page, its ELF constants, and:
 // - struct registers, what a walk needs to know about one frame: pc, sp, fp and whatever else the
 //   CPU's step uses, such as a link register. Those others are 0 when they are not known.
 // - ARCH_KEPT_REGISTERS(X), which is X(member, DWARF number) for each that is a real register.

@@ -1,4 +1,4 @@
-// prctl(), arch_prctl() and seccomp(): the modes that forbid something which the agent does.
+// prctl() and seccomp(): the modes that forbid something which the agent does.
 #ifndef INTERPOSE_RESTRICTIONS_H
 #define INTERPOSE_RESTRICTIONS_H
 

@@ -1,5 +1,6 @@
 #include "os/next.h"
 
+#include "arch/arch.h"
 #include "os/dynamic.h"
 
 static struct definition search(const struct link_map *map, const struct link_map *end,
@@ -14,7 +15,7 @@ static struct definition search(const struct link_map *map, const struct link_ma
             continue;
         void *address = (void *)(map->l_addr + symbol->st_value);
         if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-            address = ((void *(*)(void))address)();
+            address = arch_call_resolver(address);
         return (struct definition){address, map, symbol};
     }
     return (struct definition){0};

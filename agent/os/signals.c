@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <sys/prctl.h>
 
-#define KERNEL_SA_RESTORER 0x04000000UL
 #define LONGEST_COURTESY_NS (2 * MILLISECOND)
 #define COURTESY_BREAK_NS (200 * MILLISECOND)
 
@@ -13,7 +12,7 @@ struct kernel_action signals_install(int signo, void (*handler)(int, siginfo_t *
 {
     struct kernel_action action = {
         .informed_handler = handler,
-        .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
+        .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | ARCH_SA_RESTORER,
         .restorer = arch_signal_return,
         .mask = ALL_SIGNALS,
     };

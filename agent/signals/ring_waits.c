@@ -142,7 +142,8 @@ static bool is_ring_wait(const ucontext_t *context, const long *a)
 static bool has_frame_below(const ucontext_t *context, uintptr_t top)
 {
     ucontext_t old;
-    if (!peek(arch_signal_frame_below(context, top), &old, offsetof(ucontext_t, uc_sigmask)))
+    size_t size = offsetof(ucontext_t, uc_mcontext) + sizeof old.uc_mcontext;
+    if (!peek(arch_signal_frame_below(context, top), &old, size))
         return false;
     struct registers then = arch_context_registers(&old), now = arch_context_registers(context);
     return then.pc == now.pc && then.sp == now.sp &&

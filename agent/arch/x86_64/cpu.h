@@ -21,6 +21,7 @@ enum {
     ARCH_CODE_ALIGNMENT = 1, // the unit in which compilers' unwind tables count code
 
     ARCH_RED_ZONE = 128,
+    ARCH_SA_RESTORER = 0x04000000,
     ARCH_REPEAT_ROOM = ARCH_RED_ZONE + 3 * 8,
 
     ARCH_CALL_SIZE = 8,
@@ -70,6 +71,12 @@ static inline bool arch_table_operation_is_advisory(unsigned code)
 {
     (void)code;
     return false;
+}
+
+// Asks an STT_GNU_IFUNC symbol for its function, with the arguments that the loader would pass.
+static inline void *arch_call_resolver(void *resolver)
+{
+    return ((void *(*)(void))resolver)();
 }
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
