@@ -10,14 +10,14 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     binutils-gold:ld.gold check g++ musl-tools:musl-gcc python3-pytest python3-pytest-xdist
-    curl libseccomp-dev liburing-dev sqlite3 xz-utils
+    curl libseccomp-dev liburing-dev sqlite3 strace xz-utils
 )
 FULL_TEST_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     clang lld llvm mold 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
     python3-selenium
-    debuginfod dwz gdb git groff-base heaptrack libc6-dbg libc6-i386 libcap2-bin strace tmux valgrind zstd
+    debuginfod dwz gdb git groff-base heaptrack libc6-dbg libc6-i386 libcap2-bin tmux valgrind zstd
     libjemalloc2 'libtcmalloc-minimal4|libtcmalloc-minimal4t64' logrotate nginx redis-server redis-tools wrk
 )
 LINT_PACKAGES=(

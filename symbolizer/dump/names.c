@@ -34,22 +34,53 @@ static int compare_paths(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-struct path_list dump_sibling_paths(const char *name)
+// NAME.000001.uid-N is a sibling both of NAME and of NAME.000001.
+static void index_entry(struct sibling_index *index, const char *prefix, const char *entry)
 {
-    struct path_list list = {0};
+    for (const char *dot = strchr(entry, '.'); dot; dot = strchr(dot + 1, '.')) {
+        if (!is_sibling_suffix(dot))
+            continue;
+        char *path = mem_printf("%s%s", prefix, entry);
+        size_t number = intern(&index->names, path, strlen(path) - strlen(dot));
+        array_extend_to(&index->siblings, number + 1);
+        array_push(&index->siblings.items[number], path);
+    }
+}
+
+static void index_directory_of(struct sibling_index *index, const char *name)
+{
+    size_t known = index->directories.keys.count;
+    uint32_t number = intern(&index->directories, name, (size_t)(path_base_name(name) - name));
+    if (number < known)
+        return;
+    const char *prefix = interner_text(&index->directories, number);
     char *directory = path_directory(name);
     DIR *listing = opendir(directory);
     free(directory);
     if (!listing)
-        return list;
-    const char *base = path_base_name(name);
-    size_t length = strlen(base);
+        return;
     for (const struct dirent *entry; (entry = readdir(listing));)
-        if (text_starts_with(entry->d_name, base) && is_sibling_suffix(entry->d_name + length))
-            array_push(&list, mem_printf("%s%s", name, entry->d_name + length));
+        index_entry(index, prefix, entry->d_name);
     closedir(listing);
-    array_sort(&list, compare_paths);
-    return list;
+}
+
+struct path_list sibling_index_find(struct sibling_index *index, const char *name)
+{
+    index_directory_of(index, name);
+    uint32_t number = interner_find(&index->names, name, strlen(name));
+    if (number == INTERN_ABSENT)
+        return (struct path_list){0};
+    array_sort(&index->siblings.items[number], compare_paths);
+    return index->siblings.items[number];
+}
+
+void sibling_index_free(struct sibling_index *index)
+{
+    for (size_t i = 0; i < index->siblings.count; i++)
+        path_list_free(&index->siblings.items[i]);
+    array_free(&index->siblings);
+    interner_free(&index->names);
+    interner_free(&index->directories);
 }
 
 bool dump_name_is_pattern(const char *name)

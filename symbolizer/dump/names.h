@@ -2,6 +2,8 @@
 #ifndef DUMP_NAMES_H
 #define DUMP_NAMES_H
 
+#include "base/intern.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -11,8 +13,17 @@ struct path_list {
     size_t count, capacity;
 };
 
-// NAME.uid-N, NAME.000001 and NAME.000001.uid-N.
-struct path_list dump_sibling_paths(const char *name);
+// Lists each directory once, however many names in it are asked about. A zeroed one is empty.
+struct sibling_index {
+    struct interner directories, names;
+    ARRAY(struct path_list) siblings; // by the number of a name
+};
+
+// NAME.uid-N, NAME.000001 and NAME.000001.uid-N. The list stays the index's.
+struct path_list sibling_index_find(struct sibling_index *index, const char *name);
+// Leaves it empty and usable.
+void sibling_index_free(struct sibling_index *index);
+
 // Whether the name has %p, and is no file's own.
 bool dump_name_is_pattern(const char *name);
 // The paths with a number for each %p.

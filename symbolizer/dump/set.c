@@ -1,13 +1,15 @@
 #include "dump/set.h"
 
 #include "base/text.h"
-#include "dump/names.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 enum {
     // The first files stay open, so that they can be read to their end even if they are moved.
-    MAX_OPEN_FILES = 32
+    MAX_OPEN_FILES = 32,
+    // A comparison has three sets open, and needs descriptors for binaries too.
+    SHARE_OF_DESCRIPTORS = 8,
 };
 
 struct identity {
@@ -22,9 +24,17 @@ static struct identity identity_of(const struct dump_file *file)
     return (struct identity){.run_id = file->header.run_id, .file_id = file->header.file_id};
 }
 
+static struct dump_set empty_set(void)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t share = limit.rlim_cur / SHARE_OF_DESCRIPTORS;
+    return (struct dump_set){.open_files = share < MAX_OPEN_FILES ? share : MAX_OPEN_FILES};
+}
+
 static void rest_if_many(struct dump_set *set, size_t index)
 {
-    if (index >= MAX_OPEN_FILES)
+    if (index >= set->open_files)
         dump_file_rest(&set->files.items[index]);
 }
 
@@ -107,7 +117,7 @@ static bool open_candidate(const struct dump_set *set, struct dump_file *file, c
 
 static void add_siblings(struct dump_set *set, const char *name, uint64_t run_id)
 {
-    struct path_list paths = dump_sibling_paths(name);
+    struct path_list paths = sibling_index_find(&set->siblings, name);
     for (size_t i = 0; i < paths.count; i++) {
         struct dump_file file;
         if (!open_candidate(set, &file, paths.items[i]))
@@ -121,7 +131,6 @@ static void add_siblings(struct dump_set *set, const char *name, uint64_t run_id
                           file.path);
         dump_file_close(&file);
     }
-    path_list_free(&paths);
 }
 
 static bool add_named(struct dump_set *set, const char *name, struct error *err)
@@ -171,7 +180,7 @@ static bool add_name(struct dump_set *set, const char *name, struct error *err)
 
 bool dump_set_open(struct dump_set *set, char *const *names, size_t count, struct error *err)
 {
-    *set = (struct dump_set){0};
+    *set = empty_set();
     for (size_t i = 0; i < (count ? count : 1); i++) {
         array_push(&set->names, mem_strdup(count ? names[i] : DEFAULT_DUMP_NAME));
         if (add_name(set, set->names.items[i], err))
@@ -182,13 +191,14 @@ bool dump_set_open(struct dump_set *set, char *const *names, size_t count, struc
         dump_set_close(set);
         return false;
     }
+    sibling_index_free(&set->siblings);
     return true;
 }
 
 void dump_set_open_run(struct dump_set *set, const struct dump_run *run)
 {
     const struct dump_set *whole = run->set;
-    *set = (struct dump_set){0};
+    *set = empty_set();
     for (size_t i = 0; i < whole->names.count; i++)
         array_push(&set->names, mem_strdup(whole->names.items[i]));
     for (size_t i = 0; i < whole->files.count; i++) {
@@ -237,6 +247,7 @@ void dump_set_close(struct dump_set *set)
     array_free(&set->names);
     interner_free(&set->identities);
     map_free(&set->copied_runs);
+    sibling_index_free(&set->siblings);
     *set = (struct dump_set){0};
 }
 
@@ -271,6 +282,7 @@ void dump_set_refresh(struct dump_set *set)
     struct error ignored;
     for (size_t i = 0; i < set->names.count; i++)
         add_name(set, set->names.items[i], &ignored);
+    sibling_index_free(&set->siblings);
 }
 
 void dump_set_rewind(struct dump_set *set)

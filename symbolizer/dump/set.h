@@ -9,6 +9,7 @@
 #include "base/intern.h"
 #include "base/map.h"
 #include "dump/file.h"
+#include "dump/names.h"
 
 #define DEFAULT_DUMP_NAME "sampler.data"
 
@@ -20,6 +21,8 @@ struct dump_set {
     // The rest is private.
     struct interner identities; // of each file, in the same order
     struct map copied_runs;     // the ids of those that are read, of files that have copies
+    struct sibling_index siblings; // empty except while names are looked up
+    size_t open_files;             // how many of the first files stay open
     bool is_following;
 };
 

@@ -91,8 +91,8 @@ def _describe(path, _modified):
 
 
 class Module:
-    def __init__(self, number, bias, addresses):
-        self.number, self.bias, self.addresses = number, bias, addresses
+    def __init__(self, number, bias, addresses, build_id=b""):
+        self.number, self.bias, self.addresses, self.build_id = number, bias, addresses, build_id
 
     def frame(self, where, kind=EXACT):
         """The frame at a symbol or an ELF address."""
@@ -145,7 +145,7 @@ class Process:
         flags = MAIN * (number == 1) if flags is None else flags
         numbers = [number, flags, bias, bias, bias + (1 << 28), size, modified]
         self.add(MODULE, numbers, [build_id, path])
-        return Module(number, bias, addresses)
+        return Module(number, bias, addresses, build_id)
 
     def thread(self, tid, name, routine=NO_FRAME, created_by=()):
         self.tids.add(tid)

@@ -1,0 +1,66 @@
+"""Reading does no more than its input asks for. Nothing here is timed: see test/bench for that."""
+
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+import scaled_dumps
+from dumpwriter import DumpWriter
+from harness import SAMPLER, Dump, run, sampler
+from synthetic import begin, finish
+from tracing import STRACE, openings, system_calls
+
+FEW, MANY = 60, 600
+
+
+def calls_of(*arguments):
+    run([*STRACE, SAMPLER, *arguments])
+    return system_calls()
+
+
+def listings(calls):
+    return openings(calls, "O_DIRECTORY")
+
+
+@pytest.mark.parametrize("command", ["report", "info", "pack"])
+def test_a_directory_is_not_listed_again_for_each_file_of_a_pattern(command):
+    few, many = (calls_of(command, scaled_dumps.files(str(n), n)) for n in (FEW, MANY))
+    assert 0 < listings(many) == listings(few)
+    assert 0 < openings(many, "/p.1050") == openings(few, "/p.1050")
+
+
+def test_a_directory_is_not_listed_again_for_each_file_that_is_named():
+    scaled_dumps.files("run", FEW)
+    assert listings(calls_of("report", *Path("run").iterdir())) == 1
+
+
+def test_each_name_finds_its_own_siblings_among_those_of_others():
+    run_id = DumpWriter().run_id
+    names = ["a", "a.000001", "a.000001.uid-7", "a.uid-7", "a.b", "a.b.000002", "a.1", "d/a.000003"]
+    Path("d").mkdir()
+    for name in names:
+        finish(*begin(DumpWriter(run_id))[:2], name)
+
+    def found(name, *others):
+        listed = Dump(name).info(*others)["file_list"]
+        return [str(Path(file["path"]).absolute().relative_to(Path.cwd())) for file in listed]
+
+    assert found("a") == names[:4]
+    assert found("a.000001") == names[1:3]
+    assert found("a.b", Path("a.000001").absolute()) == names[1:3] + names[4:6]
+
+
+@pytest.mark.parametrize("command", ["report", "pack", "diff"])
+def test_more_files_and_modules_than_descriptors(command):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
+
+    for make in (scaled_dumps.files, scaled_dumps.modules):
+        names = [make(make.__name__, 100)] * (2 if command == "diff" else 1)
+        shutil.copytree(make.__name__, "saved", symlinks=True)
+        expected = sampler(command, *names)
+        shutil.rmtree(make.__name__)
+        Path("saved").rename(make.__name__)
+        limited = sampler(command, *names, preexec_fn=limit)
+        assert (limited.stdout, limited.stderr) == (expected.stdout, expected.stderr)
