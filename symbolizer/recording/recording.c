@@ -113,6 +113,7 @@ void recording_poll(struct recording *recording)
     dump_set_refresh(&recording->files);
     recording->is_running |= dump_set_is_running(&recording->files);
     read_on(recording);
+    symbols_refresh(recording->catalog.symbols);
 }
 
 struct recording *recording_open(const struct recording_request *request, struct error *err)

@@ -96,7 +96,8 @@ static bool is_api_stub(const struct symbol_function *function)
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t index)
 {
     struct site *site = &catalog->sites.items[index];
-    if (site->chain.count == 0) {
+    // The name of JIT code can change with each poll.
+    if (site->chain.count == 0 || site->module->is_jit) {
         site->chain = symbols_resolve(catalog->symbols, site->module, site->frame);
         if (frame_kind(site->frame) == FRAME_CALLBACK)
             site->chain = (struct symbol_chain){site->chain.frames + site->chain.count - 1, 1};

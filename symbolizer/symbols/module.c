@@ -140,6 +140,31 @@ struct answer *module_answer(struct symbols *symbols, struct module *module, enu
     return &module->answers.items[module->answers.count - 1];
 }
 
+// Reading all again would take more memory at every refresh.
+static bool is_outdated(struct module *module, const struct fact *fact)
+{
+    uint64_t start = 0;
+    const struct function_info *function = perf_map_find(module->perf_map, fact->address, &start);
+    if (fact->kind == FACT_REGION)
+        return start != fact->region.start;
+    return fact->kind == FACT_CODE && function && function != fact->code.frames->function;
+}
+
+void module_refresh(struct symbols *symbols, struct module *module)
+{
+    if (!module->perf_map)
+        return;
+    bool has_grown = perf_map_refresh(module->perf_map);
+    for (size_t i = 0; has_grown && i < module->answers.count; i++) {
+        struct answer *answer = &module->answers.items[i];
+        const struct fact *fact = &answer->fact;
+        if (answer->is_from_files && is_outdated(module, fact))
+            *answer = (struct answer){read_fact(symbols, module, fact->kind, fact->address),
+                                      .is_from_files = true};
+    }
+    module_update_status(module);
+}
+
 void module_forget(struct module *module)
 {
     array_free(&module->answers);

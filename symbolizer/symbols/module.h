@@ -77,6 +77,8 @@ struct answer *module_answer(struct symbols *symbols, struct module *module, enu
 enum module_status module_file_status(const struct module *module);
 // Brings the public status and warnings up to date.
 void module_update_status(struct module *module);
+// Reads what its perf map has gained, and corrects the answers that this changes.
+void module_refresh(struct symbols *symbols, struct module *module);
 // Drops all answers and packed facts, and keeps the files open.
 void module_forget(struct module *module);
 void module_free(struct module *module);

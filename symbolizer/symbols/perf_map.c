@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/intern.h"
 #include "base/text.h"
+#include "symbols/growing_file.h"
 #include "symbols/ranges.h"
 
 #include <ctype.h>
@@ -13,22 +15,23 @@
 
 // File times come from a clock that lags by up to a tick.
 #define FILE_TIME_SLACK_NS (20 * NS_PER_MS)
-#define REREAD_INTERVAL_NS (200 * NS_PER_MS)
 
 struct map_line {
     uint64_t start;
-    const char *name;
-    const struct function_info *function; // made on demand
+    uint32_t name;
 };
 
 struct perf_map {
     struct map_owner owner;
     char *path;
+    size_t sysroot_length; // the rest of the path is tried too, until the whole has been seen
     struct warnings *warnings;
     enum module_status status;
-    uint64_t bytes_read, read_at_ns;
+    struct growing_file file;
     ARRAY(struct map_line) lines;
-    struct ranges by_address; // the value is an index into `lines`, so a later line wins
+    struct range_layers by_address; // the value is an index into `lines`, so a later line wins
+    struct interner names;
+    ARRAY(const struct function_info *) functions; // by name; made on demand
     struct arena arena;
 };
 
@@ -42,29 +45,15 @@ static bool parse_hex(char **text, uint64_t *ret)
     return spaces;
 }
 
-static void add_line(struct perf_map *map, char *text)
+static void add_line(void *context, char *text)
 {
+    struct perf_map *map = context;
     uint64_t start, size;
-    text[strcspn(text, "\r\n")] = '\0';
+    text[strcspn(text, "\r")] = '\0';
     if (!parse_hex(&text, &start) || !parse_hex(&text, &size) || !*text)
         return;
-    ranges_add(&map->by_address, start, start + size, map->lines.count);
-    array_push(&map->lines, ((struct map_line){start, arena_strdup(&map->arena, text), NULL}));
-}
-
-// A last line without its newline is still being written.
-static void read_new_lines(struct perf_map *map, FILE *stream)
-{
-    if (fseeko(stream, (off_t)map->bytes_read, SEEK_SET) != 0)
-        return;
-    char *line = NULL;
-    size_t capacity = 0;
-    for (ssize_t size; (size = getline(&line, &capacity, stream)) > 0 && line[size - 1] == '\n';) {
-        map->bytes_read += (uint64_t)size;
-        add_line(map, line);
-    }
-    free(line);
-    ranges_finish(&map->by_address);
+    ranges_add(&map->by_address.added, start, start + size, map->lines.count);
+    array_push(&map->lines, ((struct map_line){start, intern_text(&map->names, text)}));
 }
 
 // Anyone can write to /tmp, and files there outlive their process.
@@ -82,40 +71,47 @@ static const char *objection(const struct perf_map *map, const struct stat *info
     return NULL;
 }
 
-static void refuse(struct perf_map *map, enum module_status status, const char *reason)
+static void refuse(struct perf_map *map, const char *path, enum module_status status,
+                   const char *reason)
 {
     bool was_read = map->status == MODULE_STATUS_SYMBOLS;
     if (!was_read)
         map->status = status;
-    warnings_add(map->warnings, "%s is %s used, so %sJIT code has no names: %s", map->path,
+    warnings_add(map->warnings, "%s is %s used, so %sJIT code has no names: %s", path,
                  was_read ? "no longer" : "not", was_read ? "newer " : "", reason);
 }
 
-static void read_map(struct perf_map *map)
+// `info` is what lstat() said of the path.
+static void read_map(struct perf_map *map, const char *path, struct stat *info)
 {
-    map->read_at_ns = monotonic_now_ns();
-    struct stat info;
-    if (lstat(map->path, &info) != 0)
-        return;
-    int fd = S_ISLNK(info.st_mode)
-                 ? -1
-                 : file_open_regular(map->path, O_RDONLY | O_NOFOLLOW, &info, NULL);
-    int open_error = errno;
-    const char *reason = objection(map, &info);
-    FILE *stream = fd < 0 || reason ? NULL : fdopen(fd, "r");
-    if (stream) {
+    int fd =
+        S_ISLNK(info->st_mode) ? -1 : file_open_regular(path, O_RDONLY | O_NOFOLLOW, info, NULL);
+    const char *reason = objection(map, info);
+    if (reason)
+        refuse(map, path, MODULE_STATUS_STALE, reason);
+    else if (fd >= 0 && growing_file_read(&map->file, fd, info, add_line, map))
         map->status = MODULE_STATUS_SYMBOLS;
-        read_new_lines(map, stream);
-        fclose(stream);
-        return;
-    }
+    else
+        refuse(map, path, MODULE_STATUS_UNREADABLE,
+               S_ISREG(info->st_mode) ? strerror(errno) : "it is not a regular file");
     if (fd >= 0)
         close(fd);
-    if (reason)
-        refuse(map, MODULE_STATUS_STALE, reason);
-    else
-        refuse(map, MODULE_STATUS_UNREADABLE,
-               S_ISREG(info.st_mode) ? strerror(open_error) : "it is not a regular file");
+    range_layers_finish(&map->by_address);
+}
+
+bool perf_map_refresh(struct perf_map *map)
+{
+    warnings_free(map->warnings);
+    if (map->status != MODULE_STATUS_SYMBOLS)
+        map->status = MODULE_STATUS_MISSING;
+    if (map->sysroot_length && access(map->path, F_OK) == 0)
+        map->sysroot_length = 0;
+    const char *path = map->path + map->sysroot_length;
+    size_t known = map->lines.count;
+    struct stat info;
+    if (lstat(path, &info) == 0 && !growing_file_is_unchanged(&map->file, &info))
+        read_map(map, path, &info);
+    return map->lines.count > known;
 }
 
 struct perf_map *perf_map_open(const struct map_owner *owner, const char *sysroot,
@@ -124,11 +120,9 @@ struct perf_map *perf_map_open(const struct map_owner *owner, const char *sysroo
     struct perf_map *map = mem_alloc(1, sizeof *map);
     map->owner = *owner;
     map->warnings = warnings;
-    map->status = MODULE_STATUS_MISSING;
     map->path = mem_printf("%s/tmp/perf-%" PRIu64 ".map", sysroot ? sysroot : "", owner->pid);
-    if (sysroot && access(map->path, F_OK) != 0)
-        memmove(map->path, map->path + strlen(sysroot), strlen(map->path) - strlen(sysroot) + 1);
-    read_map(map);
+    map->sysroot_length = sysroot ? strlen(sysroot) : 0;
+    perf_map_refresh(map);
     return map;
 }
 
@@ -137,7 +131,10 @@ void perf_map_close(struct perf_map *map)
     if (!map)
         return;
     array_free(&map->lines);
-    array_free(&map->by_address);
+    range_layers_free(&map->by_address);
+    growing_file_free(&map->file);
+    interner_free(&map->names);
+    array_free(&map->functions);
     arena_free(&map->arena);
     free(map->path);
     free(map);
@@ -162,16 +159,14 @@ static const struct function_info *function_of(struct arena *arena, const char *
 
 const struct function_info *perf_map_find(struct perf_map *map, uint64_t address, uint64_t *start)
 {
-    const struct range *range = ranges_find(&map->by_address, address);
-    if (!range && monotonic_now_ns() - map->read_at_ns > REREAD_INTERVAL_NS) {
-        read_map(map);
-        range = ranges_find(&map->by_address, address);
-    }
+    const struct range *range = range_layers_find(&map->by_address, address);
     if (!range)
         return NULL;
-    struct map_line *line = &map->lines.items[range->value];
-    if (!line->function)
-        line->function = function_of(&map->arena, line->name);
+    const struct map_line *line = &map->lines.items[range->value];
+    array_extend_to(&map->functions, map->names.keys.count);
+    const struct function_info **function = &map->functions.items[line->name];
+    if (!*function)
+        *function = function_of(&map->arena, interner_text(&map->names, line->name));
     *start = line->start;
-    return line->function;
+    return *function;
 }

@@ -200,6 +200,12 @@ const char *symbols_resolve_data(struct symbols *symbols, struct symbol_module *
         ->fact.variable;
 }
 
+void symbols_refresh(struct symbols *symbols)
+{
+    for (size_t i = 0; i < symbols->listed_modules.count; i++)
+        module_refresh(symbols, symbols->listed_modules.items[i]);
+}
+
 size_t symbols_module_count(const struct symbols *symbols)
 {
     return symbols->listed_modules.count;

@@ -110,6 +110,9 @@ struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_modul
 // The global variable at a frame's address, as "name" or "name+0x28"; NULL if there is none.
 const char *symbols_resolve_data(struct symbols *symbols, struct symbol_module *module,
                                  frame_t frame);
+// Reads what perf maps have gained. The answers, status and warnings of JIT modules may change, so
+// ask again; those of other modules never do.
+void symbols_refresh(struct symbols *symbols);
 
 // A frame with its module looked up. `module` is NULL where the sample's field is 0 or absent.
 struct symbol_address {
