@@ -326,24 +326,24 @@ struct region binary_region(struct binary *binary, uint64_t address)
     return region;
 }
 
-struct call_site binary_call_before(struct binary *binary, uint64_t address)
+struct call_instruction binary_call_before(struct binary *binary, uint64_t address)
 {
     const struct elf_file *file = binary->file;
     const struct range *section = file ? ranges_find(&file->code, address - 1) : NULL;
     if (!section)
-        return (struct call_site){CALL_NONE, 0};
+        return (struct call_instruction){CALL_NONE, 0};
     uint64_t size = address - section->start;
     size = size < MACHINE_MAX_CALL_SIZE ? size : MACHINE_MAX_CALL_SIZE;
     struct code code = elf_file_bytes_at(file, address - size);
     if (code.bytes.size < size)
-        return (struct call_site){CALL_NONE, 0};
+        return (struct call_instruction){CALL_NONE, 0};
     code.bytes.size = size;
-    struct call_site call = machine_call_before(code);
+    struct call_instruction call = machine_call_before(code);
     if (call.kind != CALL_DIRECT)
         return call;
     if (!ranges_find(&file->code, call.target))
-        return (struct call_site){CALL_NONE, 0};
+        return (struct call_instruction){CALL_NONE, 0};
     struct plt_stub stub;
     bool leaves = machine_plt_stub(elf_file_bytes_at(file, call.target), &stub);
-    return leaves ? (struct call_site){CALL_INDIRECT, 0} : call;
+    return leaves ? (struct call_instruction){CALL_INDIRECT, 0} : call;
 }

@@ -1,5 +1,5 @@
 // Answers about one binary from its files: DWARF first, then symbols, then unwind ranges.
-// Results live as long as the binary.
+// Results last as long as the binary.
 #ifndef SYMBOLS_BINARY_H
 #define SYMBOLS_BINARY_H
 
@@ -33,6 +33,6 @@ void binary_lookup_folded(struct binary *binary, uint64_t address, struct source
 const char *binary_variable(struct binary *binary, uint64_t address);
 struct region binary_region(struct binary *binary, uint64_t address);
 // The call that a return address follows.
-struct call_site binary_call_before(struct binary *binary, uint64_t address);
+struct call_instruction binary_call_before(struct binary *binary, uint64_t address);
 
 #endif

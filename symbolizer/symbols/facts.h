@@ -23,7 +23,7 @@ struct fact {
         } code;
         const char *variable; // or NULL
         struct region region;
-        struct call_site call;
+        struct call_instruction call;
     };
 };
 

@@ -47,20 +47,20 @@ static size_t indirect_call_size(const uint8_t *bytes, size_t available)
     return mode == 2 || base == 5 ? size + 4 : size;
 }
 
-struct call_site machine_call_before(struct code code)
+struct call_instruction machine_call_before(struct code code)
 {
     if (code.machine != EM_X86_64)
-        return (struct call_site){CALL_NONE, 0};
+        return (struct call_instruction){CALL_NONE, 0};
     struct cursor c = cursor_over(code.bytes);
     if (c.size >= DIRECT_CALL_SIZE) {
         c.offset = c.size - DIRECT_CALL_SIZE;
         if (accept(&c, "\xe8"))
-            return (struct call_site){CALL_DIRECT, relative_target(&c, code.address)};
+            return (struct call_instruction){CALL_DIRECT, relative_target(&c, code.address)};
     }
     for (size_t size = 2; size <= c.size && size <= MACHINE_MAX_CALL_SIZE; size++)
         if (indirect_call_size(c.data + c.size - size, size) == size)
-            return (struct call_site){CALL_INDIRECT, 0};
-    return (struct call_site){CALL_NONE, 0};
+            return (struct call_instruction){CALL_INDIRECT, 0};
+    return (struct call_instruction){CALL_NONE, 0};
 }
 
 bool machine_sets_frame(struct code code)

@@ -16,7 +16,7 @@ enum call_kind {
     CALL_INDIRECT, // through a register, memory or the PLT
 };
 
-struct call_site {
+struct call_instruction {
     enum call_kind kind;
     uint64_t target; // of a direct call
 };
@@ -28,7 +28,7 @@ struct code {
 };
 
 // The call instruction that `code` ends with, if any.
-struct call_site machine_call_before(struct code code);
+struct call_instruction machine_call_before(struct code code);
 // Whether `code` begins by setting up a frame record.
 bool machine_sets_frame(struct code code);
 // Whether `code` moves its second argument to where the kernel expects a system call's number.

@@ -51,7 +51,7 @@ static bool returns_from_leaf(const struct repair *repair, struct symbol_address
     uint64_t address = frame_address(word.frame);
     if (word.module->is_jit || !address) // JIT code is not kept, so a call cannot be seen
         return false;
-    struct call_site call =
+    struct call_instruction call =
         module_answer(repair->symbols, module_of(word.module), FACT_CALL, address)->fact.call;
     if (call.kind == CALL_NONE)
         return false;
@@ -64,10 +64,10 @@ static bool returns_from_leaf(const struct repair *repair, struct symbol_address
         if (is_entry_of_leaf(repair, &target))
             return !leaf_may_own_frame || owner->address < target.address;
     }
-    struct place site = place_of(repair->symbols, word.module, address - 1);
-    if (leaf_may_own_frame || in_same_region(&site, &repair->leaf))
+    struct place origin = place_of(repair->symbols, word.module, address - 1);
+    if (leaf_may_own_frame || in_same_region(&origin, &repair->leaf))
         return false;
-    if (in_same_region(&site, owner))
+    if (in_same_region(&origin, owner))
         return true;
     return call.kind == CALL_INDIRECT && is_first && may_be_frameless(repair);
 }

@@ -3,7 +3,7 @@
 //
 // Register modules and packed records while streaming a dump, and resolve afterwards, since packed
 // records come last. No file is opened until an address in it is asked for, and answers are cached.
-// Arguments are copied. Everything returned lives until symbols_destroy(). Not thread-safe.
+// Arguments are copied. Everything returned lasts until symbols_destroy(). Not thread-safe.
 #ifndef SYMBOLS_SYMBOLS_H
 #define SYMBOLS_SYMBOLS_H
 

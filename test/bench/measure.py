@@ -1,4 +1,4 @@
-"""What a benchmark is made of. One lives in bench_<topic>.py and starts in an empty directory:
+"""What a benchmark is made of. One goes in bench_<topic>.py and starts in an empty directory:
 
     @benchmark
     def sorting():
