@@ -37,6 +37,15 @@ static void fill_window(struct dump_file *file, size_t size)
     file->window_size = count < 0 ? 0 : (size_t)count;
 }
 
+// What follows a wanted range is skipped, so it is not worth reading.
+static size_t read_ahead(const struct dump_file *file)
+{
+    if (file->next_wanted == file->wanted.count)
+        return READ_AHEAD;
+    uint64_t left = file->wanted.items[file->next_wanted].end - file->offset;
+    return left < READ_AHEAD ? left : READ_AHEAD;
+}
+
 // The bytes from the offset on: at least `wanted`, unless the file ends first.
 static struct bytes look_ahead(struct dump_file *file, size_t wanted)
 {
@@ -48,7 +57,7 @@ static struct bytes look_ahead(struct dump_file *file, size_t wanted)
             return (struct bytes){0};
         }
         // Twice what is wanted, so that reading stays linear however short the steps are.
-        size_t size = 2 * wanted + READ_AHEAD;
+        size_t size = 2 * wanted + read_ahead(file);
         fill_window(file, size < left ? size : left);
         window_end = file->window_offset + file->window_size;
     }
@@ -166,7 +175,7 @@ static void add_range(struct byte_ranges *ranges, struct byte_range range)
 }
 
 void dump_file_open_parts(struct dump_file *file, const struct dump_file *whole,
-                          const bool *is_wanted)
+                          const struct part_numbers *numbers, bool with_packed)
 {
     *file = (struct dump_file){
         .path = mem_strdup(whole->path),
@@ -177,19 +186,21 @@ void dump_file_open_parts(struct dump_file *file, const struct dump_file *whole,
         .fd = whole->fd < 0 ? -1 : fcntl(whole->fd, F_DUPFD_CLOEXEC, 0),
     };
     const struct dump_part *parts = whole->parts.items;
-    for (size_t i = 0, packed = 0; i < whole->parts.count; i++) {
-        uint64_t end = i + 1 < whole->parts.count ? parts[i + 1].offset : whole->size;
-        for (; packed < whole->packed.count && whole->packed.items[packed].begin < end; packed++)
-            if (!is_wanted[i])
-                add_range(&file->wanted, whole->packed.items[packed]);
-        if (!is_wanted[i])
-            continue;
-        add_range(&file->wanted, (struct byte_range){parts[i].offset, end});
-        if (file->parts.count == 0) {
-            file->header = parts[i].header;
-            array_push(&file->parts, ((struct dump_part){.header = file->header}));
-        }
+    file->header = parts[numbers->items[0]].header;
+    array_push(&file->parts, ((struct dump_part){.header = file->header}));
+    const struct byte_ranges *packed = &whole->packed;
+    size_t next_packed = with_packed ? 0 : packed->count;
+    for (size_t i = 0; i < numbers->count; i++) {
+        size_t number = numbers->items[i];
+        uint64_t begin = parts[number].offset;
+        uint64_t end = number + 1 < whole->parts.count ? parts[number + 1].offset : whole->size;
+        for (; next_packed < packed->count && packed->items[next_packed].begin < end; next_packed++)
+            if (packed->items[next_packed].begin < begin)
+                add_range(&file->wanted, packed->items[next_packed]);
+        add_range(&file->wanted, (struct byte_range){begin, end});
     }
+    for (; next_packed < packed->count; next_packed++)
+        add_range(&file->wanted, packed->items[next_packed]);
 }
 
 static void drop_window(struct dump_file *file)

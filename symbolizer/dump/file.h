@@ -25,6 +25,12 @@ struct dump_part {
     struct command_record command;
 };
 
+// Indexes into a file's parts, in rising order.
+struct part_numbers {
+    size_t *items;
+    size_t count, capacity;
+};
+
 struct byte_range {
     uint64_t begin, end;
 };
@@ -65,10 +71,11 @@ struct dump_file {
 
 // The message names the file and the cause: missing, empty, foreign, cut short, or too new.
 bool dump_file_open(struct dump_file *file, const char *path, struct error *err);
-// Opens `whole` again, which was read to its end, to read only the parts for which `is_wanted` is
-// set: at least one. All packed names come with them, since packing stores each only once.
+// Opens `whole` again, which was read to its end, to read only some parts: at least one. They may
+// need the packed names of the others, since packing stores each only once; `with_packed` adds
+// those.
 void dump_file_open_parts(struct dump_file *file, const struct dump_file *whole,
-                          const bool *is_wanted);
+                          const struct part_numbers *numbers, bool with_packed);
 void dump_file_close(struct dump_file *file);
 
 // The header of the run that the last record belongs to. Packed names belong to none.

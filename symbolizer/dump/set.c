@@ -45,15 +45,16 @@ static void find_parts(struct dump_file *file)
         continue;
 }
 
-// Marks the parts whose runs no copy before it has. False if there are none.
-static bool claim_runs(struct dump_set *set, const struct dump_file *file, bool *is_new)
+// The parts whose runs no copy before it has.
+static struct part_numbers claim_runs(struct dump_set *set, const struct dump_file *file)
 {
-    bool has_new = false;
+    struct part_numbers claimed = {0};
     for (size_t i = 0; i < file->parts.count; i++)
-        has_new |= is_new[i] = !map_find(&set->copied_runs, file->parts.items[i].header.run_id, 0);
+        if (!map_find(&set->copied_runs, file->parts.items[i].header.run_id, 0))
+            array_push(&claimed, i);
     for (size_t i = 0; i < file->parts.count; i++)
         map_at(&set->copied_runs, file->parts.items[i].header.run_id, 0);
-    return has_new;
+    return claimed;
 }
 
 // Runs may have been appended to either copy. If not, the longer is read, since it may be packed.
@@ -77,16 +78,16 @@ static void add_copy(struct dump_set *set, size_t index, struct dump_file *copy)
     }
     dump_file_rewind(known);
 
-    bool *is_new = mem_alloc(copy->parts.count, sizeof *is_new);
-    if (claim_runs(set, copy, is_new)) {
+    struct part_numbers claimed = claim_runs(set, copy);
+    if (claimed.count) {
         struct dump_file rest;
-        dump_file_open_parts(&rest, copy, is_new);
+        dump_file_open_parts(&rest, copy, &claimed, true);
         struct identity identity = {rest.header.run_id, 0, rest.device, rest.inode};
         intern(&set->identities, &identity, sizeof identity);
         array_push(&set->files, rest);
         rest_if_many(set, set->files.count - 1);
     }
-    free(is_new);
+    array_free(&claimed);
 }
 
 // Takes the file over.
@@ -201,17 +202,19 @@ void dump_set_open_run(struct dump_set *set, const struct dump_run *run)
     *set = empty_set();
     for (size_t i = 0; i < whole->names.count; i++)
         array_push(&set->names, mem_strdup(whole->names.items[i]));
-    for (size_t i = 0; i < whole->files.count; i++) {
+    for (size_t i = run->first.file; i <= run->last.file; i++) {
         const struct dump_file *source = &whole->files.items[i];
-        bool *is_wanted = mem_alloc(source->parts.count, sizeof *is_wanted), has_run = false;
-        for (size_t k = 0; k < source->parts.count; k++)
-            has_run |= is_wanted[k] = source->parts.items[k].header.run_id == run->id;
-        if (has_run) {
+        struct part_numbers numbers = {0};
+        size_t end = i == run->last.file ? run->last.part + 1 : source->parts.count;
+        for (size_t k = i == run->first.file ? run->first.part : 0; k < end; k++)
+            if (source->parts.items[k].header.run_id == run->id)
+                array_push(&numbers, k);
+        if (numbers.count) {
             struct dump_file file;
-            dump_file_open_parts(&file, source, is_wanted);
+            dump_file_open_parts(&file, source, &numbers, true);
             add_file(set, &file);
         }
-        free(is_wanted);
+        array_free(&numbers);
     }
 }
 
@@ -225,6 +228,9 @@ struct dump_runs dump_set_runs(const struct dump_set *set)
             size_t index = intern(&ids, &part->header.run_id, sizeof part->header.run_id);
             array_extend_to(&runs, index + 1);
             struct dump_run *run = &runs.items[index];
+            run->last = (struct part_place){i, k};
+            if (!run->set)
+                run->first = run->last;
             run->set = set;
             run->id = part->header.run_id;
             run->start_realtime_ns = part->header.start_realtime_ns;

@@ -19,8 +19,8 @@ struct dump_set {
     size_t current; // the file that the last record came from
 
     // The rest is private.
-    struct interner identities; // of each file, in the same order
-    struct map copied_runs;     // the ids of those that are read, of files that have copies
+    struct interner identities;    // of each file, in the same order
+    struct map copied_runs;        // the ids of those that are read, of files that have copies
     struct sibling_index siblings; // empty except while names are looked up
     size_t open_files;             // how many of the first files stay open
     bool is_following;
@@ -32,6 +32,10 @@ struct dump_run {
     uint64_t id, start_realtime_ns;
     bool has_command; // `sampler record` saw it end
     struct command_record command;
+    // Private: it has no part outside these, so opening it need not look at every other run.
+    struct part_place {
+        size_t file, part;
+    } first, last;
 };
 
 struct dump_runs {
