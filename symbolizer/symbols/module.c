@@ -127,12 +127,20 @@ void module_update_status(struct module *module)
     module->public.warning_count = warnings->count;
 }
 
+void module_note_use(struct symbols *symbols, struct module *module)
+{
+    if (!module->is_in_use)
+        array_push(&symbols->used_modules, module);
+    module->is_in_use = true;
+}
+
 struct answer *module_answer(struct symbols *symbols, struct module *module, enum fact_kind kind,
                              uint64_t address)
 {
     const uint64_t *index = map_find(&module->answer_index, address, kind);
     if (index)
         return &module->answers.items[*index];
+    module_note_use(symbols, module);
     struct answer answer = find_answer(symbols, module, kind, address);
     *map_at(&module->answer_index, address, kind) = module->answers.count;
     array_push(&module->answers, answer);

@@ -24,6 +24,8 @@ struct answer {
 struct module {
     struct symbol_module public;
     bool is_listed; // else only packed records have spoken of it
+    bool is_in_use; // it is in used_modules
+    uint32_t key_number;
     enum module_kind kind;
     struct bytes key;
     struct binary_identity identity;
@@ -41,11 +43,18 @@ struct module {
     struct map answer_index; // from address and kind
 };
 
+struct module_list {
+    struct module **items;
+    size_t count, capacity;
+};
+
 struct symbols {
+    size_t sharers; // beside its creator
     struct symbols_options options;
     struct interner module_keys;
-    ARRAY(struct module *) modules_by_key;
-    ARRAY(struct module *) listed_modules;
+    struct module_list modules_by_key, listed_modules;
+    struct module_list used_modules; // since they were last taken
+    struct interner packed_values;
     struct map functions; // from identity and module id to a struct symbol_function *
     struct interner source_paths;
     ARRAY(const char *) tidy_paths; // by the number of a source path
@@ -70,6 +79,11 @@ struct module *symbols_module_by_key(struct symbols *symbols, struct bytes key);
 // The one spelling of a path that debug information gave.
 const char *symbols_source_path(struct symbols *symbols, const char *path);
 
+// The modules that were asked, or spoken of by packed records, since the last call, in the order of
+// their keys. Release the list with array_free().
+struct module_list symbols_take_used_modules(struct symbols *symbols);
+
+void module_note_use(struct symbols *symbols, struct module *module);
 // Valid until the module is asked again.
 struct answer *module_answer(struct symbols *symbols, struct module *module, enum fact_kind kind,
                              uint64_t address);

@@ -23,14 +23,22 @@ struct symbols *symbols_create(const struct symbols_options *options)
     return symbols;
 }
 
+struct symbols *symbols_share(struct symbols *symbols)
+{
+    symbols->sharers++;
+    return symbols;
+}
+
 void symbols_destroy(struct symbols *symbols)
 {
-    if (!symbols)
+    if (!symbols || symbols->sharers--)
         return;
     for (size_t i = 0; i < symbols->modules_by_key.count; i++)
         module_free(symbols->modules_by_key.items[i]);
     array_free(&symbols->modules_by_key);
     array_free(&symbols->listed_modules);
+    array_free(&symbols->used_modules);
+    interner_free(&symbols->packed_values);
     interner_free(&symbols->module_keys);
     map_free(&symbols->functions);
     interner_free(&symbols->source_paths);
@@ -45,11 +53,28 @@ struct module *symbols_module_by_key(struct symbols *symbols, struct bytes key)
     uint32_t number = intern(&symbols->module_keys, key.data, key.size);
     if (number == symbols->modules_by_key.count) {
         struct module *module = mem_alloc(1, sizeof *module);
+        module->key_number = number;
         module->key =
             (struct bytes){(const uint8_t *)interner_text(&symbols->module_keys, number), key.size};
         array_push(&symbols->modules_by_key, module);
     }
     return symbols->modules_by_key.items[number];
+}
+
+static int compare_key_numbers(const void *left, const void *right)
+{
+    const struct module *const *a = left, *const *b = right;
+    return COMPARE((*a)->key_number, (*b)->key_number);
+}
+
+struct module_list symbols_take_used_modules(struct symbols *symbols)
+{
+    struct module_list used = symbols->used_modules;
+    symbols->used_modules = (struct module_list){0};
+    for (size_t i = 0; i < used.count; i++)
+        used.items[i]->is_in_use = false;
+    array_sort(&used, compare_key_numbers);
+    return used;
 }
 
 // Frees `key`, which begins with the module's kind.

@@ -87,6 +87,9 @@ struct symbol_chain {
 
 // `options` may be NULL.
 struct symbols *symbols_create(const struct symbols_options *options);
+// For a second reader of the same dump, which then needs no packed record and opens no binary
+// again. Each sharer calls symbols_destroy(), and the last call frees it.
+struct symbols *symbols_share(struct symbols *symbols);
 // Accepts NULL.
 void symbols_destroy(struct symbols *symbols);
 
