@@ -17,7 +17,7 @@ from harness import start
 
 BENCHMARKS = {}
 
-Usage = namedtuple("Usage", "wall_seconds peak_megabytes")
+Usage = namedtuple("Usage", "wall_seconds cpu_seconds peak_megabytes")
 
 
 def benchmark(function):
@@ -77,12 +77,12 @@ def resources(command, **options):
         command = ["/usr/bin/time", "--format=%M", f"--output={peak.name}", *command]
         began = time.perf_counter()
         with start(command, **{"stdout": subprocess.DEVNULL, "stderr": errors, **options}) as child:
-            _, status = os.waitpid(child.pid, 0)
+            _, status, used = os.wait4(child.pid, 0)
             elapsed = time.perf_counter() - began
             child.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         assert status == 0, f"{child.args} ended with {child.returncode}: {errors.read()[-2000:]}"
-        return Usage(elapsed, int(peak.read()) / 1024)
+        return Usage(elapsed, used.ru_utime + used.ru_stime, int(peak.read()) / 1024)
 
 
 def wall_seconds(command, **options):
