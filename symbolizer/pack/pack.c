@@ -38,12 +38,14 @@ static bool make_chunks(struct packer *packer, struct dump_set *set, struct dump
     struct symbols *symbols = packer->symbols;
     ask_every_question(symbols, set, only_file);
     size_t facts = 0;
-    for (size_t i = 0; i < symbols->modules_by_key.count; i++) {
-        struct module *module = symbols->modules_by_key.items[i];
+    struct module_list used = symbols_take_used_modules(symbols);
+    for (size_t i = 0; i < used.count; i++) {
+        struct module *module = used.items[i];
         facts += packed_write_module(symbols, module, chunks);
         tell_of(packer, module);
         module_forget(module);
     }
+    array_free(&used);
     if (packer->summary) {
         packer->summary->facts += facts;
         packer->summary->bytes += chunks->size;
