@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum {
+    // Each module has several arenas, most of them nearly empty, so blocks start small.
+    FIRST_BLOCK_SIZE = 512,
     BLOCK_SIZE = 32 << 10,
     ALIGNMENT = 8,
 };
@@ -32,8 +34,10 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     if (total > BLOCK_SIZE / 4)
         return add_block(arena, total);
     if (total > arena->left) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->left = BLOCK_SIZE;
+        size_t doubled = arena->block_size ? 2 * arena->block_size : FIRST_BLOCK_SIZE;
+        arena->block_size = doubled < BLOCK_SIZE ? doubled : BLOCK_SIZE;
+        arena->left = total > arena->block_size ? total : arena->block_size;
+        arena->next = add_block(arena, arena->left);
     }
     arena->next += total;
     arena->left -= total;
