@@ -211,7 +211,7 @@ void dump_set_open_run(struct dump_set *set, const struct dump_run *run)
                 array_push(&numbers, k);
         if (numbers.count) {
             struct dump_file file;
-            dump_file_open_parts(&file, source, &numbers, true);
+            dump_file_open_parts(&file, source, &numbers, false);
             add_file(set, &file);
         }
         array_free(&numbers);

@@ -45,7 +45,8 @@ struct dump_runs {
 
 // No names means DEFAULT_DUMP_NAME. A sibling that cannot be opened gets a warning.
 bool dump_set_open(struct dump_set *set, char *const *names, size_t count, struct error *err);
-// The same files again, with the records of one run alone.
+// The same files again, with the records of one run alone. Its packed names may lie among those of
+// other runs, so take the names from the reader of the whole set.
 void dump_set_open_run(struct dump_set *set, const struct dump_run *run);
 void dump_set_close(struct dump_set *set);
 // The runs that reading has met, in that order: at least one. Release it with array_free().

@@ -130,7 +130,9 @@ struct recording *recording_open(const struct recording_request *request, struct
     recording->window_ns = request->window_ns;
     recording->files = files;
     struct symbols_options options = selection_symbols_options(recording->selection);
-    catalog_init(&recording->catalog, symbols_create(&options));
+    struct symbols *symbols =
+        request->run ? symbols_share(request->whole->catalog.symbols) : symbols_create(&options);
+    catalog_init(&recording->catalog, symbols);
     recording->reader = reader_create(&recording->catalog, &recording->files, NULL);
     struct needs needs = recording->needs;
     needs.samples |= request->window_ns != 0;

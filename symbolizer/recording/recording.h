@@ -18,6 +18,7 @@ struct recording_request {
     uint64_t window_ns;
     // In place of the paths: one run of a recording that is open. See dump/set.h.
     const struct dump_run *run;
+    const struct recording *whole; // that recording, whose names the run shares
 };
 
 // NULL on failure. Damage is no failure: it is in each profile's health.

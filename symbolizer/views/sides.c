@@ -88,7 +88,8 @@ static bool visit_run(struct compared_run run, enum profile_event event,
         return true;
     }
     struct recording_request request = {.selection = run.dump->recording->selection,
-                                        .run = run.source};
+                                        .run = run.source,
+                                        .whole = run.dump->recording};
     struct recording *recording = recording_open(&request, err);
     struct profile *profile = recording ? assessed_profile(recording, event, err) : NULL;
     run.recording = recording;

@@ -8,8 +8,8 @@ import pytest
 import scaled_dumps
 from dumpwriter import DumpWriter
 from harness import SAMPLER, Dump, run, sampler
-from synthetic import begin, finish
-from tracing import STRACE, openings, system_calls
+from synthetic import begin, finish, program
+from tracing import STRACE, bytes_read, openings, system_calls
 
 FEW, MANY = 60, 600
 
@@ -64,3 +64,19 @@ def test_more_files_and_modules_than_descriptors(command):
         Path("saved").rename(make.__name__)
         limited = sampler(command, *names, preexec_fn=limit)
         assert (limited.stdout, limited.stderr) == (expected.stdout, expected.stderr)
+
+
+def test_a_comparison_does_not_read_all_packed_names_again_for_each_run():
+    name = scaled_dumps.runs("appended", 50)
+    calls = calls_of("diff", name, name)
+    # Each side is read once as a whole, and once run by run.
+    assert 4 <= bytes_read(calls, Path(name).name) / Path(name).stat().st_size < 4.5
+
+
+def test_a_comparison_opens_a_binary_once_for_all_runs_of_a_side():
+    with open("runs", "wb") as runs:
+        for _ in range(5):
+            dump, process, app = begin()
+            process.sample(app.stack("leaf", "main"))
+            runs.write(finish(dump, process).path.read_bytes())
+    assert openings(calls_of("diff", "runs", "runs"), str(program())) == 2
