@@ -127,8 +127,8 @@ static int diff(const struct command *command, const struct diff_options *option
 
     struct error err;
     struct sides sides;
-    int status =
-        sides_open(&sides, paths, selection, &err) ? compare(&sides, options) : command_fail(&err);
+    bool is_open = sides_open(&sides, paths, selection, options->view.by->traits, &err);
+    int status = is_open ? compare(&sides, options) : command_fail(&err);
     sides_close(&sides);
     return status;
 }

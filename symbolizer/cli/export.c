@@ -174,6 +174,11 @@ static void check_devtools_ending(const struct export_options *options, enum pro
                       profile_event_name(event), endings[is_bytes]);
 }
 
+static bool wants_every_event(const struct export_options *options)
+{
+    return options->format->takes_every_event && options->selection.event == PROFILE_DEFAULT;
+}
+
 // The selected event comes first.
 static bool export_recording(struct export_options *options, struct recording *recording,
                              struct error *err)
@@ -185,11 +190,9 @@ static bool export_recording(struct export_options *options, struct recording *r
     health_warn(profiles[0]->health);
     check_devtools_ending(options, profiles[0]->event);
     size_t count = 1;
-    bool wants_all =
-        options->format->takes_every_event && options->selection.event == PROFILE_DEFAULT;
     bool done = true;
     FOR_EACH_PROFILE_EVENT (event)
-        if (done && wants_all && event != profiles[0]->event &&
+        if (done && wants_every_event(options) && event != profiles[0]->event &&
             recording_has_event(recording, event))
             done = (profiles[count++] = assessed_profile(recording, event, err)) != NULL;
 
@@ -221,8 +224,13 @@ static bool has_only_locks_for_class(const struct export_options *options,
 static struct recording *open_recording(const struct export_options *options,
                                         const struct command_line *line, struct error *err)
 {
+    unsigned traits = options->format->traits;
+    FOR_EACH_DIMENSION (dimension)
+        traits |= options->request.by & dimension_bit(dimension) ? dimension->traits : 0;
     struct recording_request request = {line->operands, line->operand_count, &options->selection,
-                                        .needs.samples = options->format->needs_samples};
+                                        .needs = needs_only(traits)};
+    request.needs.samples = options->format->needs_samples;
+    request.needs.only_one_event = !wants_every_event(options);
     return recording_open(&request, err);
 }
 

@@ -21,7 +21,9 @@ struct export_format {
     const char *name; // NULL ends the table
     export_writer *write;
     const char *endings[3]; // of file names that imply it
-    bool needs_samples;     // profiles must be loaded with needs.samples
+    // What it shows beside stacks and the dimensions of --by: see recording/needs.h.
+    unsigned traits;
+    bool needs_samples;
     bool takes_every_event, takes_by, is_binary;
 };
 

@@ -2,12 +2,21 @@
 
 const struct export_format export_formats[] = {
     {"folded", folded_write, {".folded", ".collapsed"}, .takes_by = true},
-    {"html", html_write, {".html", ".htm"}, .needs_samples = true, .takes_every_event = true},
+    {"html",
+     html_write,
+     {".html", ".htm"},
+     EVERY_TRAIT,
+     .needs_samples = true,
+     .takes_every_event = true},
     {"svg", svg_write, {".svg"}, .takes_by = true},
-    {"pprof", pprof_write, {".pprof", ".pb.gz"}, .is_binary = true},
-    {"speedscope", speedscope_write, {".speedscope.json"}, .needs_samples = true},
-    {"cpuprofile", cpuprofile_write, {".cpuprofile", ".heapprofile"}, .needs_samples = true},
-    {"callgrind", callgrind_write, {".callgrind", "callgrind.out"}, .needs_samples = false},
+    {"pprof", pprof_write, {".pprof", ".pb.gz"}, EVERY_TRAIT, .is_binary = true},
+    {"speedscope", speedscope_write, {".speedscope.json"}, EVERY_TRAIT, .needs_samples = true},
+    {"cpuprofile",
+     cpuprofile_write,
+     {".cpuprofile", ".heapprofile"},
+     EVERY_TRAIT,
+     .needs_samples = true},
+    {"callgrind", callgrind_write, {".callgrind", "callgrind.out"}, .traits = 0},
     {0},
 };
 

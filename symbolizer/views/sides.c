@@ -33,14 +33,17 @@ static bool have_taken_turns(const struct dump_runs *old, const struct dump_runs
 }
 
 bool sides_open(struct sides *sides, char *const *paths, const struct selection *selection,
-                struct error *err)
+                unsigned traits, struct error *err)
 {
     *sides = (struct sides){.has_commands = true};
+    struct needs needs = needs_only(traits);
+    // Neither dump alone tells which event they share.
+    needs.only_one_event = selection->event != PROFILE_DEFAULT;
     struct compared_dump *dumps = sides->dumps;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct compared_dump *dump = &dumps[side];
         struct recording_request request = {
-            .paths = &paths[side], .path_count = 1, .selection = selection};
+            .paths = &paths[side], .path_count = 1, .selection = selection, .needs = needs};
         dump->path = paths[side];
         if (!(dump->recording = recording_open(&request, err)))
             return false;
@@ -88,6 +91,7 @@ static bool visit_run(struct compared_run run, enum profile_event event,
         return true;
     }
     struct recording_request request = {.selection = run.dump->recording->selection,
+                                        .needs = run.dump->recording->needs,
                                         .run = run.source,
                                         .whole = run.dump->recording};
     struct recording *recording = recording_open(&request, err);

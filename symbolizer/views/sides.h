@@ -31,10 +31,10 @@ struct sides {
     bool has_commands; // `sampler record` saw every run end
 };
 
-// The event is the selection's, or else the first that both recorded. To be closed even after a
-// failure.
+// The event is the selection's, or else the first that both recorded. Profiles keep only `traits`.
+// To be closed even after a failure.
 bool sides_open(struct sides *sides, char *const *paths, const struct selection *selection,
-                struct error *err);
+                unsigned traits, struct error *err);
 void sides_close(struct sides *sides);
 
 // Builds a profile of each run in turn, which lasts only for the call. Fails for a run without the
