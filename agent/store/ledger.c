@@ -110,12 +110,6 @@ void ledger_settle_thread(struct thread *thread)
     }
 }
 
-#define FOR_EACH_DIFFERENCE(apply)                                                           \
-    apply(active_cpu_ns) apply(paused_cpu_ns) apply(threads_started) apply(unsampled_cpu_ns) \
-        apply(overhead_cpu_ns) apply(lost_samples) apply(lost_cpu_ns) apply(lost_frees)      \
-            apply(overwritten_samples) apply(overwritten_cpu_ns) apply(active_system_ns)     \
-                apply(thread_start_ns) apply(in_step_cpu_ns) apply(handler_ns)
-
 static void read_cgroup(uint64_t now, struct status_record *status)
 {
     if (now < next_cgroup_look)
@@ -144,14 +138,14 @@ struct status_record ledger_take_status(uint64_t now)
     };
     read_cgroup(now, &status);
 #define TAKE(field) status.field = atomic_exchange(&ledger.field, 0);
-    FOR_EACH_DIFFERENCE(TAKE)
+    LEDGER_COUNTS(TAKE)
     return status;
 }
 
 void ledger_return_status(const struct status_record *status)
 {
 #define RETURN(field) ledger.field += status->field;
-    FOR_EACH_DIFFERENCE(RETURN)
+    LEDGER_COUNTS(RETURN)
 }
 
 bool ledger_take_uncovered(frame_t *routine, uint64_t *cpu_ns)

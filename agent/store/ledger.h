@@ -6,15 +6,15 @@
 #include "format/records.h"
 #include "store/thread.h"
 
+#define NOT_COUNTED(name, merge)
+#define LEDGER_COUNTS(apply) STATUS_FIELDS(NOT_COUNTED, apply)
+
 // Any thread adds to these at any time. Each becomes a field of the next status record.
 struct ledger {
     _Atomic uint64_t timer_sources;
-    _Atomic uint64_t active_cpu_ns, paused_cpu_ns;
-    _Atomic uint64_t threads_started;
-    _Atomic uint64_t unsampled_cpu_ns, overhead_cpu_ns;
-    _Atomic uint64_t lost_samples, lost_cpu_ns, lost_frees;
-    _Atomic uint64_t overwritten_samples, overwritten_cpu_ns;
-    _Atomic uint64_t active_system_ns, thread_start_ns, in_step_cpu_ns, handler_ns;
+#define DECLARE(name) _Atomic uint64_t name;
+    LEDGER_COUNTS(DECLARE)
+#undef DECLARE
 };
 
 extern struct ledger ledger;
