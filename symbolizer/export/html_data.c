@@ -138,7 +138,7 @@ static void append_difference(struct buffer *out, uint64_t value, uint64_t befor
 // Like values stand together, because they compress better.
 static void add_sample_columns(struct event_writer *w)
 {
-    const struct profile_sample *samples = w->profile->samples.items;
+    const struct timed_sample *samples = w->profile->samples.items;
     size_t count = w->profile->samples.count;
     struct buffer *out = &w->columns;
     for (size_t i = 0; i < count; i++)

@@ -59,7 +59,7 @@ struct timeline timeline_make(const struct profile *profile, uint64_t unit)
         if (!is_of_thread(profile, next, thread))
             add_with_marks(&builder, thread, (struct timeline_step){0}, UINT64_MAX);
         while (is_of_thread(profile, next, thread)) {
-            const struct profile_sample *sample = &profile->samples.items[next++];
+            const struct timed_sample *sample = &profile->samples.items[next++];
             struct timeline_step step = {
                 .stack = profile->rows.items[sample->row].stack,
                 .start_ns = sample->time_ns > sample->weight ? sample->time_ns - sample->weight : 0,

@@ -186,7 +186,7 @@ static bool has_selected_event(const struct sample_writer *w, const struct sampl
 static bool has_selected_traits(struct sample_writer *w, const struct sample *sample)
 {
     const struct reading *reading = w->reading;
-    struct profile_sample span = {.time_ns = reading->time_ns, .weight = sample->weight};
+    struct timed_sample span = {.time_ns = reading->time_ns, .weight = sample->weight};
     return time_range_clip(recording_range(w->recording, reading->run), sample->event, &span) &&
            filter_accepts_traits(&w->filter, reading->thread,
                                  catalog_name(w->catalog, reading->image, sample->user_tag),

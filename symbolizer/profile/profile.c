@@ -31,12 +31,12 @@ static uint32_t select_stack(struct builder *builder, const struct tally_key *ke
 }
 
 static void count_selected(struct builder *builder, const struct tally_key *key, uint32_t stack,
-                           const struct profile_amount *amount)
+                           const struct amount *amount)
 {
     struct profile *profile = builder->profile;
     const struct profile_location *leaf =
         &profile->locations.items[builder->stacks.nodes.items[stack].frame];
-    profile_amount_add(&profile->total, amount);
+    amount_add(&profile->total, amount);
     profile->modules.items[leaf->module].self_weight += amount->weight;
     profile->truncated_samples += key->flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
     profile->broken_samples += key->flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
@@ -57,8 +57,7 @@ static void add_details(struct builder *builder, uint32_t source, struct profile
 }
 
 // The profile's row, or NO_INDEX.
-static uint32_t add_row(struct builder *builder, uint32_t source,
-                        const struct profile_amount *amount)
+static uint32_t add_row(struct builder *builder, uint32_t source, const struct amount *amount)
 {
     struct profile *profile = builder->profile;
     const struct tally_key *key = tally_key(&builder->recording->tally, source);
@@ -79,18 +78,18 @@ static uint32_t add_row(struct builder *builder, uint32_t source,
         intern(&builder->rows, &row, offsetof(struct profile_row, state) + sizeof row.state);
     if (index == profile->rows.count)
         array_push(&profile->rows, row);
-    profile_amount_add(&profile->rows.items[index].amount, amount);
+    amount_add(&profile->rows.items[index].amount, amount);
     count_selected(builder, key, stack, amount);
     return index;
 }
 
 static int compare_times(const void *a, const void *b)
 {
-    const struct profile_sample *x = a, *y = b;
+    const struct timed_sample *x = a, *y = b;
     return x->time_ns != y->time_ns ? COMPARE(x->time_ns, y->time_ns) : COMPARE(x->row, y->row);
 }
 
-static void sort_by_time(struct profile_sample *samples, size_t count)
+static void sort_by_time(struct timed_sample *samples, size_t count)
 {
     for (size_t i = 1; i < count; i++)
         if (samples[i].time_ns < samples[i - 1].time_ns) {
@@ -111,7 +110,7 @@ static void add_samples(struct profile *profile, const struct sample_list *sampl
         ends[thread] += ends[thread - 1];
     array_extend_to(&profile->samples, ends[profile->threads.count]);
     for (size_t i = 0; i < samples->count; i++) {
-        struct profile_sample sample = samples->items[i];
+        struct timed_sample sample = samples->items[i];
         sample.row = rows[sample.row];
         if (sample.row != NO_INDEX)
             profile->samples.items[ends[profile->rows.items[sample.row].thread]++] = sample;
@@ -149,7 +148,7 @@ static void add_marks(struct builder *builder)
 {
     const struct tally *tally = &builder->recording->tally;
     for (size_t i = 0; i < tally->samples.count; i++) {
-        const struct profile_sample *sample = &tally->samples.items[i];
+        const struct timed_sample *sample = &tally->samples.items[i];
         const struct tally_key *key = tally_key(tally, sample->row);
         uint32_t stack = key->event == EVENT_MARK ? select_stack(builder, key) : 0;
         if (stack == 0)

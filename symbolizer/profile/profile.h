@@ -81,7 +81,7 @@ struct profile_row {
     // Into `names`; 0 for none. profile_event_source() tells what the details are.
     uint32_t tag, vm_tag, details[MAX_DETAILS];
     uint32_t state; // enum sample_state
-    struct profile_amount amount;
+    struct amount amount;
 };
 
 struct profile_mark {
@@ -92,7 +92,7 @@ struct profile_mark {
 
 struct profile {
     enum profile_event event;
-    struct profile_amount total;
+    struct amount total;
     uint64_t truncated_samples, broken_samples;
     uint64_t unnamed_samples;   // whose innermost function has no name
     uint64_t unfiltered_weight; // the total under no selector but --from and --to
@@ -113,7 +113,7 @@ struct profile {
 
     // Only with needs.samples. Samples are sorted by their row's thread, then by time; marks by
     // time.
-    ARRAY(struct profile_sample) samples;
+    ARRAY(struct timed_sample) samples;
     ARRAY(struct profile_mark) marks;
 
     const struct health *health; // added by the next stage: see health/assess.h

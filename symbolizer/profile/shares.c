@@ -9,7 +9,7 @@ static bool belongs_to(const struct tally_key *key, enum sample_event event)
 }
 
 static void add_sample(struct shares *shares, const struct recording *recording,
-                       struct profile_sample sample)
+                       struct timed_sample sample)
 {
     array_extend_to(&shares->amounts, (size_t)sample.row + 1);
     tally_count(&recording->tally, &sample, &shares->amounts.items[sample.row]);
@@ -18,7 +18,7 @@ static void add_sample(struct shares *shares, const struct recording *recording,
 }
 
 static void add_if_in_range(struct shares *shares, const struct recording *recording,
-                            struct profile_sample sample)
+                            struct timed_sample sample)
 {
     const struct tally *tally = &recording->tally;
     const struct run *run = catalog_run_of(&recording->catalog, tally_image(tally, sample.row));
@@ -54,7 +54,7 @@ static void add_stackless(struct shares *shares, struct recording *recording, ui
 {
     if (cpu_ns == 0)
         return;
-    struct profile_sample sample = {
+    struct timed_sample sample = {
         .time_ns = run_time(catalog_run_of(&recording->catalog, image), timestamp),
         .weight = cpu_ns,
         .row = tally_unsampled_row(&recording->tally, image),
@@ -78,7 +78,7 @@ static void scale_rows(struct shares *shares, const struct tally *tally, struct 
     scales_restart(scales);
     for (uint32_t row = 0; row < shares->amounts.count; row++) {
         const struct tally_key *key = tally_key(tally, row);
-        struct profile_amount *amount = &shares->amounts.items[row];
+        struct amount *amount = &shares->amounts.items[row];
         if (key->event == EVENT_UNCOVERED &&
             tally->catalog->routines.items[key->details[0]].has_cpu_samples)
             amount->weight = 0;
@@ -96,12 +96,12 @@ static void reweigh_samples(struct shares *shares)
 {
     struct divider *dividers = mem_alloc(shares->amounts.count, sizeof *dividers);
     for (size_t i = 0; i < shares->samples.count; i++) {
-        struct profile_sample *sample = &shares->samples.items[i];
+        struct timed_sample *sample = &shares->samples.items[i];
         dividers[sample->row].total = shares->amounts.items[sample->row].weight;
         dividers[sample->row].parts += sample->weight;
     }
     for (size_t i = 0; i < shares->samples.count; i++) {
-        struct profile_sample *sample = &shares->samples.items[i];
+        struct timed_sample *sample = &shares->samples.items[i];
         sample->weight = divider_take(&dividers[sample->row], sample->weight);
     }
     free(dividers);

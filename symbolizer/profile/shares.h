@@ -5,7 +5,7 @@
 #include "recording/contents.h"
 
 struct shares {
-    ARRAY(struct profile_amount)
+    ARRAY(struct amount)
     amounts;                    // by the tally's row; all zero for a row outside the event
     struct sample_list samples; // if the recording keeps them; their rows are the tally's
 };

@@ -2,15 +2,15 @@
 
 // Goes back through one thread's time.
 struct filler {
-    const struct profile_sample *sleeps; // in order
-    size_t sleep_count;                  // of those not yet passed
+    const struct timed_sample *sleeps; // in order
+    size_t sleep_count;                // of those not yet passed
     uint64_t cursor;
     struct sample_list *pieces;
 };
 
 static int compare_places(const void *a, const void *b, void *tally)
 {
-    const struct profile_sample *x = a, *y = b;
+    const struct timed_sample *x = a, *y = b;
     const struct tally_key *x_key = tally_key(tally, x->row), *y_key = tally_key(tally, y->row);
     if (x_key->thread != y_key->thread)
         return COMPARE(x_key->thread, y_key->thread);
@@ -27,7 +27,7 @@ static int compare_places(const void *a, const void *b, void *tally)
 static uint64_t find_room(struct filler *filler)
 {
     for (; filler->sleep_count; filler->sleep_count--) {
-        const struct profile_sample *sleep = &filler->sleeps[filler->sleep_count - 1];
+        const struct timed_sample *sleep = &filler->sleeps[filler->sleep_count - 1];
         uint64_t start = excess(sleep->time_ns, sleep->weight);
         if (sleep->time_ns < filler->cursor)
             return filler->cursor - sleep->time_ns;
@@ -36,7 +36,7 @@ static uint64_t find_room(struct filler *filler)
     return UINT64_MAX;
 }
 
-static void lay_back(struct filler *filler, struct profile_sample sample)
+static void lay_back(struct filler *filler, struct timed_sample sample)
 {
     if (filler->cursor == UINT64_MAX || (!sample.is_loose && sample.time_ns < filler->cursor))
         filler->cursor = sample.time_ns;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct profile_amount {
+struct amount {
     uint64_t weight;  // nanoseconds or bytes
     uint64_t samples; // 0 for [unsampled] time
     double objects;   // alloc and live: the estimated number of allocations
@@ -14,7 +14,7 @@ struct profile_amount {
 };
 
 // The weights of a row's samples add up to the row's. [unsampled] time has entries too.
-struct profile_sample {
+struct timed_sample {
     uint64_t time_ns; // the time that it stands for ends here
     uint64_t weight;
     uint64_t allocation_size;
@@ -25,11 +25,11 @@ struct profile_sample {
 
 // For the macros of base/array.h.
 struct sample_list {
-    struct profile_sample *items;
+    struct timed_sample *items;
     size_t count, capacity;
 };
 
-static inline void profile_amount_add(struct profile_amount *sum, const struct profile_amount *part)
+static inline void amount_add(struct amount *sum, const struct amount *part)
 {
     sum->weight += part->weight;
     sum->samples += part->samples;

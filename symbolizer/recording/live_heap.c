@@ -1,7 +1,7 @@
 #include "recording/live_heap.h"
 
 void live_heap_allocate(struct live_heap *heap, uint32_t image, uint64_t id,
-                        struct profile_sample sample)
+                        struct timed_sample sample)
 {
     const uint64_t *place = map_find(&heap->places, id, image);
     if (!place) {

@@ -8,7 +8,7 @@
 #include "recording/amount.h"
 
 struct live_allocation {
-    struct profile_sample sample;
+    struct timed_sample sample;
     uint64_t id;
     uint32_t image;
 };
@@ -19,7 +19,7 @@ struct live_heap {
 };
 
 void live_heap_allocate(struct live_heap *heap, uint32_t image, uint64_t id,
-                        struct profile_sample sample);
+                        struct timed_sample sample);
 void live_heap_release(struct live_heap *heap, uint32_t image, uint64_t id);
 bool live_heap_holds(const struct live_heap *heap, uint32_t image, uint64_t id);
 void live_heap_free(struct live_heap *heap);

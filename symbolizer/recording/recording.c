@@ -40,7 +40,7 @@ static void move_window(struct recording *recording, bool up_to_now)
     uint64_t oldest = excess(latest_date(recording, false), recording->window_ns);
     size_t kept = 0;
     for (size_t i = 0; i < tally->samples.count; i++) {
-        struct profile_sample sample = tally->samples.items[i];
+        struct timed_sample sample = tally->samples.items[i];
         const struct run *run = catalog_run_of(&recording->catalog, tally_image(tally, sample.row));
         if (run->start_realtime_ns + sample.time_ns >= oldest)
             tally->samples.items[kept++] = sample;

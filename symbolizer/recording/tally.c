@@ -65,8 +65,8 @@ void tally_free(struct tally *tally)
 
 // A coalesced wait is uncertain only at its ends, and an allocation that was sure to be sampled not
 // at all.
-void tally_count(const struct tally *tally, const struct profile_sample *sample,
-                 struct profile_amount *amount)
+void tally_count(const struct tally *tally, const struct timed_sample *sample,
+                 struct amount *amount)
 {
     unsigned event = tally_key(tally, sample->row)->event;
     double weight = (double)sample->weight, spread = weight;
@@ -90,11 +90,11 @@ static uint32_t row_of(struct tally *tally, const struct tally_key *key)
 {
     uint32_t row = intern(&tally->keys, key, sizeof *key);
     if (row == tally->amounts.count)
-        array_push(&tally->amounts, (struct profile_amount){0});
+        array_push(&tally->amounts, (struct amount){0});
     return row;
 }
 
-static void add_to_row(struct tally *tally, const struct profile_sample *sample)
+static void add_to_row(struct tally *tally, const struct timed_sample *sample)
 {
     tally_count(tally, sample, &tally->amounts.items[sample->row]);
     if (tally->needs.samples)
@@ -167,7 +167,7 @@ static uint32_t row_of_reading(struct tally *tally, struct reader *reader,
     return row;
 }
 
-static void add_wall_to_row(struct tally *tally, const struct profile_sample *sample)
+static void add_wall_to_row(struct tally *tally, const struct timed_sample *sample)
 {
     if (tally->keeps_wall_samples)
         array_push(&tally->samples, *sample);
@@ -191,7 +191,7 @@ void tally_settle(struct tally *tally)
 }
 
 static void add_wall_sample(struct tally *tally, const struct reading *reading,
-                            struct profile_sample entry)
+                            struct timed_sample entry)
 {
     const struct sample *sample = reading->sample;
     if (!(sample->flags & SAMPLE_GATHERED) || sample->frames_count == 0) {
@@ -228,9 +228,9 @@ void tally_add(struct tally *tally, struct reader *reader, const struct reading 
     bool is_in_heap = tally->wants_heap && sample->allocation_id && !tally->wants_replay;
     if (sample->event == EVENT_FREE && is_in_heap && reading->time_ns <= range.to_ns)
         live_heap_release(&tally->heap, reading->image, sample->allocation_id);
-    struct profile_sample entry = {.time_ns = reading->time_ns,
-                                   .weight = reading->weighing.weight,
-                                   .allocation_size = sample->allocation_size};
+    struct timed_sample entry = {.time_ns = reading->time_ns,
+                                 .weight = reading->weighing.weight,
+                                 .allocation_size = sample->allocation_size};
     if (!is_wanted(tally, reading) ||
         (sample->event != EVENT_WALL && !time_range_clip(range, sample->event, &entry)))
         return;

@@ -30,11 +30,11 @@ struct tally {
     // It has stopped, because most of its rows told apart threads that a replay can sum.
     bool wants_replay;
 
-    struct stack_tree stacks;             // of sites
-    struct interner keys;                 // struct tally_key, by row
-    struct interner evidence;             // struct evidence
-    ARRAY(struct profile_amount) amounts; // by row
-    struct sample_list samples;           // their rows are the tally's
+    struct stack_tree stacks;     // of sites
+    struct interner keys;         // struct tally_key, by row
+    struct interner evidence;     // struct evidence
+    ARRAY(struct amount) amounts; // by row
+    struct sample_list samples;   // their rows are the tally's
     struct live_heap heap;
 
     // The rest is private.
@@ -57,8 +57,8 @@ void tally_settle(struct tally *tally);
 // The row for an image's CPU time that has no stack.
 uint32_t tally_unsampled_row(struct tally *tally, uint32_t image);
 // Adds a sample of a row to the row's amount.
-void tally_count(const struct tally *tally, const struct profile_sample *sample,
-                 struct profile_amount *amount);
+void tally_count(const struct tally *tally, const struct timed_sample *sample,
+                 struct amount *amount);
 // A row's stack, as profiles show it.
 void tally_show_stack(const struct tally *tally, const struct tally_key *key,
                       struct shown_stack *stack);

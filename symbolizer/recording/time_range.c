@@ -11,7 +11,7 @@ struct time_range time_range_of(const struct selection *selection, const struct 
                                selection->to.is_set ? bound_in(&selection->to, run) : UINT64_MAX};
 }
 
-bool time_range_clip(struct time_range range, unsigned event, struct profile_sample *sample)
+bool time_range_clip(struct time_range range, unsigned event, struct timed_sample *sample)
 {
     if (range.from_ns && sample->time_ns <= range.from_ns)
         return false;

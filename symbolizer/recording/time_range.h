@@ -13,6 +13,6 @@ struct time_range {
 
 struct time_range time_range_of(const struct selection *selection, const struct run *run);
 // False if the sample lies outside the range. Spans are cut to their part inside it.
-bool time_range_clip(struct time_range range, unsigned event, struct profile_sample *sample);
+bool time_range_clip(struct time_range range, unsigned event, struct timed_sample *sample);
 
 #endif

@@ -6,7 +6,7 @@ enum {
     BATCH_TICKS = 32
 };
 
-bool wall_batch_add(struct wall_batch *batch, struct profile_sample sample, uint64_t nominal_ns)
+bool wall_batch_add(struct wall_batch *batch, struct timed_sample sample, uint64_t nominal_ns)
 {
     array_push(&batch->entries, ((struct wall_entry){sample, nominal_ns}));
     batch->ticks += nominal_ns != 0;

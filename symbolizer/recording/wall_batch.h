@@ -9,7 +9,7 @@
 
 struct wall_batch {
     ARRAY(struct wall_entry {
-        struct profile_sample sample;
+        struct timed_sample sample;
         uint64_t nominal_ns; // 0 for one that keeps its weight
     })
     entries;
@@ -17,7 +17,7 @@ struct wall_batch {
 };
 
 // Returns whether the batch is full.
-bool wall_batch_add(struct wall_batch *batch, struct profile_sample sample, uint64_t nominal_ns);
+bool wall_batch_add(struct wall_batch *batch, struct timed_sample sample, uint64_t nominal_ns);
 // Gives the entries their final weights. The caller then takes them, and zeroes both counts.
 void wall_batch_close(struct wall_batch *batch);
 

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-uint64_t sampling_noise(const struct profile_amount *before, const struct profile_amount *after,
-                        uint64_t period)
+uint64_t sampling_noise(const struct amount *before, const struct amount *after, uint64_t period)
 {
     return noise_of_difference(before->variance + after->variance, period);
 }
@@ -69,9 +68,9 @@ static struct compared *row_for_function(struct comparison *comparison,
 }
 
 static void add_amount(struct change *change, double *by_run, const struct compared_run *run,
-                       const struct profile_amount *amount)
+                       const struct amount *amount)
 {
-    profile_amount_add(run->side == SIDE_NEW ? &change->after : &change->before, amount);
+    amount_add(run->side == SIDE_NEW ? &change->after : &change->before, amount);
     by_run[run->index] += (double)amount->weight;
 }
 
@@ -132,7 +131,7 @@ static uint64_t elapsed_time(const struct sides *sides, const struct compared_ru
 
 void comparison_add_run(struct comparison *comparison, const struct compared_run *run)
 {
-    struct profile_amount elapsed = {.weight = elapsed_time(comparison->sides, run)};
+    struct amount elapsed = {.weight = elapsed_time(comparison->sides, run)};
     add_amount(&comparison->elapsed.change, comparison->elapsed.by_run, run, &elapsed);
     add_amount(&comparison->total.change, comparison->total.by_run, run, &run->profile->total);
     if (run->profile->period > comparison->period)

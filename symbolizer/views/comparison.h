@@ -8,7 +8,7 @@
 
 // Of several runs, the weights are those of a typical one: see base/spread.h.
 struct change {
-    struct profile_amount before, after;
+    struct amount before, after;
     // How far chance alone may set the two apart. Single runs show only the chance in sampling.
     uint64_t noise;
 };
@@ -51,8 +51,7 @@ void comparison_finish(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
 // Three standard deviations of the difference. `period` is the weight of one sample.
-uint64_t sampling_noise(const struct profile_amount *before, const struct profile_amount *after,
-                        uint64_t period);
+uint64_t sampling_noise(const struct amount *before, const struct amount *after, uint64_t period);
 // With its weights and noise rounded.
 struct change change_of_spread(const struct spread *spread);
 

@@ -53,11 +53,11 @@ static void charge(struct ranked *group, const struct profile *profile, size_t r
 {
     const struct profile_row *charged = &profile->rows.items[row];
     if (is_self)
-        profile_amount_add(&group->self, &charged->amount);
+        amount_add(&group->self, &charged->amount);
     if (group->last_row == row + 1)
         return;
     group->last_row = row + 1;
-    profile_amount_add(&group->total, &charged->amount);
+    amount_add(&group->total, &charged->amount);
     if (charged->state == STATE_BLOCKED)
         group->blocked_weight += charged->amount.weight;
 }

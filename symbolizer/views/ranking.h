@@ -9,12 +9,12 @@ struct ranked {
     uint32_t id;      // as the dimension numbers its values
     // The line itself, or a function's hottest.
     struct source_line source;
-    struct profile_amount self;
-    struct profile_amount total; // a stack counts once, however often it holds the group
-    uint64_t blocked_weight;     // the part of the total in which the thread was blocked
-    bool is_inlined;             // wherever it was seen
-    size_t depth;                // in the first stack that had it
-    size_t last_row;             // private
+    struct amount self;
+    struct amount total;     // a stack counts once, however often it holds the group
+    uint64_t blocked_weight; // the part of the total in which the thread was blocked
+    bool is_inlined;         // wherever it was seen
+    size_t depth;            // in the first stack that had it
+    size_t last_row;         // private
 };
 
 // Holds only what some row has. Borrows the profile's strings; release it with array_free().

@@ -107,7 +107,7 @@ void view_print_heading(const struct profile *profile, const struct recording *r
     print_health(profile, canvas);
     canvas_blank_line(canvas);
 
-    const struct profile_amount *total = &profile->total;
+    const struct amount *total = &profile->total;
     struct buffer text = {0};
     buffer_printf(&text, "%s%s%s of %s", profile->program, *profile->program ? ": " : "",
                   format_weight(profile->event, total->weight).text,

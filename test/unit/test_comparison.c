@@ -15,13 +15,12 @@ static double next_random(void)
 }
 
 // What a run shows for a function that truly has this share.
-static struct profile_amount sample_function(double share)
+static struct amount sample_function(double share)
 {
-    struct profile_amount amount = {0};
+    struct amount amount = {0};
     for (int i = 0; i < RUN_SAMPLES; i++)
         if (next_random() < share)
-            profile_amount_add(&amount,
-                               &(struct profile_amount){PERIOD, 1, 0, (double)PERIOD * PERIOD});
+            amount_add(&amount, &(struct amount){PERIOD, 1, 0, (double)PERIOD * PERIOD});
     return amount;
 }
 
@@ -52,6 +51,6 @@ TEST(a_halved_function_is_nearly_always_found)
 
 TEST(time_without_samples_is_not_taken_for_exact)
 {
-    struct profile_amount before = {.weight = 1000}, after = {.weight = 2000};
+    struct amount before = {.weight = 1000}, after = {.weight = 2000};
     ck_assert_uint_eq(sampling_noise(&before, &after, PERIOD), 3 * PERIOD);
 }

@@ -144,9 +144,9 @@ TEST(restarted_scales_give_the_same_shares_again)
 TEST(a_wall_batch_shares_its_running_time_by_count_and_leaves_waits_alone)
 {
     struct wall_batch batch = {0};
-    wall_batch_add(&batch, (struct profile_sample){.weight = 1000}, TICK_NS);
-    wall_batch_add(&batch, (struct profile_sample){.weight = 777}, 0);
-    wall_batch_add(&batch, (struct profile_sample){.weight = 8000}, 2 * TICK_NS);
+    wall_batch_add(&batch, (struct timed_sample){.weight = 1000}, TICK_NS);
+    wall_batch_add(&batch, (struct timed_sample){.weight = 777}, 0);
+    wall_batch_add(&batch, (struct timed_sample){.weight = 8000}, 2 * TICK_NS);
     wall_batch_close(&batch);
     ck_assert_uint_eq(batch.entries.items[0].sample.weight, 3000);
     ck_assert_uint_eq(batch.entries.items[1].sample.weight, 777);
@@ -157,7 +157,7 @@ TEST(a_wall_batch_shares_its_running_time_by_count_and_leaves_waits_alone)
 TEST_LOOP(two_ranges_share_a_sample_of_any_event_without_loss, EVENT_COUNT)
 {
     for (uint64_t cut = 1; cut < 40; cut++) {
-        struct profile_sample early = {.time_ns = 30, .weight = 20}, late = early;
+        struct timed_sample early = {.time_ns = 30, .weight = 20}, late = early;
         bool in_early = time_range_clip((struct time_range){0, cut}, (unsigned)_i, &early);
         bool in_late = time_range_clip((struct time_range){cut, UINT64_MAX}, (unsigned)_i, &late);
         ck_assert_uint_eq(in_early * early.weight + in_late * late.weight, 20);
