@@ -63,3 +63,15 @@ void print_error(const struct error *err)
 {
     print_message("%s", err->message);
 }
+
+void print_announcement(const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    if (!progress_show_on_screen(buffer_text(&text)))
+        print_message("%s", buffer_text(&text));
+    buffer_free(&text);
+}

@@ -20,5 +20,7 @@ bool error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 void print_message(const char *format, ...) PRINTF_LIKE(1);
 void print_warning(const char *format, ...) PRINTF_LIKE(1);
 void print_error(const struct error *err);
+// As print_message(), but it does not disturb a command that draws the terminal itself.
+void print_announcement(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

@@ -49,22 +49,14 @@ void progress_clear(void)
     is_shown = false;
 }
 
-void progress_announce(const char *format, ...)
+bool progress_show_on_screen(const char *text)
 {
-    struct buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    progress_clear();
-    if (is_screen_taken && isatty(STDERR_FILENO)) {
-        fputs(TO_LAST_LINE, stderr);
-        draw(buffer_text(&text), 0, 0);
-        is_shown = false;
-    } else {
-        print_message("%s", buffer_text(&text));
-    }
-    buffer_free(&text);
+    if (!is_screen_taken || !isatty(STDERR_FILENO))
+        return false;
+    fputs(TO_LAST_LINE, stderr);
+    draw(text, 0, 0);
+    is_shown = false;
+    return true;
 }
 
 void progress_disable(void)

@@ -3,8 +3,6 @@
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
 
-#include "base/error.h"
-
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,10 +10,9 @@
 void progress_update(const char *activity, uint64_t done, uint64_t total);
 // Erases the line; call it before printing anything else.
 void progress_clear(void);
-// Prints a message that stays, on a terminal or not, and erases the line first.
-void progress_announce(const char *format, ...) PRINTF_LIKE(1);
-// For commands that draw the terminal themselves. Announcements then show on its last line, until
-// the command draws over them.
+// For commands that draw the terminal themselves.
 void progress_disable(void);
+// Puts the text on the last line of such a command, until it draws over it. False if there is none.
+bool progress_show_on_screen(const char *text);
 
 #endif

@@ -121,9 +121,9 @@ static void announce(const char *action, const char *urls)
 {
     const struct debuginfod_request *request = transfer.request;
     char *hosts = hosts_of(urls);
-    progress_announce("%s %s%s from %s", action,
-                      request->kind == DEBUGINFOD_DEBUG_INFO ? "the debug info of " : "",
-                      request->module, hosts);
+    print_announcement("%s %s%s from %s", action,
+                       request->kind == DEBUGINFOD_DEBUG_INFO ? "the debug info of " : "",
+                       request->module, hosts);
     free(hosts);
 }
 
@@ -198,17 +198,17 @@ static void give_up_on(const char *server, int result)
 {
     char *host = hosts_of(server);
     if (result == ETIME)
-        progress_announce("warning: the debuginfod server %s is silent or too slow, so it is not "
-                          "asked again; DEBUGINFOD_TIMEOUT=SECONDS waits longer",
-                          host);
+        print_announcement("warning: the debuginfod server %s is silent or too slow, so it is not "
+                           "asked again; DEBUGINFOD_TIMEOUT=SECONDS waits longer",
+                           host);
     else if (is_fault_of_cache(result))
-        progress_announce("warning: cannot download from %s into the cache (%s); "
-                          "DEBUGINFOD_CACHE_PATH names another directory for it",
-                          host, strerror(result));
+        print_announcement("warning: cannot download from %s into the cache (%s); "
+                           "DEBUGINFOD_CACHE_PATH names another directory for it",
+                           host, strerror(result));
     else
-        progress_announce("warning: cannot download from the debuginfod server %s (%s), so it is "
-                          "not asked again",
-                          host, strerror(result));
+        print_announcement("warning: cannot download from the debuginfod server %s (%s), so it is "
+                           "not asked again",
+                           host, strerror(result));
     free(host);
 }
 
@@ -255,8 +255,8 @@ static void list_servers(void)
     for (const char *word; (word = strtok_r(rest, " \t\r\n", &rest));)
         buffer_printf(&servers, "%s%s", servers.size ? " " : "", word);
     if (servers.size && !load_api()) {
-        progress_announce("warning: " URLS " is set, but nothing can be downloaded without "
-                          "a working " LIBRARY "; install libdebuginfod1");
+        print_announcement("warning: " URLS " is set, but nothing can be downloaded without "
+                           "a working " LIBRARY "; install libdebuginfod1");
         buffer_truncate(&servers, 0);
     }
     usable_servers = mem_strdup(buffer_text(&servers));
@@ -273,9 +273,9 @@ static char *download(const struct debuginfod_request *request)
     char *path = NULL;
     int result = ask(request, usable_servers, patience_ns(), &path);
     if (result == EFBIG)
-        progress_announce("warning: a file of %s is larger than DEBUGINFOD_MAXSIZE or the server "
-                          "allows, so it is not downloaded",
-                          request->module);
+        print_announcement("warning: a file of %s is larger than DEBUGINFOD_MAXSIZE or the server "
+                           "allows, so it is not downloaded",
+                           request->module);
     return is_answer(result) ? path : drop_failing_servers(request, result);
 }
 
