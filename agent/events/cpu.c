@@ -68,8 +68,7 @@ static uint64_t weigh_tick_beside_perf(struct tick *tick, uint64_t cpu_ns)
     if (arch_context_left_system_call(tick->context) || (tick->fell_in_kernel && !is_delivery))
         return ledger_account_until(thread, due_ns);
     if (due_ns > accounted + OVERDUE_TICKS * process.tick_ns + timers->perf_period_ns) {
-        uint64_t overdue = ledger_account_until(thread, due_ns);
-        ledger.unsampled_cpu_ns += process_records(EVENT_CPU) ? overdue : 0;
+        ledger_add_unsampled(ledger_account_until(thread, due_ns));
         perf_timer_start(thread);
     }
     return 0;
@@ -77,13 +76,13 @@ static uint64_t weigh_tick_beside_perf(struct tick *tick, uint64_t cpu_ns)
 
 // By the kernel's own books: what its ticks charged, and not to user mode. If there were several
 // since the last signal, only the registers can tell of the last.
-static bool fell_in_kernel(const struct tick *tick)
+static bool fell_in_kernel(const struct tick *tick, uint64_t charged_ns)
 {
     struct thread_timers *timers = &tick->thread->timers;
     uint64_t user_ns = clock_read(thread_user_clock(0)), in_user = user_ns - timers->last_user_ns;
     timers->last_user_ns = user_ns;
-    return in_user == 0 || (posix_timer_charged(tick->info) > in_user + process.tick_ns / 8 &&
-                            arch_context_left_fault(tick->context));
+    return in_user == 0 ||
+           (charged_ns > in_user + process.tick_ns / 8 && arch_context_left_fault(tick->context));
 }
 
 // The CPU time since the last sample. It only gives the reader the scale: see docs/format.md.
@@ -93,12 +92,13 @@ static uint64_t weigh_tick(struct tick *tick)
     struct thread_timers *timers = &thread->timers;
     bool has_perf =
         atomic_load_explicit(&timers->perf_page, memory_order_relaxed) && !timers->is_audited;
-    uint64_t due = posix_timer_count_due(thread, tick->info);
-    timers->step.charged_ns += posix_timer_charged(tick->info);
+    struct expiry expiry = posix_timer_read_signal(thread, tick->info);
+    uint64_t due = expiry.samples_due;
+    timers->step.charged_ns += expiry.charged_ns;
     if (!due)
         return 0;
     uint64_t cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    tick->fell_in_kernel = fell_in_kernel(tick);
+    tick->fell_in_kernel = fell_in_kernel(tick, expiry.charged_ns);
     // A signal waits for the end of a long call, and the ticks in that call are its own.
     if (tick->fell_in_kernel || arch_context_left_system_call(tick->context))
         tick->further_periods = due - 1;
@@ -113,7 +113,7 @@ static uint64_t weigh_tick(struct tick *tick)
 
     // The time went into whatever ran while the signal was blocked, and not into unblocking it.
     if (due > 2 && arch_context_unblocked_signals(tick->context)) {
-        ledger.unsampled_cpu_ns += process_records(EVENT_CPU) ? weight : 0;
+        ledger_add_unsampled(weight);
         return 0;
     }
     return weight;

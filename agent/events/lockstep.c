@@ -59,17 +59,24 @@ static void dismiss_perf(struct thread *thread)
     thread->timers.step.owed_ns = 0;
 }
 
+// Since the last call.
+static struct switches take_switches(struct thread_step *step)
+{
+    struct switches before = step->switches, all = sys_switches();
+    if (all.sleeps < 0)
+        return (struct switches){0};
+    step->switches = all;
+    return (struct switches){all.sleeps - before.sleeps, all.preemptions - before.preemptions};
+}
+
 // Waiting for a CPU is no sleep: it does not tie the work to the clock.
 static uint64_t count_sleeps(struct thread *thread, uint64_t now, uint64_t ran_ns)
 {
     struct thread_step *step = &thread->timers.step;
     uint64_t elapsed = now - step->last_tick_time;
-    struct rusage usage = {0};
     step->last_tick_time = now;
-    if (elapsed < ran_ns + SHORTEST_SLEEP_NS || sys(getrusage, RUSAGE_THREAD, &usage) < 0)
-        return 0;
-    uint64_t sleeps = (uint64_t)usage.ru_nvcsw - step->switches;
-    step->switches += sleeps;
+    uint64_t sleeps =
+        elapsed < ran_ns + SHORTEST_SLEEP_NS ? 0 : (uint64_t)take_switches(step).sleeps;
     // Servers read the clock often too, but they sleep.
     step->clock_readings = sleeps ? 0 : step->clock_readings;
     return sleeps;
@@ -78,9 +85,8 @@ static uint64_t count_sleeps(struct thread *thread, uint64_t now, uint64_t ran_n
 // The agent's own sleeps, as in a flush, have a rhythm too.
 void lockstep_end_signal(struct thread *thread, uint64_t began)
 {
-    struct rusage usage = {0};
-    if (clock_now() - began > LONGEST_SAMPLE_NS && sys(getrusage, RUSAGE_THREAD, &usage) == 0)
-        thread->timers.step.switches = (uint64_t)usage.ru_nvcsw;
+    if (clock_now() - began > LONGEST_SAMPLE_NS)
+        take_switches(&thread->timers.step);
 }
 
 // A thread that works for many ticks at a time may only be stopped and continued on a schedule.
@@ -174,20 +180,18 @@ void lockstep_audit(struct thread *thread, const struct sample *sample)
 static void rescue(struct thread *thread, bool is_in_step)
 {
     uint64_t cpu_ns = clock_read(thread_cpu_clock(thread->tid));
-    uint64_t unseen_ns = excess_u64(cpu_ns, thread->timers.accounted_ns);
-    // Ticks did find a thread that is in a long call, or blocks their signal.
-    uint64_t on_its_way =
-        excess_u64(clock_read(thread_tick_clock(thread->tid)), thread->timers.step.charged_ns);
-    unseen_ns = excess_u64(unseen_ns, on_its_way);
     // One that has hardly run is not worth an event.
     if (cpu_ns < process.tick_ns)
         return;
+    // Ticks did find a thread that is in a long call, or blocks their signal.
+    uint64_t on_its_way =
+        excess_u64(clock_read(thread_tick_clock(thread->tid)), thread->timers.step.charged_ns);
+    uint64_t unseen_ns = excess_u64(cpu_ns, thread->timers.accounted_ns + on_its_way);
     is_in_step |= unseen_ns >= unlikely_gap() && !is_sampled_by_perf(thread);
     if (!is_in_step || !call_perf(thread, cpu_ns))
         return;
     uint64_t owed_ns = min_u64(unseen_ns, MOST_OWED_TICKS * process.tick_ns);
-    uint64_t written_off = ledger_account_until(thread, excess_u64(cpu_ns, owed_ns + on_its_way));
-    ledger.unsampled_cpu_ns += process_records(EVENT_CPU) ? written_off : 0;
+    ledger_add_unsampled(ledger_account_until(thread, excess_u64(cpu_ns, owed_ns + on_its_way)));
     thread->timers.step.owed_ns = owed_ns;
 }
 

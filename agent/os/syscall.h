@@ -65,6 +65,18 @@ static inline struct rlimit sys_limit(int resource)
     return limit;
 }
 
+// How often the calling thread has left its CPU. Negative if a seccomp filter keeps that from us.
+struct switches {
+    long sleeps, preemptions;
+};
+
+static inline struct switches sys_switches(void)
+{
+    struct rusage usage = {.ru_nvcsw = -1, .ru_nivcsw = -1};
+    sys(getrusage, RUSAGE_THREAD, &usage);
+    return (struct switches){usage.ru_nvcsw, usage.ru_nivcsw};
+}
+
 struct file_identity {
     dev_t device;
     ino_t inode;

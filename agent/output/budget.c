@@ -42,22 +42,15 @@ void budget_exempt_thread(void)
     is_exempt = true;
 }
 
-// Negative if the host's seccomp filter keeps it from us.
-static long count_sleeps(void)
-{
-    struct rusage usage = {.ru_nvcsw = -1};
-    sys(getrusage, RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
 void budget_watch_thread(void)
 {
-    current.sleeps_before = count_sleeps();
+    current.sleeps_before = sys_switches().sleeps;
 }
 
 void budget_leave_thread(void)
 {
-    current.has_slept |= current.sleeps_before < 0 || count_sleeps() != current.sleeps_before;
+    current.has_slept |=
+        current.sleeps_before < 0 || sys_switches().sleeps != current.sleeps_before;
 }
 
 void budget_begin(enum access access)

@@ -39,6 +39,12 @@ void ledger_add_overwritten(struct sample_counts overwritten)
     ledger.overwritten_cpu_ns += overwritten.cpu_ns;
 }
 
+void ledger_add_unsampled(uint64_t cpu_ns)
+{
+    if (process_records(EVENT_CPU))
+        ledger.unsampled_cpu_ns += cpu_ns;
+}
+
 uint64_t ledger_account_until(struct thread *thread, uint64_t cpu_ns)
 {
     uint64_t before = atomic_load(&thread->timers.accounted_ns);
@@ -55,6 +61,11 @@ static struct rusage usage_of(int who)
     return usage;
 }
 
+static uint64_t cpu_time_of(const struct rusage *usage)
+{
+    return timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
+}
+
 void ledger_open(bool is_forked, struct process_record *ret)
 {
     struct rusage children = is_forked ? (struct rusage){0} : usage_of(RUSAGE_CHILDREN);
@@ -65,7 +76,7 @@ void ledger_open(bool is_forked, struct process_record *ret)
     booked_system_ns = is_forked ? 0 : timeval_ns(usage_of(RUSAGE_SELF).ru_stime);
     ret->cpu_clock_ns = booked_cpu_clock_ns;
     ret->system_clock_ns = booked_system_ns;
-    ret->children_clock_ns = timeval_ns(children.ru_utime) + timeval_ns(children.ru_stime);
+    ret->children_clock_ns = cpu_time_of(&children);
 }
 
 void ledger_book_process_time(void)
@@ -131,7 +142,7 @@ struct status_record ledger_take_status(uint64_t now)
         .paused = process_is_paused(),
         .timer_sources = ledger.timer_sources,
         .system_clock_ns = booked_system_ns,
-        .children_clock_ns = timeval_ns(children.ru_utime) + timeval_ns(children.ru_stime),
+        .children_clock_ns = cpu_time_of(&children),
         .children_system_ns = timeval_ns(children.ru_stime),
         .parent_pid = (uint64_t)sys(getppid),
         .peak_resident_kib = peak_resident_kib,

@@ -21,6 +21,8 @@ extern struct ledger ledger;
 
 void ledger_add_lost(struct sample_counts lost);
 void ledger_add_overwritten(struct sample_counts overwritten);
+// For CPU time that no sample will stand for. A run without the cpu event keeps no such account.
+void ledger_add_unsampled(uint64_t cpu_ns);
 // For CPU time that a thread used before it had its timer.
 void ledger_book_thread_start(uint64_t cpu_ns);
 // Moves the thread's account up to `cpu_ns` on its clock, and returns how far that was.

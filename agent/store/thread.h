@@ -27,7 +27,8 @@ struct scope {
 
 // For lockstep.h.
 struct thread_step {
-    uint64_t last_tick_time, switches;
+    uint64_t last_tick_time;
+    struct switches switches;
     _Atomic uint64_t perf_until_ns; // on its CPU clock. Any thread may set this and the next
     _Atomic uint64_t owed_ns;       // passed without a tick, for perf's first samples to take
     _Atomic uint64_t charged_ns;    // by the ticks whose signals it has had

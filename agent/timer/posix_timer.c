@@ -80,16 +80,17 @@ bool posix_timer_sent(const siginfo_t *info)
     return info->si_code == SI_TIMER && info->si_value.sival_ptr == &cookie;
 }
 
-uint64_t posix_timer_charged(const siginfo_t *info)
+struct expiry posix_timer_read_signal(struct thread *thread, const siginfo_t *info)
 {
-    return (1 + (uint64_t)info->si_overrun) * sampling_interval();
-}
-
-uint64_t posix_timer_count_due(struct thread *thread, const siginfo_t *info)
-{
-    if (process.period_ns <= process.tick_ns)
-        return max_u64((posix_timer_charged(info) + process.tick_ns / 2) / process.tick_ns, 1);
-    uint64_t credit = thread->timers.signal_credit + 1 + (uint64_t)info->si_overrun;
+    uint64_t intervals = 1 + (uint64_t)info->si_overrun;
+    struct expiry expiry = {.charged_ns = intervals * sampling_interval()};
+    if (process.period_ns <= process.tick_ns) {
+        expiry.samples_due =
+            max_u64((expiry.charged_ns + process.tick_ns / 2) / process.tick_ns, 1);
+        return expiry;
+    }
+    uint64_t credit = thread->timers.signal_credit + intervals;
     thread->timers.signal_credit = (unsigned)(credit % signals_per_sample());
-    return credit / signals_per_sample();
+    expiry.samples_due = credit / signals_per_sample();
+    return expiry;
 }

@@ -13,10 +13,14 @@ void posix_timer_start(struct thread *thread);
 void posix_timer_arm(struct thread *thread);
 void posix_timer_stop(struct thread *thread);
 bool posix_timer_sent(const siginfo_t *info);
-// The time that ticks have charged to the thread since the signal before.
-uint64_t posix_timer_charged(const siginfo_t *info);
-// How many samples are due: none for most signals at a low rate, and several if the signal had to
-// wait. Call once for each signal.
-uint64_t posix_timer_count_due(struct thread *thread, const siginfo_t *info);
+
+struct expiry {
+    uint64_t charged_ns; // to the thread, by the ticks since the signal before
+    // None for most signals at a low rate, and several if the signal had to wait.
+    uint64_t samples_due;
+};
+
+// Call once for each signal.
+struct expiry posix_timer_read_signal(struct thread *thread, const siginfo_t *info);
 
 #endif
