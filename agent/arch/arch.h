@@ -6,7 +6,7 @@
 //   CPU's step uses, such as a link register. Those others are 0 when they are not known.
 // - ARCH_KEPT_REGISTERS(X), which is X(member, DWARF number) for each that is a real register.
 // - ARCH_CALLER_REGISTERS(): those of the calling function's caller, as they will be when the call
-//   returns.
+//   returns. ARCH_CALLER_STACK() is its stack pointer alone.
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 

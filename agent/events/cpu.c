@@ -2,6 +2,8 @@
 
 #include "control/control.h"
 #include "events/lockstep.h"
+#include "events/spinners.h"
+#include "events/stint.h"
 #include "os/clock.h"
 #include "os/shelter.h"
 #include "os/signals.h"
@@ -90,8 +92,7 @@ static uint64_t weigh_tick(struct tick *tick)
 {
     struct thread *thread = tick->thread;
     struct thread_timers *timers = &thread->timers;
-    bool has_perf =
-        atomic_load_explicit(&timers->perf_page, memory_order_relaxed) && !timers->is_audited;
+    bool has_perf = stint_is_on(thread);
     struct expiry expiry = posix_timer_read_signal(thread, tick->info);
     uint64_t due = expiry.samples_due;
     timers->step.charged_ns += expiry.charged_ns;
@@ -119,10 +120,19 @@ static uint64_t weigh_tick(struct tick *tick)
     return weight;
 }
 
-static uint64_t leaf_module_flags(const struct sample *sample)
+static uint64_t module_flags(frame_t frame)
 {
-    unsigned module = frame_module(sample_pc(sample));
+    unsigned module = frame_module(frame);
     return module ? modules_get(module)->flags : 0;
+}
+
+// The agent reads the clock through the vDSO too.
+static bool is_in_agent(const struct sample *sample)
+{
+    uint64_t flags = module_flags(sample_pc(sample));
+    for (uint32_t i = 1; flags & MODULE_VDSO && i < sample->frames_count; i++)
+        flags = module_flags(sample->stack[i]);
+    return flags & MODULE_AGENT;
 }
 
 static void capture_tick(const struct tick *tick, struct sample *ret)
@@ -141,7 +151,7 @@ static void capture_tick(const struct tick *tick, struct sample *ret)
         return;
     if (tick->fell_in_kernel)
         ret->state = STATE_KERNEL;
-    else if (leaf_module_flags(ret) & MODULE_VDSO)
+    else if (module_flags(sample_pc(ret)) & MODULE_VDSO)
         ret->flags |= SAMPLE_READING_CLOCK;
 }
 
@@ -171,7 +181,7 @@ static void take_sample(const struct tick *tick, uint64_t weight)
     struct thread *thread = tick->thread;
     struct sample sample;
     capture_tick(tick, &sample);
-    bool is_overhead = thread->works_for_agent || leaf_module_flags(&sample) & MODULE_AGENT;
+    bool is_overhead = thread->works_for_agent || is_in_agent(&sample);
     if (is_overhead)
         sample.flags |= SAMPLE_IGNORE;
     else if (!thread->timers.has_sampled)
@@ -185,14 +195,14 @@ static void take_sample(const struct tick *tick, uint64_t weight)
     if (process_records(EVENT_CPU))
         record_sample(thread, &sample, false);
     if (!is_overhead)
-        lockstep_see_sample(thread, &sample);
+        spinners_see_sample(thread, &sample);
 }
 
 static void audit(const struct tick *tick)
 {
     struct sample sample;
     capture_tick(tick, &sample);
-    lockstep_audit(tick->thread, &sample);
+    spinners_audit(tick->thread, &sample);
 }
 
 // Were the next signal always due by the end of a sample, the host would never run again. So it

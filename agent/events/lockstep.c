@@ -1,13 +1,13 @@
 #include "events/lockstep.h"
 
+#include "events/spinners.h"
+#include "events/stint.h"
 #include "os/clock.h"
 #include "os/shelter.h"
 #include "store/ledger.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
 
-// perf stays on for so much CPU time after the last sign of lockstep.
-#define STINT_NS SECOND
 // Less time off the CPU than this is an interrupt, not a sleep.
 #define SHORTEST_SLEEP_NS (5 * MICROSECOND)
 #define LONGEST_SAMPLE_NS (60 * MICROSECOND)
@@ -17,11 +17,6 @@ enum {
     UNLIKELY_GAP_TICKS = 12,
     MOST_OWED_TICKS = 64,
     LONG_BURST_TICKS = 3,
-    AUDIT_AFTER_TICKS = 32,
-    TICKS_PER_EXCEPTION = 12,
-    AUDIT_SIGNALS = 20,
-    AUDIT_SURPRISES = 5,
-    MOST_AUDITS_PASSED = 6,
     // perf makes each switch dearer, and so many sleeps in one tick blur any rhythm.
     MOST_SLEEPS = 48,
     WAITS_PER_LOOK = 16,
@@ -34,31 +29,6 @@ static uint64_t unlikely_gap(void)
            2 * excess_u64(process.period_ns, process.tick_ns);
 }
 
-static bool is_sampled_by_perf(const struct thread *thread)
-{
-    return thread->timers.perf_page && !thread->timers.is_audited;
-}
-
-// Returns whether perf has only now begun to sample the thread.
-static bool call_perf(struct thread *thread, uint64_t cpu_ns)
-{
-    struct thread_step *step = &thread->timers.step;
-    step->perf_until_ns = max_u64(step->perf_until_ns, cpu_ns + STINT_NS);
-    // A thread without its timer has restricted itself, and a signal could kill it.
-    if (!perf_timer_is_on_call() || is_sampled_by_perf(thread) || thread->timers.is_denied_perf ||
-        thread->timers.posix_id < 0)
-        return false;
-    thread->timers.is_audited = false;
-    return perf_timer_start(thread);
-}
-
-static void dismiss_perf(struct thread *thread)
-{
-    perf_timer_stop(thread);
-    thread->timers.is_audited = false;
-    thread->timers.step.owed_ns = 0;
-}
-
 // Since the last call.
 static struct switches take_switches(struct thread_step *step)
 {
@@ -69,24 +39,23 @@ static struct switches take_switches(struct thread_step *step)
     return (struct switches){all.sleeps - before.sleeps, all.preemptions - before.preemptions};
 }
 
-// Waiting for a CPU is no sleep: it does not tie the work to the clock.
-static uint64_t count_sleeps(struct thread *thread, uint64_t now, uint64_t ran_ns)
+// Since the tick before. Asking costs a system call, so a thread that kept its CPU is spared that.
+static struct switches count_switches(struct thread_step *step, uint64_t now, uint64_t ran_ns)
 {
-    struct thread_step *step = &thread->timers.step;
     uint64_t elapsed = now - step->last_tick_time;
     step->last_tick_time = now;
-    uint64_t sleeps =
-        elapsed < ran_ns + SHORTEST_SLEEP_NS ? 0 : (uint64_t)take_switches(step).sleeps;
-    // Servers read the clock often too, but they sleep.
-    step->clock_readings = sleeps ? 0 : step->clock_readings;
-    return sleeps;
+    return elapsed < ran_ns + SHORTEST_SLEEP_NS ? (struct switches){0} : take_switches(step);
 }
 
-// The agent's own sleeps, as in a flush, have a rhythm too.
 void lockstep_end_signal(struct thread *thread, uint64_t began)
 {
-    if (clock_now() - began > LONGEST_SAMPLE_NS)
+    uint64_t now = clock_now();
+    // The agent's own sleeps, as in a flush, have a rhythm too.
+    if (now - began > LONGEST_SAMPLE_NS) {
         take_switches(&thread->timers.step);
+        now = clock_now();
+    }
+    spinners_end_signal(now);
 }
 
 // A thread that works for many ticks at a time may only be stopped and continued on a schedule.
@@ -103,76 +72,19 @@ bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns)
 {
     struct thread_step *step = &thread->timers.step;
     uint64_t ran_ns = excess_u64(cpu_ns, thread->timers.last_cpu_ns);
-    uint64_t sleeps = count_sleeps(thread, now, ran_ns);
+    struct switches switches = count_switches(step, now, ran_ns);
+    spinners_see_tick(thread, now, cpu_ns, switches);
+    // Waiting for a CPU is no sleep: it does not tie the work to the clock.
+    uint64_t sleeps = (uint64_t)switches.sleeps;
     if (!perf_timer_is_on_call())
         return sleeps;
     bool is_hectic = sleeps > MOST_SLEEPS * max_u64(ran_ns, process.tick_ns) / process.tick_ns;
     if (sleeps && seems_in_step(step, now, ran_ns, sleeps) && !is_hectic)
-        call_perf(thread, cpu_ns);
-    else if (is_sampled_by_perf(thread) && (cpu_ns > step->perf_until_ns || is_hectic))
-        dismiss_perf(thread);
+        stint_renew(thread, cpu_ns);
+    else if (stint_is_on(thread) && (cpu_ns > step->perf_until_ns || is_hectic))
+        stint_end(thread);
     step->ticks_awake = sleeps ? 0 : step->ticks_awake + 1;
     return sleeps;
-}
-
-// The leaf's own address wanders even where the function does not change.
-static uint64_t digest_callers(const struct sample *sample)
-{
-    return sample->frames_count > 2 ? sample->stack[1] * 3 + sample->stack[2] : 0;
-}
-
-static bool has_three_bits(unsigned bits)
-{
-    bits &= bits - 1;
-    return bits & (bits - 1);
-}
-
-// A loop that spins until its next turn never sleeps. It shows as a thread that keeps reading the
-// clock or, if the ticks miss that part, as one that never moves. So does any hot loop, and so a
-// few signals of perf's are first asked whether they find it in the same place.
-void lockstep_see_sample(struct thread *thread, const struct sample *sample)
-{
-    struct thread_timers *timers = &thread->timers;
-    struct thread_step *step = &timers->step;
-    if (!perf_timer_is_on_call())
-        return;
-    bool reads_clock = sample->flags & SAMPLE_READING_CLOCK;
-    step->clock_readings = (uint16_t)(step->clock_readings << 1 | reads_clock);
-    if (reads_clock && has_three_bits(step->clock_readings))
-        call_perf(thread, timers->accounted_ns);
-
-    uint64_t digest = digest_callers(sample);
-    if (digest != step->stack_digest || is_sampled_by_perf(thread)) {
-        if (step->other_stack_ticks++ <= step->same_stack_ticks / TICKS_PER_EXCEPTION)
-            return;
-        step->stack_digest = digest;
-        step->same_stack_ticks = step->other_stack_ticks = 0;
-        if (timers->is_audited)
-            dismiss_perf(thread);
-    } else if (++step->same_stack_ticks == (uint32_t)AUDIT_AFTER_TICKS << 3 * step->audits_passed &&
-               !timers->is_denied_perf) {
-        step->audit_signals = step->audit_surprises = 0;
-        timers->is_audited = true;
-        timers->is_audited = perf_timer_start(thread);
-    }
-}
-
-void lockstep_audit(struct thread *thread, const struct sample *sample)
-{
-    struct thread_step *step = &thread->timers.step;
-    step->audit_surprises += digest_callers(sample) != step->stack_digest;
-    if (++step->audit_signals < AUDIT_SIGNALS)
-        return;
-    uint32_t exceptions = step->other_stack_ticks * AUDIT_SIGNALS / step->same_stack_ticks;
-    if (step->audit_surprises <
-        AUDIT_SURPRISES + (step->other_stack_ticks ? 3 + 2 * exceptions : 0)) {
-        step->audits_passed += step->audits_passed < MOST_AUDITS_PASSED;
-        dismiss_perf(thread);
-        return;
-    }
-    // Only an audit can see this kind, and there is none under perf. So perf stays.
-    ledger.in_step_cpu_ns += step->same_stack_ticks * max_u64(process.period_ns, process.tick_ns);
-    call_perf(thread, UINT64_MAX - STINT_NS);
 }
 
 // The work that passed unseen is most likely the work that follows, so perf's samples take its
@@ -187,8 +99,8 @@ static void rescue(struct thread *thread, bool is_in_step)
     uint64_t on_its_way =
         excess_u64(clock_read(thread_tick_clock(thread->tid)), thread->timers.step.charged_ns);
     uint64_t unseen_ns = excess_u64(cpu_ns, thread->timers.accounted_ns + on_its_way);
-    is_in_step |= unseen_ns >= unlikely_gap() && !is_sampled_by_perf(thread);
-    if (!is_in_step || !call_perf(thread, cpu_ns))
+    is_in_step |= unseen_ns >= unlikely_gap() && !stint_is_on(thread);
+    if (!is_in_step || !stint_renew(thread, cpu_ns))
         return;
     uint64_t owed_ns = min_u64(unseen_ns, MOST_OWED_TICKS * process.tick_ns);
     ledger_add_unsampled(ledger_account_until(thread, excess_u64(cpu_ns, owed_ns + on_its_way)));

@@ -1,5 +1,6 @@
-// Ticks are a fair sample only of work that is not in step with them. This finds the threads whose
-// work may be, and has perf sample them for as long as that lasts. Signal-safe.
+// Ticks are a fair sample only of work that is not in step with them. This finds the sleeping
+// threads whose work may be, and has perf sample them for as long as that lasts. It passes each
+// tick on to spinners.h, which does the same for those that spin. Signal-safe.
 #ifndef EVENTS_LOCKSTEP_H
 #define EVENTS_LOCKSTEP_H
 
@@ -10,10 +11,6 @@
 bool lockstep_see_tick(struct thread *thread, uint64_t now, uint64_t cpu_ns);
 // At the end of a signal that came at `began`.
 void lockstep_end_signal(struct thread *thread, uint64_t began);
-// With each sample of a tick or of perf.
-void lockstep_see_sample(struct thread *thread, const struct sample *sample);
-// With the stack at a perf signal, while timers.is_audited.
-void lockstep_audit(struct thread *thread, const struct sample *sample);
 
 // In any context, after a wait that may pace a loop. A thread that always sleeps through the tick
 // gets no signal, so this is the only way to find it.

@@ -6,6 +6,7 @@
 #include "os/syscall.h"
 #include "store/rhythm.h"
 #include "store/ring.h"
+#include "store/turns.h"
 #include "unwind/stack.h"
 
 enum {
@@ -25,7 +26,7 @@ struct scope {
     struct registers levels[SCOPE_LEVELS];
 };
 
-// For lockstep.h.
+// For lockstep.h and stint.h.
 struct thread_step {
     uint64_t last_tick_time;
     struct switches switches;
@@ -34,12 +35,18 @@ struct thread_step {
     _Atomic uint64_t charged_ns;    // by the ticks whose signals it has had
     uint64_t next_look;
     uint32_t ticks_awake;
-    uint32_t waits;          // since the last look
+    uint32_t waits; // since the last look
+    struct rhythm rhythm;
+};
+
+// For spinners.h.
+struct thread_spin {
     uint16_t clock_readings; // a bit for each recent tick
     uint32_t audit_signals, audit_surprises, audits_passed;
     uint32_t same_stack_ticks, other_stack_ticks;
     uint64_t stack_digest;
-    struct rhythm rhythm;
+    uint64_t unjudged_ns; // sampled by ticks since the last verdict on its turns
+    struct turns turns;
 };
 
 struct thread_timers {
@@ -58,6 +65,7 @@ struct thread_timers {
     // it.
     _Atomic uint64_t accounted_ns;
     struct thread_step step;
+    struct thread_spin spin;
 };
 
 // Under the store lock, but for the atomics.

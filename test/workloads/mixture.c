@@ -6,18 +6,23 @@
 //   steady    A, B and C in turn, without a pause, each length at random around that
 //   bursts    some short requests of A, then a long one of B, all at random times
 //   periodic  A, B and C at each multiple of the period D, plus the phase E. Likewise "timerfd",
-//             "polling", which spins until then, and "relative", which sleeps for the difference
+//             "relative", which sleeps for the difference, and those that spin until then:
+//             "polling", "yielding", "pausing", "timeofday", "timespec" and "unwrapped", which goes
+//             past any preloaded clock_gettime(), as rdtsc does
 //   sleepy    as steady, with sleeps of around D between
 //   kernel    A of computing, B of page faults and C in a single system call
 //   threads   as steady, but each round is a new thread. Likewise "forks"
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -49,6 +54,7 @@ static atomic_long (*spent)[STEPS];
 static double spins_per_us, faults_per_us, bytes_per_us;
 static char *arena;
 static int zero;
+static __typeof__(clock_gettime) *libc_clock_gettime;
 
 static long now_ns(clockid_t clock)
 {
@@ -128,6 +134,49 @@ static void bursts_round(struct actor *actor)
     compute(actor, 1, actor->lengths[1]);
 }
 
+static long time_of_day_ns(void)
+{
+    struct timeval t;
+    gettimeofday(&t, NULL);
+    return t.tv_sec * 1000000000L + t.tv_usec * 1000;
+}
+
+static long utc_ns(void)
+{
+    struct timespec t;
+    timespec_get(&t, TIME_UTC);
+    return t.tv_sec * 1000000000L + t.tv_nsec;
+}
+
+static long monotonic_ns(void)
+{
+    return now_ns(CLOCK_MONOTONIC);
+}
+
+static long unwrapped_ns(void)
+{
+    struct timespec t;
+    libc_clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec * 1000000000L + t.tv_nsec;
+}
+
+static void spin_until(const char *kind, long turn)
+{
+    long (*now)(void) = strcmp(kind, "timeofday") == 0   ? time_of_day_ns
+                        : strcmp(kind, "timespec") == 0  ? utc_ns
+                        : strcmp(kind, "unwrapped") == 0 ? unwrapped_ns
+                                                         : monotonic_ns;
+    int yields = strcmp(kind, "yielding") == 0, pauses = strcmp(kind, "pausing") == 0 ? 32 : 0;
+    if (now == time_of_day_ns || now == utc_ns)
+        turn += utc_ns() - monotonic_ns();
+    while (now() < turn) {
+        if (yields)
+            sched_yield();
+        for (int i = 0; i < pauses; i++)
+            __builtin_ia32_pause();
+    }
+}
+
 static void wait_for_turn(const struct actor *actor, int timer)
 {
     long period = actor->period * 1000, phase = actor->phase * 1000, now = now_ns(CLOCK_MONOTONIC);
@@ -139,8 +188,7 @@ static void wait_for_turn(const struct actor *actor, int timer)
     else if (strcmp(actor->kind, "relative") == 0)
         nanosleep(&rest, NULL);
     else if (timer < 0)
-        while (now_ns(CLOCK_MONOTONIC) < turn)
-            continue;
+        spin_until(actor->kind, turn);
     else if (timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, NULL) ||
              read(timer, &expiries, sizeof expiries) < 0)
         abort();
@@ -189,6 +237,7 @@ static void *play(void *argument)
 
 static void calibrate(void)
 {
+    libc_clock_gettime = dlsym(dlopen("libc.so.6", RTLD_NOW), "clock_gettime");
     zero = open("/dev/zero", O_RDONLY);
     arena = mmap(NULL, ARENA, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(arena, ARENA, MADV_NOHUGEPAGE);

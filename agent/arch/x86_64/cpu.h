@@ -44,6 +44,9 @@ struct registers {
 #define ARCH_KEPT_REGISTERS(X) \
     X(pc, ARCH_REGISTER_PC) X(sp, ARCH_REGISTER_SP) X(fp, ARCH_REGISTER_FP)
 
+// Of the calling function's caller. Unlike the next, it makes the function keep no frame.
+#define ARCH_CALLER_STACK() __builtin_dwarf_cfa()
+
 #define ARCH_CALLER_REGISTERS()                                                                   \
     ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
                         *(const uintptr_t *)__builtin_frame_address(0)})

@@ -5,7 +5,7 @@ import random
 import pytest
 from actor import actor, perf_is_allowed
 from dumpwriter import MS, US
-from harness import Dump, profile, share_tolerance
+from harness import Dump, compile_program, profile, share_tolerance
 from mixtures import Mixture, judge, record
 from scheduler import Simulation, compute, poll_clock, preempted, sleep
 
@@ -70,6 +70,11 @@ def test_a_loop_that_spins_on_the_clock_is_warned_of_or_noted():
     assert "reading the clock" in remarks_on(loop(MS, 600 * US, 900, spin), 100 * US)[1]
 
 
+def is_right_or_warned_of(dump):
+    verdict = judge(dump)
+    return not verdict.wrong or any("in step with the" in text for text in verdict.warnings)
+
+
 PACED = [
     pytest.param("periodic:600:200:200:200:1000:800", marks=pytest.mark.full),
     "periodic:600:200:200:200:1000:100",
@@ -87,18 +92,62 @@ def test_perf_gives_a_periodic_loop_its_true_shares_by_default(paced):
     assert "perf" in dump.info()["timers"]
 
 
-@pytest.mark.full
-def test_a_loop_that_never_sleeps_is_found_out_by_perf():
-    if not perf_is_allowed():
-        pytest.skip("perf_event is not allowed here")
-    dump = record(Mixture(["thread:polling:2500:200:200:200:1000:700"], False))
-    assert judge(dump).wrong == {}
-
-
 @pytest.mark.parametrize("paced", PACED[1:])
 def test_without_perf_it_is_right_or_warned_of(paced):
-    verdict = judge(record(Mixture([f"thread:{paced}"], False), timer="posix"))
-    assert not verdict.wrong or any("in step with the" in text for text in verdict.warnings)
+    assert is_right_or_warned_of(record(Mixture([f"thread:{paced}"], False), timer="posix"))
+
+
+def full(*values):
+    return [pytest.param(value, marks=pytest.mark.full) for value in values]
+
+
+SPINNING = [
+    "polling:600:200:200:200:1000:700",
+    *full(
+        "polling:600:200:200:200:1000:100",
+        "polling:600:500:500:500:2500:300",
+        "polling:900:2000:3000:3000:16000:500",
+        "pausing:600:200:200:200:1000:700",
+        "timeofday:600:400:400:400:2000:1300",
+        "timespec:600:100:100:100:500:350",
+    ),
+]
+
+
+@pytest.mark.parametrize("spinning", SPINNING)
+def test_without_perf_a_loop_that_spins_is_right_or_warned_of(spinning):
+    assert is_right_or_warned_of(record(Mixture([f"thread:{spinning}"], False), timer="posix"))
+
+
+@pytest.mark.parametrize("spinning", SPINNING)
+def test_perf_is_called_for_a_loop_that_spins(spinning):
+    if not perf_is_allowed():
+        pytest.skip("perf_event is not allowed here")
+    dump = record(Mixture([f"thread:{spinning}"], False))
+    assert "perf" in dump.info()["timers"] and is_right_or_warned_of(dump)
+
+
+def clock_reader(manner):
+    return [compile_program("agent/clock_reader.cc"), manner]
+
+
+@pytest.mark.full
+def test_a_loop_that_spins_in_cxx_is_warned_of():
+    dump = profile(clock_reader("steady_clock"), timer="posix")
+    assert WARNING in " ".join(dump.info()["warnings"])
+
+
+@pytest.mark.full
+def test_a_loop_that_spins_past_the_wrappers_is_found_out_by_perf():
+    if not perf_is_allowed():
+        pytest.skip("perf_event is not allowed here")
+    assert judge(record(Mixture(["thread:unwrapped:2500:200:200:200:1000:700"], False))).wrong == {}
+
+
+@pytest.mark.parametrize("manner", ["bursts", *full("tight", "deadline")])
+def test_reading_the_clock_often_is_not_being_in_step(manner):
+    dump = profile(clock_reader(manner), timer="posix")
+    assert WARNING not in " ".join(dump.info()["warnings"])
 
 
 @pytest.mark.full

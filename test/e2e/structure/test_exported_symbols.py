@@ -19,6 +19,7 @@ WRAPPERS = {
     "waits": "sigsuspend __xpg_sigpause ppoll __ppoll_chk pselect epoll_pwait epoll_pwait2",
     "pacing": """clock_nanosleep nanosleep usleep pause poll select epoll_wait sigwait sigwaitinfo
         pthread_cond_clockwait sem_clockwait sem_timedwait timerfd_create read""",
+    "clocks": "clock_gettime gettimeofday timespec_get",
     "loader": "dlclose",
 }
 

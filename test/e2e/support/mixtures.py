@@ -14,6 +14,7 @@ from events import printed
 from harness import WORKLOADS, compile_program, profile, share_tolerance
 
 PACED = ["periodic", "timerfd", "relative", "polling"]
+SPINNING = ["polling", "yielding", "pausing", "timeofday", "timespec", "unwrapped"]
 ORDINARY = ["steady", "bursts", "sleepy", "kernel", "threads", "forks"]
 ROUND_PERIODS = [500, 1000, 2000, 2500, 4000, 5000, 8000, 10000, 16000]
 CAUSES = {
@@ -56,7 +57,7 @@ def make_mixture(seed):
 def flaws_of(mixture):
     """What about the workload calls for a warning, if its profile is wrong."""
     words = {word for actor in mixture.actors for word in actor.split(":")}
-    found = words & set(PACED), mixture.is_contended, "unprofiled" in words
+    found = words & {*PACED, *SPINNING}, mixture.is_contended, "unprofiled" in words
     return [flaw for flaw, is_found in zip(CAUSES, found) if is_found]
 
 
