@@ -11,7 +11,6 @@ enum {
     MOST_PREEMPTIONS = 2,
     AUDIT_AFTER_TICKS = 32,
     TICKS_PER_EXCEPTION = 12,
-    AUDIT_SIGNALS = 20,
     AUDIT_SURPRISES = 5,
     // Where some ticks found other callers too, so many more surprises are chance.
     CHANCE_SURPRISES = 3,

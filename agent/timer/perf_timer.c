@@ -16,7 +16,7 @@ enum {
     MIN_PENDING_LIMIT = 1024,
     MAX_SIGNALS_PER_EVENT = 4096,
     // Each event has a period of its own, and periodic work may be in step with that one too.
-    SIGNALS_PER_EVENT_ON_CALL = 24,
+    SIGNALS_PER_EVENT_ON_CALL = 8,
     // A thread that blocks the signal may fill no more of the user's queue than this part.
     QUEUE_SHARE = 16,
     MAX_CHECKED_DESCRIPTORS = 4096,
@@ -112,10 +112,12 @@ static struct opening plan_event(const struct thread *thread, uint64_t limit)
 {
     pid_t tid = thread->tid;
     uint64_t seed = clock_now(), random = random_next(&seed);
-    uint64_t period = thread->timers.is_audited ? process.tick_ns / 3 : process.period_ns;
+    bool is_audit = thread->timers.is_audited;
+    uint64_t period = is_audit ? process.tick_ns / 3 : process.period_ns;
+    // In a narrower range, too many periods would be close to that of the work.
     if (!perf_timer_is_wanted())
-        return (struct opening){tid, period - period / 4 + random % (period / 2),
-                                SIGNALS_PER_EVENT_ON_CALL, -EAGAIN};
+        return (struct opening){tid, period / 2 + random % period,
+                                is_audit ? AUDIT_SIGNALS : SIGNALS_PER_EVENT_ON_CALL, -EAGAIN};
     uint64_t shift = period / 200 + random / 2 % (period / 100);
     return (struct opening){tid, random & 1 ? period + shift : period - shift,
                             min_u64(limit / QUEUE_SHARE, MAX_SIGNALS_PER_EVENT), -EAGAIN};

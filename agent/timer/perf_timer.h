@@ -8,6 +8,10 @@
 
 #include "store/thread.h"
 
+enum {
+    AUDIT_SIGNALS = 20 // of the event that a thread gets while timers.is_audited
+};
+
 // Decides from the settings whether perf is wanted.
 void perf_timer_init(void);
 // For every thread.
