@@ -36,12 +36,13 @@ struct dimension {
     const char *name;  // as --by spells it; NULL ends the table
     const char *title; // of a column or a menu
     unsigned traits;   // that it reads, and so the recording must keep
+    bool is_detail;    // the sample's detail of this name, which only some events have
 
-    // A value is a frame's, so that a stack has several, or the whole sample's. Give one of these.
+    // A value is a frame's, so that a stack has several, or the whole sample's. All but a detail
+    // give one of these.
     struct frame_value (*of_frame)(const struct profile *profile,
                                    const struct profile_frame *frame);
     uint32_t (*of_row)(const struct profile *profile, const struct profile_row *row);
-    bool is_detail; // the sample's detail of this name, which only some events have
 
     dimension_text *text; // "" for a sample that has none
     struct dimension_column columns[MAX_DIMENSION_COLUMNS];

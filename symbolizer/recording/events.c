@@ -7,8 +7,9 @@
 #define SAMPLE_EVENT(id, name, weight, is_frame, ...) [EVENT_##id] = {name, weight, {__VA_ARGS__}},
 const struct sample_event_type sample_events[EVENT_COUNT] = {SAMPLE_EVENTS(SAMPLE_EVENT, DETAIL)};
 
-#define RECORDED(id, name, source, ...) [PROFILE_##id] = {name, EVENT_##source, false, __VA_ARGS__},
-#define DERIVED(id, name, source, ...) [PROFILE_##id] = {name, EVENT_##source, true, __VA_ARGS__},
+#define RECORDED(id, name, event, ...) \
+    [PROFILE_##id] = {name, .source = EVENT_##event, __VA_ARGS__},
+#define DERIVED(id, name, event, ...) RECORDED(id, name, event, .is_derived = true, __VA_ARGS__)
 const struct profile_event_type profile_events[PROFILE_EVENT_END] = {
     [PROFILE_DEFAULT] = {.name = "default"}, PROFILE_EVENTS(RECORDED, RECORDED, DERIVED)};
 

@@ -35,13 +35,13 @@ enum profile_event {
 
 struct profile_event_type {
     const char *name;
-    enum sample_event source;
-    bool is_derived;
     const char *title;    // on a button
     const char *quantity; // in a sentence
     const char *activity; // after "3 s of", if the quantity does not fit there
-    bool is_snapshot;     // holds what was in the heap at one moment, and is no sum over time
-    bool is_incidental;   // is not sampled at a rate, and a sound run may have none
+    enum sample_event source;
+    bool is_derived;
+    bool is_snapshot;   // holds what was in the heap at one moment, and is no sum over time
+    bool is_incidental; // is not sampled at a rate, and a sound run may have none
     // Go's names, by which pprof and Pyroscope know the kind of a profile.
     struct pprof_types {
         const char *count, *weight, *period, *period_unit;

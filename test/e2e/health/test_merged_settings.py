@@ -1,4 +1,4 @@
-"""The health of merged dumps speaks of the settings of all of them, in whichever order they come."""
+"""The health of merged dumps speaks of the settings of all, in whichever order they come."""
 
 import json
 
