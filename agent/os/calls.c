@@ -70,6 +70,7 @@ const struct call calls[] = {
     ANY(madvise, CALL_SPARE),
     ANY(uname, CALL_TO_START),
     ANY(clock_getres, CALL_SPARE),
+    ANY(gettimeofday, CALL_SPARE), // for the host, while the loader is still at work
 
     WITH(openat, 2, O_RDONLY | O_CLOEXEC | O_NOCTTY, CALL_TO_OPEN),
     ANY(openat, CALL_TO_OPEN),

@@ -178,7 +178,7 @@ def test_html_filters_by_tags_and_state_and_shows_marks():
         page = ReportPage(driver, "report.html")
         for facet, value, function in [
             ("tag", "truncated", "recurse"),
-            ("vmTag", "GC", "collect"),
+            ("vm-tag", "GC", "collect"),
             ("state", "external", "call_out"),
         ]:
             page.choose(facet, value)

@@ -60,7 +60,9 @@ def test_the_entry_stands_in_the_stack_exactly_once(how, case):
         assert stack_of(sample).split().count(entry) == 1
         assert sample["has_external_callback"] and sample["tos"] is None
         assert sample["external_callback_entry"] in sample["stack"]
-        assert sample["state"] == "external" and not sample["broken_trace"]
+        assert not sample["broken_trace"]
+    # The kernel's books decide for a tick that meets a page fault or another interrupt.
+    assert {sample["state"] for sample in samples} - {"kernel"} == {"external"}
 
 
 @pytest.mark.parametrize("how", BUILDS)
