@@ -38,7 +38,8 @@ static void append_thread(uint64_t image, struct sample sample)
     static struct block_encoder encoder;
     frame_t kept, leaf;
     struct writer w = {.data = block, .size = sizeof block};
-    append_record(image, (struct record){RECORD_THREAD, .thread = {sample.tid, 1}});
+    append_record(image,
+                  (struct record){RECORD_THREAD, .thread = {.tid = sample.tid, .timestamp = 1}});
     block_encoder_init(&encoder, no_bias, &kept, 1);
     sample.flags = SAMPLE_UPDATE_STATS | SAMPLE_LEAF_FRAME_IS_KNOWN;
     sample.stack = &leaf;
