@@ -50,8 +50,10 @@ uint32_t laps_end(struct laps *laps, uint64_t now, uint64_t tick_ns)
     // A signal is no work, and nor is the wait for a CPU that often comes before it.
     uint64_t length = excess_u64(now, max_u64(laps->began, laps->resumed));
     if (length <= LONGEST_SPIN_LAP_NS) {
-        laps->spin_ns += length;
-        laps->all_spin_ns += length;
+        // What a signal leaves of any lap may be short, so that begins no spin.
+        uint64_t spun = laps->resumed <= laps->began || laps->spin_ns ? length : 0;
+        laps->spin_ns += spun;
+        laps->all_spin_ns += spun;
     } else {
         if (laps->spin_ns >= SHORTEST_SPIN_NS)
             note_turn(laps, length, tick_ns);

@@ -116,6 +116,12 @@ TEST(nor_are_turns_at_random)
     ck_assert(!is_ever_in_step((struct loop){.work = 9 * MILLISECOND, .read_ns = 2 * US}, 30000));
 }
 
+TEST(nor_is_steady_work_that_reads_the_clock_now_and_then)
+{
+    for (uint64_t gap = 7 * US; gap < 400 * US; gap += gap / 8)
+        ck_assert_msg(!is_ever_in_step((struct loop){.read_ns = gap}, 1000), "every %lu ns", gap);
+}
+
 TEST(losing_the_cpu_on_a_round_period_is_no_turn)
 {
     ck_assert(!is_ever_in_step(
