@@ -3,6 +3,7 @@
 
 #include "control/control.h"
 #include "events/alloc.h"
+#include "events/mappings.h"
 #include "events/wall_watch.h"
 #include "lifecycle/process.h"
 #include "os/shelter.h"
@@ -95,6 +96,7 @@ static void record_allocation(void *address, size_t size, uint32_t class_id)
         return;
     bool is_known = class_id > FIRST_NAMED_CLASS && names_text(class_id - FIRST_NAMED_CLASS);
     alloc_record(ARCH_CALLER_REGISTERS(), own_key(address), size, is_known ? class_id : 0);
+    mappings_see_pool(address);
 }
 
 static void record_free(void *address)

@@ -19,7 +19,10 @@
 static bool parse_events(const char *text, uint64_t *ret)
 {
     static const struct keyword events[] = {PROFILE_EVENTS(KEYWORD, KEYWORD, KEYWORD){0}};
-    return parse_keyword_list(text, events, ret);
+    if (!parse_keyword_list(text, events, ret))
+        return false;
+    *ret = events_with_companions(*ret);
+    return true;
 }
 
 static bool parse_timer(const char *text, uint64_t *ret)

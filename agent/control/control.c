@@ -250,9 +250,14 @@ static void attend(uint64_t now)
     print_news();
 }
 
+bool control_is_due(uint64_t now)
+{
+    return now >= atomic_load_explicit(&next_attention, memory_order_relaxed);
+}
+
 void control_attend(uint64_t now)
 {
-    if (now < atomic_load_explicit(&next_attention, memory_order_relaxed) || !store_try_lock())
+    if (!control_is_due(now) || !store_try_lock())
         return;
     if (process_is_active())
         attend(now);
@@ -309,14 +314,15 @@ void control_end_thread(struct thread *thread)
 {
     flush_forget_thread(thread);
     if (!process_is_active() || !thread->has_samples ||
-        (thread->is_announced && ring_is_empty(&thread->ring)))
+        (thread->is_announced && thread_rings_are_empty(thread)))
         return;
     bool writes_now =
         process.config.writer == WRITER_INLINE && chores_within_budget() & WRITE_BACKLOG;
-    if (writes_now && flush_ended(thread) && ring_is_empty(&thread->ring))
+    if (writes_now && flush_ended(thread) && thread_rings_are_empty(thread))
         return;
     backlog_add(thread);
-    ledger_add_lost(ring_count_rest(&thread->ring));
+    FOR_EACH_RING (ring, thread)
+        ledger_add_lost(ring_count_rest(ring));
     if (!writes_now) {
         chores |= WRITE_BACKLOG;
         see_to_chores();

@@ -17,7 +17,9 @@ void control_announce(bool is_fork_child);
 // Sets the one function that is called just before each pause or resume. Under the store lock,
 // both.
 void control_call_before_switch(void (*listener)(void));
-// Usually one comparison. Gives way if another thread has the store lock.
+// Whether control_attend() has anything to do. Needs no shelter.
+bool control_is_due(uint64_t now);
+// Gives way if another thread has the store lock.
 void control_attend(uint64_t now);
 // For a ring that is filling up; gives way likewise. One who `insists` waits for the lock and goes
 // beyond the budget, though the writer thread is still only asked.

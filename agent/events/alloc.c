@@ -3,14 +3,14 @@
 #include "events/estimate.h"
 #include "os/clock.h"
 #include "os/log.h"
-#include "os/shelter.h"
 #include "record/record.h"
 #include "store/ledger.h"
 #include "store/process.h"
 
 THREAD_LOCAL uint64_t alloc_countdown;
 
-static THREAD_LOCAL uint64_t random_state; // 0 until the thread's first allocation
+static THREAD_LOCAL uint64_t random_state;  // 0 until the thread's first allocation
+static THREAD_LOCAL uint64_t bytes_at_zero; // what it will have seen when the countdown runs out
 static atomic_bool is_decided;
 static _Atomic uint64_t last_id;
 
@@ -19,24 +19,41 @@ void alloc_set_decided(void)
     atomic_store(&is_decided, true);
 }
 
+static void set_countdown(uint64_t bytes)
+{
+    bytes_at_zero += bytes - alloc_countdown;
+    alloc_countdown = bytes;
+}
+
+uint64_t alloc_bytes_seen(void)
+{
+    return bytes_at_zero - alloc_countdown;
+}
+
+uint64_t alloc_new_id(void)
+{
+    return ++last_id;
+}
+
 bool alloc_is_sampled(size_t size)
 {
     uint64_t interval = process.config.alloc_interval;
+    bytes_at_zero += size;
     if (!atomic_load(&is_decided))
         return false;
     if (!process_is_active() || !process_records(EVENT_ALLOC)) {
-        alloc_countdown = UINT64_MAX;
+        set_countdown(UINT64_MAX);
         return false;
     }
     if (interval == 1)
         return true;
     if (!random_state) {
         random_state = random_seed();
-        alloc_countdown = estimate_draw_interval(&random_state, interval);
+        set_countdown(estimate_draw_interval(&random_state, interval));
         if (alloc_passes(size))
             return false;
     }
-    alloc_countdown = estimate_draw_interval(&random_state, interval);
+    set_countdown(estimate_draw_interval(&random_state, interval));
     return true;
 }
 
@@ -58,18 +75,6 @@ void alloc_reattach(const void *address, uint64_t id)
     }
 }
 
-struct allocation {
-    const void *address;
-    struct call_event call;
-};
-
-static void record_and_watch(void *argument)
-{
-    const struct allocation *allocation = argument;
-    if (record_call(&allocation->call))
-        alloc_reattach(allocation->address, allocation->call.allocation_id);
-}
-
 void alloc_record(struct registers caller, const void *address, size_t size, uint64_t class_id)
 {
     if (!address)
@@ -79,27 +84,21 @@ void alloc_record(struct registers caller, const void *address, size_t size, uin
         .event = EVENT_ALLOC,
         .weight = estimate_bytes(size, process.config.alloc_interval),
         .metadata = class_id ? class_id : size_class_of(size),
-        .allocation_id = ++last_id,
+        .allocation_id = alloc_new_id(),
         .allocation_size = size,
     };
-    // One shelter for both steps halves the system calls.
-    shelter_run(record_and_watch, &(struct allocation){address, call});
+    if (record_call(&call))
+        alloc_reattach(address, call.allocation_id);
 }
 
 uint64_t alloc_detach(const void *address)
 {
-    return process_is_active() && live_set_holds(address) ? live_set_take(address) : 0;
-}
-
-static void detach_and_finish(void *address)
-{
-    alloc_finish_free(alloc_detach(address));
+    return live_set_may_hold(address) && process_is_active() ? live_set_take(address) : 0;
 }
 
 void alloc_record_free(const void *address)
 {
-    if (live_set_holds(address))
-        shelter_run(detach_and_finish, (void *)address);
+    alloc_finish_free(alloc_detach(address));
 }
 
 uint64_t alloc_suspend(void)

@@ -31,6 +31,10 @@ void alloc_record_free(const void *address);
 uint64_t alloc_detach(const void *address);
 void alloc_finish_free(uint64_t id);
 void alloc_reattach(const void *address, uint64_t id);
+// The bytes that the calling thread has asked for, modulo 2^64. If that grows during a call, a
+// wrapper further in has seen the allocation.
+uint64_t alloc_bytes_seen(void);
+uint64_t alloc_new_id(void);
 void alloc_after_fork(void);
 
 // Bracket allocations that are the agent's own, and so not sampled. alloc_resume() takes what

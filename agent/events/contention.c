@@ -1,7 +1,9 @@
 #include "events/contention.h"
 
+#include "events/lock_origins.h"
 #include "os/clock.h"
 #include "record/record.h"
+#include "store/ledger.h"
 #include "store/process.h"
 #include "unwind/modules.h"
 
@@ -9,15 +11,150 @@
 // A shorter wait is picked in proportion to its length, and stands for this much.
 #define SHORTEST_CERTAIN_NS (500 * MICROSECOND)
 
-void contention_record(struct registers caller, const void *lock, uint64_t start)
+static atomic_bool is_ready;
+
+bool contention_init(void)
 {
-    uint64_t now = clock_now(), waited = now - start, seed = now ^ caller.sp << 20;
-    if (!process_is_active() || random_next(&seed) % SHORTEST_CERTAIN_NS >= waited)
+    is_ready = lock_origins_init();
+    return is_ready;
+}
+
+bool contention_is_watched(void)
+{
+    return is_ready && process_is_active();
+}
+
+frame_t contention_lock_frame(uintptr_t lock)
+{
+    return frame_make(FRAME_EXACT, modules_find(lock), lock);
+}
+
+static void record_if_picked(struct call_event call, uintptr_t lock, uint64_t ns)
+{
+    static THREAD_LOCAL uint64_t random_state;
+    random_state += ns;
+    if (random_next(&random_state) % SHORTEST_CERTAIN_NS >= ns)
         return;
-    record_call(&(struct call_event){
-        .caller = caller,
-        .event = EVENT_LOCK,
-        .weight = max_u64(waited, SHORTEST_CERTAIN_NS),
-        .metadata = frame_make(FRAME_EXACT, modules_find((uintptr_t)lock), (uintptr_t)lock),
-    });
+    call.weight = max_u64(ns, SHORTEST_CERTAIN_NS);
+    call.metadata = contention_lock_frame(lock);
+    call.origin = lock_origin_of(lock);
+    record_call(&call);
+}
+
+// Returns whether the ticket was still that of the wait from `start`.
+static bool hand_in_ticket(struct thread *thread, uint64_t start)
+{
+    uint64_t ticket = thread->locks.ticket;
+    while ((ticket & ~1ULL) == start) {
+        if (!atomic_compare_exchange_weak(&thread->locks.ticket, &ticket, 0))
+            continue;
+        if (ticket & 1)
+            record_call(&(struct call_event){.event = EVENT_STALL, .stall = STALL_HAS_ENDED});
+        return true;
+    }
+    return false;
+}
+
+static uint64_t owed_since(const struct lock_wait *wait)
+{
+    return wait->queue ? max_u64(wait->start, wait->queue->released_at) : wait->start;
+}
+
+void contention_abandon(void)
+{
+    struct thread *thread = current_thread;
+    if (!thread || !thread->locks.ticket)
+        return;
+    struct lock_wait wait = thread->locks.wait;
+    if (hand_in_ticket(thread, wait.start) && wait.queue)
+        lock_queue_leave(wait.queue, owed_since(&wait));
+}
+
+// A handler's wait takes the place of the one that it has interrupted.
+void contention_begin(struct lock_wait *wait)
+{
+    struct thread *thread = current_thread;
+    wait->start = 0;
+    if (!contention_is_watched())
+        return;
+    contention_abandon();
+    wait->start = clock_now() & ~1ULL;
+    wait->queue = lock_queue_join(wait->lock, wait->kind, wait->start);
+    if (thread) {
+        thread->locks.wait = *wait;
+        atomic_store_explicit(&thread->locks.ticket, wait->start, memory_order_release);
+    }
+}
+
+// What no holder has been charged for. After a release, that is the time that the waiter took to
+// wake: it has no stack, and the reader shares it among the lock's holders.
+static void record_remainder(const struct lock_wait *wait, uint64_t since, uint64_t now)
+{
+    struct call_event call = {.event = EVENT_HELD};
+    if (since == wait->start)
+        call.marker = frame_make(FRAME_MARKER, 0, MARKER_UNSEEN_HOLDER);
+    record_if_picked(call, wait->lock, excess_u64(now, since));
+}
+
+void contention_end(const struct lock_wait *wait, enum wait_end end)
+{
+    if (!wait->start || !process_is_active())
+        return;
+    uint64_t now = clock_now(), since = owed_since(wait);
+    bool is_own = !current_thread || hand_in_ticket(current_thread, wait->start);
+    bool leaves_debt = end == WAIT_TIMED_OUT && wait->queue && is_own;
+    if (wait->queue && is_own)
+        lock_queue_leave(wait->queue, leaves_debt ? now : since);
+    if (end == WAIT_REFUSED || (end == WAIT_IF_RELEASED && since == wait->start))
+        return;
+    ledger.lock_waits += !process_is_paused();
+    lock_origins_see_use(wait->lock, wait->caller, true);
+    uint64_t waited = excess_u64(now, wait->start);
+    record_if_picked(
+        (struct call_event){
+            .event = EVENT_LOCK, .caller = wait->caller, .timestamp = now, .waited_ns = waited},
+        wait->lock, waited);
+    if (!leaves_debt)
+        record_remainder(wait, since, now);
+}
+
+uint64_t contention_release(struct lock_queue *queue)
+{
+    return process_is_active() ? lock_queue_release(queue, clock_now()) : 0;
+}
+
+void contention_blame(uintptr_t lock, uint64_t waited_ns, struct registers caller)
+{
+    if (!waited_ns)
+        return;
+    lock_origins_see_use(lock, caller, true);
+    record_if_picked((struct call_event){.event = EVENT_HELD, .caller = caller}, lock, waited_ns);
+}
+
+static void replace_read_lock(uintptr_t old, uintptr_t new)
+{
+    for (size_t i = 0; current_thread && i < MAX_READ_LOCKS; i++) {
+        _Atomic uintptr_t *held = &current_thread->locks.read_held[i];
+        if (atomic_load_explicit(held, memory_order_relaxed) == old) {
+            atomic_store_explicit(held, new, memory_order_relaxed);
+            return;
+        }
+    }
+}
+
+void contention_add_read_lock(uintptr_t lock)
+{
+    replace_read_lock(0, lock);
+}
+
+void contention_drop_read_lock(uintptr_t lock)
+{
+    replace_read_lock(lock, 0);
+}
+
+void contention_after_fork(void)
+{
+    lock_queues_after_fork();
+    if (current_thread)
+        current_thread->locks.ticket = 0;
 }

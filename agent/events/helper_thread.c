@@ -3,6 +3,7 @@
 #include "control/control.h"
 #include "control/writer.h"
 #include "events/alloc.h"
+#include "events/stalls.h"
 #include "events/wall_watch.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
@@ -39,9 +40,18 @@ static atomic_uint wakes_for_writer;
 // Pauses that found no thread to stop, and after which none is to be started.
 static atomic_uint idle_pauses;
 
+static atomic_bool host_has_threads;
+
 bool helper_thread_is_needed(void)
 {
-    return process_records(EVENT_WALL) || process.config.writer == WRITER_THREAD;
+    return process_records(EVENT_WALL) || process.config.writer == WRITER_THREAD ||
+           (process_records(EVENT_LOCK) && host_has_threads);
+}
+
+bool helper_thread_see_new_thread(void)
+{
+    bool was_needed = helper_thread_is_needed();
+    return !atomic_exchange(&host_has_threads, true) && !was_needed && helper_thread_is_needed();
 }
 
 static void enter_phase(enum phase next)
@@ -99,6 +109,8 @@ static void do_round(void *argument)
         round->next = !process_records(EVENT_WALL) ? NEVER
                       : process_is_active()        ? wall_watch_poll()
                                                    : clock_now() + SECOND;
+        if (process_records(EVENT_LOCK))
+            round->next = min_u64(round->next, stalls_poll());
         // A stop can fall into the look as well, unlike the disk's waits that follow.
         uint64_t now = clock_now();
         round->overslept_ns = now - began;
@@ -108,6 +120,7 @@ static void do_round(void *argument)
     uint64_t spent = clock_read(CLOCK_THREAD_CPUTIME_ID) - round->cpu_ns;
     round->cpu_ns += spent;
     ledger.overhead_cpu_ns += process_is_paused() ? 0 : spent;
+    ledger.own_sleeps += !process_is_paused();
     store_unlock();
     if (process.config.writer == WRITER_THREAD)
         writer_serve();
@@ -119,7 +132,10 @@ static void *run(void *unused)
     struct round round = {.next = watches ? 0 : clock_now() + FIRST_ATTENTION_NS,
                           .wakes_for_wall = wall_watch_wakes - wakes_for_writer};
     own_tid = (pid_t)sys(gettid);
-    sys(prctl, PR_SET_NAME, watches ? "sampler-wall" : "sampler-writer");
+    sys(prctl, PR_SET_NAME,
+        watches                       ? "sampler-wall"
+        : process_records(EVENT_LOCK) ? "sampler-locks"
+                                      : "sampler-writer");
     // With slack, the kernel would wake it together with the host's sleepers, and find them awake.
     sys(prctl, PR_SET_TIMERSLACK, 1);
     shelter_run(settle_in, &has_own_table);
@@ -278,4 +294,5 @@ void helper_thread_after_fork(void)
 {
     atomic_store(&phase, STOPPED);
     atomic_store(&idle_pauses, 0);
+    atomic_store(&host_has_threads, false);
 }

@@ -1,12 +1,14 @@
-// The agent's one lasting thread, which exists only while wall time is recorded or
-// SAMPLER_WRITER=thread. It has its own descriptor table and takes no signal of the host's.
-// Normal context.
+// The agent's one lasting thread, which exists only while wall time is recorded, locks are in a
+// process with threads, or SAMPLER_WRITER=thread. It has its own descriptor table and takes no
+// signal of the host's. Normal context.
 #ifndef EVENTS_HELPER_THREAD_H
 #define EVENTS_HELPER_THREAD_H
 
 #include <stdbool.h>
 
 bool helper_thread_is_needed(void);
+// The host has created a thread. True if that is what makes the helper needed.
+bool helper_thread_see_new_thread(void);
 // Does nothing if it runs already, or is not needed. Also ends a pause.
 void helper_thread_start(void);
 // Returns once the kernel no longer counts it among the process's threads. False if it was not

@@ -1,5 +1,6 @@
 // The sampled allocations that have not been freed, by address. Every free() asks whether its
-// address is one, so the usual answer takes one or two loads. Signal-safe.
+// address is one, so the usual answer takes one or two loads. Signal-safe and lock-free: a call may
+// be interrupted, or never finished.
 #ifndef EVENTS_LIVE_SET_H
 #define EVENTS_LIVE_SET_H
 
@@ -32,8 +33,7 @@ static inline bool live_set_may_hold(const void *address)
                0);
 }
 
-// Usually takes no lock. Only the owner of the address may ask.
-bool live_set_holds(const void *address);
+// Only the owner of an address may put or take it.
 // Adds an address with a nonzero id. Returns the id that it had before, if its free went unseen, or
 // `id` itself if there is no memory; else 0.
 uint64_t live_set_put(const void *address, uint64_t id);

@@ -24,7 +24,7 @@ static bool capture_state_only(struct thread *thread, int error, bool was_busy)
     log_note(TOPIC_WALL,
              "cannot read where threads are blocked (%s, %s); that time is recorded without stacks",
              text_of_error(error), error == -ENOENT ? "as without /proc" : "as after setuid");
-    int state = task_read_state(thread->wall.listed_tid);
+    int state = task_read_state(thread->listed_tid);
     thread->wall.blocked =
         sleeper_bare_sample(thread, state == STATE_STOPPED ? STATE_STOPPED : STATE_BLOCKED);
     return state < 0 ? !was_busy : state != STATE_RUNNING;
@@ -60,7 +60,7 @@ static bool is_trustworthy(struct thread *thread, uint64_t cpu_ns)
 bool sleeper_capture(struct thread *thread, uint64_t cpu_ns, bool was_busy)
 {
     struct capture capture = capture_for_dump(thread, thread->wall.frames);
-    int state = task_read_position(thread->wall.listed_tid, &capture.at);
+    int state = task_read_position(thread->listed_tid, &capture.at);
     if (state < 0)
         return capture_state_only(thread, state, was_busy);
     if (state == STATE_RUNNING || is_in_agent(capture.at.pc))

@@ -69,7 +69,6 @@ void wall_watch_add(struct thread *thread)
         return;
     }
     thread->wall = (struct thread_wall){.frames = thread->wall.frames,
-                                        .listed_tid = task_own_id(),
                                         .last_poll = clock_now(),
                                         .last_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID),
                                         .last_delay_ns = UNKNOWN_DELAY};
@@ -152,15 +151,16 @@ void wall_watch_remove(struct thread *thread)
 static void refresh_name(struct thread *thread)
 {
     char name[THREAD_NAME_SIZE + 1];
-    if (task_read_name(thread->wall.listed_tid, name))
+    if (task_read_name(thread->listed_tid, name))
         thread_set_name(thread, name);
 }
 
 // Notes what the kernel has added to the thread's waits for a CPU. False if it does not tell.
-static bool read_delay(struct thread_wall *wall)
+static bool read_delay(struct thread *thread)
 {
+    struct thread_wall *wall = &thread->wall;
     uint64_t delay_ns;
-    if (!task_read_delay(wall->listed_tid, &delay_ns))
+    if (!task_read_delay(thread->listed_tid, &delay_ns))
         return false;
     wall->unpaid_delay_ns += (int64_t)excess_u64(delay_ns, wall->last_delay_ns);
     wall->last_delay_ns = delay_ns;
@@ -206,14 +206,14 @@ static void follow(struct watch *watch, uint64_t cpu_ns, uint64_t now)
     struct thread_wall *wall = &thread->wall;
     uint64_t gap = excess_u64(now, wall->last_poll);
     uint64_t ran = min_u64(excess_u64(cpu_ns, wall->last_cpu_ns), gap);
-    bool was_blocked = wall->is_blocked, is_delay_known = read_delay(wall);
+    bool was_blocked = wall->is_blocked, is_delay_known = read_delay(thread);
     // Looks at the usual rate are samples, and each stands for the time since the one before. In a
     // longer gap, the clock tells how long the thread ran, and the rest belongs to the old sleep,
     // or by half to a new one.
     bool is_long = was_blocked && (watch->due || gap > LATE_PERIODS * poll_period());
     if (is_long) {
         struct registers at;
-        bool sleeps_again = task_read_position(wall->listed_tid, &at) > STATE_RUNNING;
+        bool sleeps_again = task_read_position(thread->listed_tid, &at) > STATE_RUNNING;
         wall->blocked.weight += take_elapsed(wall, wall->last_poll + ((gap - ran) >> sleeps_again));
     }
     end_sleep(thread);
@@ -273,7 +273,7 @@ static void note_stop(struct thread *thread, uint64_t stop_ns, uint64_t now)
 {
     struct thread_wall *wall = &thread->wall;
     uint64_t ran = excess_u64(clock_read(thread_cpu_clock(thread->tid)), wall->last_cpu_ns);
-    read_delay(wall);
+    read_delay(thread);
     uint64_t busy = ran + (wall->unpaid_delay_ns > 0 ? (uint64_t)wall->unpaid_delay_ns : 0);
     uint64_t idle = excess_u64(now, wall->last_poll + busy);
     // A stop wakes every sleeper, so one that has not run was only passed over.

@@ -11,7 +11,7 @@ enum {
     HAS_TOS = 1 << 4,
     HAS_EVIDENCE = 1 << 5,
     HAS_METADATA = 1 << 6,
-    // Room for later releases: bytes that this one skips.
+    // A string, which release 1.0 skips: the origin, then room for later releases.
     HAS_EXTENSION = 1 << 7,
 };
 
@@ -71,6 +71,18 @@ static void put_stack(struct block_encoder *encoder, const struct sample *sample
     encoder->stack_depth = count;
 }
 
+// Without back references, whose numbers would be off for a reader that skips it.
+static __attribute__((noinline)) void put_origin(struct block_encoder *encoder,
+                                                 const frame_t *origin, struct writer *w)
+{
+    uint8_t bytes[ORIGIN_BOUND];
+    struct writer string = {.data = bytes, .size = sizeof bytes};
+    writer_varint(&string, ORIGIN_FRAMES);
+    for (size_t i = 0; i < ORIGIN_FRAMES; i++)
+        frame_encode(&string, origin[i], encoder->bias_of);
+    writer_bytes(w, (struct bytes){bytes, string.offset});
+}
+
 static unsigned groups_of(const struct sample *s, const struct sample *previous)
 {
     unsigned groups = 0;
@@ -88,6 +100,8 @@ static unsigned groups_of(const struct sample *s, const struct sample *previous)
         groups |= HAS_EVIDENCE;
     if (s->metadata | s->allocation_id | s->allocation_size)
         groups |= HAS_METADATA;
+    if (s->origin)
+        groups |= HAS_EXTENSION;
     return groups;
 }
 
@@ -124,6 +138,8 @@ void block_encode(struct block_encoder *encoder, const struct sample *sample, st
         writer_varint(w, sample->allocation_id);
         writer_varint(w, sample->allocation_size);
     }
+    if (groups & HAS_EXTENSION)
+        put_origin(encoder, sample->origin, w);
     put_stack(encoder, sample, w);
     encoder->previous = *sample;
 }
@@ -167,6 +183,15 @@ static void get_stack(struct block_decoder *decoder)
         decoder->stack_depth = (uint32_t)count;
 }
 
+static const frame_t *get_origin(struct block_decoder *decoder)
+{
+    struct cursor string = cursor_over(cursor_bytes(&decoder->cursor));
+    uint64_t count = cursor_varint(&string);
+    for (size_t i = 0; i < ORIGIN_FRAMES; i++)
+        decoder->origin[i] = i < count ? frame_decode(&string) : 0;
+    return string.failed || !decoder->origin[0] ? NULL : decoder->origin;
+}
+
 const struct sample *block_decode(struct block_decoder *decoder)
 {
     struct cursor *c = &decoder->cursor;
@@ -203,8 +228,7 @@ const struct sample *block_decode(struct block_decoder *decoder)
         s->allocation_id = cursor_varint(c);
         s->allocation_size = cursor_varint(c);
     }
-    if (groups & HAS_EXTENSION)
-        cursor_bytes(c);
+    s->origin = groups & HAS_EXTENSION ? get_origin(decoder) : NULL;
     get_stack(decoder);
     return c->failed ? NULL : s;
 }

@@ -8,6 +8,7 @@
 enum {
     BLOCK_MAX_REMEMBERED = 4096, // return addresses that later samples can refer back to
     BLOCK_ENCODER_SLOTS = 256,
+    ORIGIN_BOUND = 1 + ORIGIN_FRAMES * FRAME_MAX_ENCODED_SIZE,
 };
 
 struct block_encoder {
@@ -23,7 +24,7 @@ struct block_encoder {
 // No encoded sample of that many frames is longer.
 static inline size_t block_sample_bound(size_t frames_count)
 {
-    return 160 + frames_count * FRAME_MAX_ENCODED_SIZE;
+    return 160 + ORIGIN_BOUND + frames_count * FRAME_MAX_ENCODED_SIZE;
 }
 
 // `stack` is the encoder's to keep; no sample may have more than `capacity` frames.
@@ -41,6 +42,7 @@ struct block_decoder {
     uint32_t shared_frames;
     uint32_t stack_depth;
     uint32_t remembered_count;
+    frame_t origin[ORIGIN_FRAMES];
     frame_t remembered[BLOCK_MAX_REMEMBERED];
     frame_t stack[SAMPLE_MAX_FRAMES];
 };

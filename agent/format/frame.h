@@ -32,9 +32,10 @@ enum frame_family {
 };
 
 enum frame_marker {
-    MARKER_ASYNC = 1, // the frames beyond it queued the work
-    MARKER_TRUNCATED, // the frames before it were cut by the depth limit
-    MARKER_BROKEN,    // the frames before it end where the unwinder gave up
+    MARKER_ASYNC = 1,     // the frames beyond it queued the work
+    MARKER_TRUNCATED,     // the frames before it were cut by the depth limit
+    MARKER_BROKEN,        // the frames before it end where the unwinder gave up
+    MARKER_UNSEEN_HOLDER, // stands for the stack of whoever held a lock
 };
 
 static inline frame_t frame_make(enum frame_kind kind, unsigned module, uint64_t address)

@@ -134,7 +134,16 @@ enum merge_rule {
     FIELD(peak_resident_kib, LATEST)                                                              \
     FIELD(cgroup, LATEST)             /* the inode of the one that limits it, if looked at */     \
     FIELD(cgroup_periods, LATEST)                                                                 \
-    FIELD(cgroup_throttled_periods, LATEST)
+    FIELD(cgroup_throttled_periods, LATEST)                                                       \
+    FIELD(resident_kib, MOST)         /* this and the next three are 0 if not looked at */        \
+    FIELD(anonymous_kib, MOST)        /* without files and shared memory, but with swap */        \
+    FIELD(highest_resident_kib, MOST) /* in this image so far */                                  \
+    FIELD(first_anonymous_kib, MOST)  /* when the image began */                                  \
+    COUNT(early_heap_bytes)           /* allocated before the agent could see it */               \
+    COUNT(destroyed_heaps)            /* whose blocks ended without a free */                     \
+    COUNT(sleeps)                     /* of all threads, by the kernel's count */                 \
+    COUNT(own_sleeps)                 /* about how many of those were the agent's */              \
+    COUNT(lock_waits)                 /* that were seen, whether sampled or not */
 
 // clang-format on
 

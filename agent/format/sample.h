@@ -10,6 +10,8 @@ enum {
     // Beyond the depth: callback entries, markers and the stacks that queued the work.
     SAMPLE_MAX_EXTRA_FRAMES = 160,
     SAMPLE_MAX_FRAMES = SAMPLE_MAX_DEPTH + SAMPLE_MAX_EXTRA_FRAMES,
+    // Enough to get out of the lock guards of an unoptimized C++ program.
+    ORIGIN_FRAMES = 7,
 };
 
 enum sample_flag {
@@ -42,6 +44,30 @@ enum {
     FIRST_NAMED_CLASS = 256
 };
 
+// What a map sample did to the `allocation_size` bytes at its address.
+enum map_change {
+    MAP_CHANGE_TAKE = 1, // private, anonymous and writable
+    MAP_CHANGE_RESERVE,  // the same, but not writable
+    MAP_CHANGE_RELEASE,  // unmapped, or mapped as anything else
+    MAP_CHANGE_OPEN,     // made writable, whatever it is
+    MAP_CHANGE_CLOSE,
+    MAP_CHANGE_LIFT, // mremap() takes it away, and the thread's next PLACE says where to
+    MAP_CHANGE_COPY, // the same, but it stays mapped here too
+    MAP_CHANGE_PLACE,
+    MAP_CHANGE_POOL, // an allocation that was reported through sampler.h lies there
+    MAP_CHANGE_BITS = 4,
+};
+
+// A stall sample tells of a wait for a lock that has not ended. From STALL_HOLDER_SHIFT on, its
+// bits are the id of a thread that holds the lock, or 0.
+enum stall_flag {
+    STALL_HAS_ENDED = 1 << 0, // takes back the thread's earlier ones
+    STALL_OF_HOLDER = 1 << 1, // has the holder's stack, and what no held sample has had yet
+    STALL_HAS_DEADLINE = 1 << 2,
+    STALL_IS_UNPROVEN = 1 << 3, // a bare futex, which may be no lock at all
+    STALL_HOLDER_SHIFT = 8,
+};
+
 struct sample {
     uint64_t timestamp; // CLOCK_MONOTONIC nanoseconds
     uint64_t weight;
@@ -50,11 +76,20 @@ struct sample {
     uint8_t state;             // enum sample_state
     uint16_t flags;            // enum sample_flag
     uint32_t vm_tag, user_tag; // name ids; 0 is none
-    // alloc: the class id. mark: its name id. lock: the lock's address, as a frame_t.
-    // cpu and wall: the further periods that passed in the kernel before the signal got through.
+    // alloc: the class id. mark: its name id. lock, held and stall: the lock's address, as a
+    // frame_t. map: the address << MAP_CHANGE_BITS | enum map_change. cpu and wall: the further
+    // periods that passed in the kernel before the signal got through.
     uint64_t metadata;
-    uint64_t allocation_id; // unique in the process image; 0 if its free is not watched for
-    uint64_t allocation_size;
+    union {
+        uint64_t allocation_id; // unique in the process image; 0 if its free is not watched for
+        uint64_t stall;         // enum stall_flag
+    };
+    union {
+        uint64_t allocation_size;
+        uint64_t waited_ns; // lock and stall: as measured, where the weight may be an estimate
+    };
+    // NULL, or ORIGIN_FRAMES frames, the last of which may be 0: where a lock was set up.
+    const frame_t *origin;
     union {
         frame_t tos;
         frame_t external_callback_entry; // if SAMPLE_HAS_EXTERNAL_CALLBACK
@@ -74,6 +109,12 @@ static inline frame_t sample_pc(const struct sample *sample)
         if (frame_kind(sample->stack[i]) != FRAME_CALLBACK)
             return sample->stack[i];
     return 0;
+}
+
+// Whether it only ends or qualifies other samples. Such ones are recorded during a pause too.
+static inline bool is_bookkeeping(unsigned event, uint64_t weight)
+{
+    return event == EVENT_FREE || event == EVENT_STALL || (event == EVENT_MAP && weight == 0);
 }
 
 // Size classes end at 16, 32, 48 and 64 bytes, then at four even steps in each doubling.

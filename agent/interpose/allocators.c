@@ -1,9 +1,13 @@
 #include "interpose/allocators.h"
 
+#include "events/mappings.h"
 #include "interpose/allocation.h"
 #include "interpose/rebind.h"
 #include "os/log.h"
 #include "os/next.h"
+#include "store/ledger.h"
+
+#include <malloc.h>
 
 // Every function takes at most three words, which are passed on whether it has them or not.
 typedef void *allocate_fn(size_t, size_t, size_t);
@@ -127,23 +131,33 @@ static bool is_seen_already(const struct entry *entry, void *function)
     return is_seen;
 }
 
+static void book_early_heap(void)
+{
+    struct mallinfo2 heap = RECENT(mallinfo2)();
+    ledger.early_heap_bytes += heap.uordblks + heap.hblkhd;
+}
+
 void allocators_redirect(void)
 {
     const struct link_map *allocator = first_definition("malloc").owner;
     const struct link_map *libc = first_definition("gnu_get_libc_version").owner;
     // Its calls to its own functions are direct, so no binding leads them here.
     if (allocator == _r_debug.r_map) {
-        log_warn(TOPIC_SETUP, "the program defines its own malloc, so only the allocations that it "
-                              "reports through sampler.h are seen");
+        log_warn(TOPIC_SETUP,
+                 "the program defines its own malloc, so the heap holds only what that takes "
+                 "from a library or reports through sampler.h; the rest shows as mapped");
         return;
     }
+    mappings_leave_to_allocator(allocator);
+    if (allocator == libc)
+        book_early_heap();
     struct rebinding chosen[ENTRY_COUNT];
     size_t count = 0;
     bool succeeded = true;
     for (const struct entry *entry = entries; entry < entries + ENTRY_COUNT; entry++) {
         struct definition found = first_definition(entry->rebinding.name);
-        if (found.owner != libc &&
-            (found.owner != allocator || is_seen_already(entry, found.address)))
+        if (found.owner != allocator ||
+            (allocator != libc && is_seen_already(entry, found.address)))
             continue;
         chosen[count++] = entry->rebinding;
         succeeded &= rebind_library(&found, &entry->rebinding);

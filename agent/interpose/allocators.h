@@ -5,6 +5,7 @@
 #define INTERPOSE_ALLOCATORS_H
 
 // Normal context, at start-up. Points the present and future users of the allocator to the agent.
+// Call it after other_allocators_redirect(), since it may pass its work on to one of those.
 void allocators_redirect(void);
 
 #endif

@@ -1,5 +1,6 @@
-// Times the waits for pthread mutexes and rwlocks. A lock that is free is taken by one try. The
-// wrappers are not exported, so a run that does not record locks pays nothing for them.
+// Times the waits for pthread and C11 locks, and sees who releases them. A lock that is free is
+// taken by one try. The wrappers are not exported, so a run that does not record locks pays nothing
+// for them.
 #ifndef INTERPOSE_LOCKS_H
 #define INTERPOSE_LOCKS_H
 

@@ -117,3 +117,13 @@ bool rebind_users(const struct rebinding *rebindings, size_t count)
     dl_iterate_phdr(rebind_object, &job);
     return job.succeeded;
 }
+
+bool rebind_first_definitions(const struct rebinding *rebindings, size_t count)
+{
+    bool succeeded = true;
+    for (size_t i = 0; i < count; i++) {
+        struct definition found = first_definition(rebindings[i].name);
+        succeeded &= found.address && rebind_library(&found, &rebindings[i]);
+    }
+    return rebind_users(rebindings, count) && succeeded;
+}

@@ -19,5 +19,7 @@ struct rebinding {
 bool rebind_library(const struct definition *definition, const struct rebinding *rebinding);
 // The second. Changes the bindings that all other objects have made.
 bool rebind_users(const struct rebinding *rebindings, size_t count);
+// Both steps, for the definitions that the host's calls reach.
+bool rebind_first_definitions(const struct rebinding *rebindings, size_t count);
 
 #endif

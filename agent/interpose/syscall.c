@@ -1,5 +1,7 @@
 // Gives the calls that a host makes through syscall() the same care as their libc wrappers get.
 #include "interpose/exec.h"
+#include "interpose/futex_locks.h"
+#include "interpose/memory_maps.h"
 #include "interpose/restrictions.h"
 #include "interpose/signals.h"
 #include "interpose/uring.h"
@@ -82,6 +84,14 @@ static long pass_signal_call_on(long number, long *a)
 static __attribute__((noinline)) long look_after(long number, long *a, struct registers caller)
 {
     switch (number) {
+    case SYS_futex:
+        return futex_locks_system_call(a, caller);
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mremap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        return memory_maps_system_call(number, a, caller);
     case SYS_prctl:
         return raw_prctl(a);
     case SYS_seccomp:

@@ -4,12 +4,10 @@
 
 #include "interpose/rebind.h"
 #include "interpose/wrapper.h"
-#include "os/dynamic.h"
 #include "os/peek.h"
 #include "os/signals.h"
 #include "os/uring.h"
 #include "signals/ring_waits.h"
-#include "store/process.h"
 
 #include <unistd.h>
 
@@ -137,16 +135,6 @@ enum {
     WAIT_COUNT = sizeof rebindings / sizeof *rebindings
 };
 
-static struct definition definition_in(const struct link_map *map, const char *name)
-{
-    struct dynamic object;
-    Elf64_Sym *symbol = map->l_ld && dynamic_of_section(map->l_ld, map->l_addr, &object)
-                            ? dynamic_find(&object, name)
-                            : NULL;
-    return (struct definition){symbol ? (void *)(map->l_addr + symbol->st_value) : NULL, map,
-                               symbol};
-}
-
 // The wrappers serve one copy at a time. Versions before 2.1 call through syscall().
 static const struct link_map *unbound_library(void)
 {
@@ -161,13 +149,9 @@ static const struct link_map *unbound_library(void)
     return found;
 }
 
-// A callback of dl_iterate_phdr(), whose lock keeps the list of libraries still.
-static int redirect_if_news(struct dl_phdr_info *first, size_t size, void *unused)
+void uring_redirect(void)
 {
-    static unsigned long long loads_seen;
-    (void)size, (void)unused;
-    const struct link_map *library = first->dlpi_adds != loads_seen ? unbound_library() : NULL;
-    loads_seen = first->dlpi_adds;
+    const struct link_map *library = unbound_library();
     for (size_t i = 0; library && i < WAIT_COUNT; i++) {
         struct definition found = definition_in(library, rebindings[i].name);
         *rebindings[i].real = NULL;
@@ -177,24 +161,5 @@ static int redirect_if_news(struct dl_phdr_info *first, size_t size, void *unuse
     }
     if (library)
         rebind_users(rebindings, WAIT_COUNT);
-    return 1;
-}
-
-static atomic_bool follows_loads;
-
-void uring_redirect(void)
-{
-    follows_loads = true;
-    dl_iterate_phdr(redirect_if_news, NULL);
-}
-
-void __gmon_start__(void);
-
-// The start files make every library call this gprof hook before its constructors, if it exists. So
-// the agent hears of a dlopen() without wrapping it. A program built for gprof calls its own.
-EXPORT void __gmon_start__(void)
-{
-    if (follows_loads && process_is_active())
-        dl_iterate_phdr(redirect_if_news, NULL);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -6,8 +6,8 @@
 
 // io_uring_enter or io_uring_register, made through syscall() by `caller`. Signal-safe.
 long uring_system_call(long number, const long *arguments, struct registers caller);
-// Puts wrappers in the place of liburing's waits, if it is loaded, and from now on whenever a
-// library is. Normal context, at start-up.
+// Puts wrappers in the place of liburing's waits, if it is loaded. Normal context, under the
+// loader's lock.
 void uring_redirect(void);
 
 #endif

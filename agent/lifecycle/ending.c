@@ -1,6 +1,7 @@
 #include "lifecycle/ending.h"
 
 #include "control/control.h"
+#include "events/stalls.h"
 #include "events/wall_watch.h"
 #include "os/log.h"
 #include "os/shelter.h"
@@ -38,6 +39,8 @@ static void end_image(void *argument)
             wall_watch_settle(thread);
             ledger_settle_thread(thread);
         }
+        if (process_records(EVENT_LOCK))
+            stalls_settle();
         bool is_written = control_end(ending->kind, ending->exit_status);
         process_set_active(!ending->is_certain);
         if (ending->is_certain && is_written && process_is_first())

@@ -34,6 +34,14 @@ static void apply_settings(struct config *config, bool warns)
     }
 }
 
+bool environment_asks_for(enum sample_event event)
+{
+    static struct config early;
+    if (environ && !early.events)
+        apply_settings(&early, false);
+    return early.events >> event & 1;
+}
+
 static void warn_of_mistakes(void)
 {
     struct config config;

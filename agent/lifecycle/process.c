@@ -2,6 +2,7 @@
 
 #include "control/control.h"
 #include "events/alloc.h"
+#include "events/contention.h"
 #include "events/helper_thread.h"
 #include "events/wall_watch.h"
 #include "lifecycle/bound_threads.h"
@@ -178,12 +179,12 @@ static void begin_child(void *unused)
     helper_thread_after_fork();
     wall_watch_after_fork();
     alloc_after_fork();
+    contention_after_fork();
     flush_after_fork();
     is_profiling = process.config.follow;
     if (is_profiling)
         begin_image(PROCESS_FORKED);
     if (is_profiling && thread) {
-        ring_clear(&thread->ring);
         thread->routine = 0;
         thread->creation_count = 0;
         thread->name_checked_at = 0;
@@ -229,6 +230,9 @@ void lifecycle_before_new_thread(void)
 
 void lifecycle_after_new_thread(void)
 {
-    if (process_is_active())
-        tick_signal_claim();
+    if (!process_is_active())
+        return;
+    tick_signal_claim();
+    if (helper_thread_see_new_thread())
+        lifecycle_resume_own_thread();
 }

@@ -1,8 +1,10 @@
 #include "lifecycle/threads.h"
 
 #include "control/control.h"
+#include "events/contention.h"
 #include "events/cpu.h"
 #include "events/helper_thread.h"
+#include "events/task.h"
 #include "events/wall_watch.h"
 #include "lifecycle/bound_threads.h"
 #include "lifecycle/ending.h"
@@ -37,6 +39,8 @@ void threads_enlist(struct thread *thread, uint64_t accounted_ns)
     ledger.threads_started++;
     store_lock();
     threads_add(thread);
+    if (process_records(EVENT_WALL) || process_records(EVENT_LOCK))
+        thread->listed_tid = task_own_id();
     if (process_records(EVENT_WALL)) {
         thread_read_own_name(thread);
         wall_watch_add(thread);
@@ -173,6 +177,7 @@ static void dismiss(void *was_last)
     struct thread *thread = current_thread;
     while (thread->async_depth)
         scope_leave_async(thread);
+    contention_abandon();
     store_lock();
     cpu_end_thread(thread);
     wall_watch_remove(thread);

@@ -20,6 +20,7 @@ enum log_topic {
     TOPIC_ASYNC,
     TOPIC_WALL,
     TOPIC_LIVE,
+    TOPIC_ALLOCATORS,
     TOPIC_COUNT,
 };
 

@@ -3,22 +3,27 @@
 #include "arch/arch.h"
 #include "os/dynamic.h"
 
+struct definition definition_in(const struct link_map *map, const char *name)
+{
+    struct dynamic object;
+    Elf64_Sym *symbol = map->l_ld && dynamic_of_section(map->l_ld, map->l_addr, &object)
+                            ? dynamic_find(&object, name)
+                            : NULL;
+    if (!symbol)
+        return (struct definition){0};
+    void *address = (void *)(map->l_addr + symbol->st_value);
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        address = arch_call_resolver(address);
+    return (struct definition){address, map, symbol};
+}
+
 static struct definition search(const struct link_map *map, const struct link_map *end,
                                 const char *name)
 {
-    for (; map && map != end; map = map->l_next) {
-        struct dynamic object;
-        if (!map->l_ld || !dynamic_of_section(map->l_ld, map->l_addr, &object))
-            continue;
-        Elf64_Sym *symbol = dynamic_find(&object, name);
-        if (!symbol)
-            continue;
-        void *address = (void *)(map->l_addr + symbol->st_value);
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-            address = arch_call_resolver(address);
-        return (struct definition){address, map, symbol};
-    }
-    return (struct definition){0};
+    struct definition found = {0};
+    for (; map && map != end && !found.symbol; map = map->l_next)
+        found = definition_in(map, name);
+    return found;
 }
 
 struct definition first_definition(const char *name)

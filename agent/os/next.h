@@ -12,6 +12,7 @@ struct definition {
     Elf64_Sym *symbol;
 };
 
+struct definition definition_in(const struct link_map *map, const char *name);
 // The first definition after the agent, else the first before it.
 struct definition next_definition(const char *name);
 // The definition that the host's calls reach, which may be the agent's.

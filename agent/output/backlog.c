@@ -43,9 +43,9 @@ static void encode(const struct record *record)
     record_encode(&entry_writer, record);
 }
 
-static bool add_entry(struct thread *thread)
+static bool add_entry(struct thread *thread, struct ring *ring)
 {
-    size_t bound = THREAD_RECORD_BOUND + BATCH_BLOCK_PREFIX_SIZE + thread->ring.block_size;
+    size_t bound = THREAD_RECORD_BOUND + BATCH_BLOCK_PREFIX_SIZE + ring->block_size;
     if (!filling->bytes)
         filling->bytes = sys_map(capacity());
     if (!filling->bytes || filling->used + entry_size(bound) > capacity())
@@ -57,7 +57,7 @@ static bool add_entry(struct thread *thread)
     atomic_store(&thread->is_announced, false);
     describe_thread(thread, encode);
     atomic_store(&thread->is_announced, false);
-    batch_encode_block(&entry_writer, &thread->ring, &entry->samples);
+    batch_encode_block(&entry_writer, ring, &entry->samples);
     entry->size = entry_writer.offset;
     filling->used += entry_size(entry->size);
     return true;
@@ -65,8 +65,11 @@ static bool add_entry(struct thread *thread)
 
 void backlog_add(struct thread *thread)
 {
-    while (add_entry(thread) && !ring_is_empty(&thread->ring))
-        continue;
+    // Once even if the rings are empty, for the sake of the description.
+    add_entry(thread, &thread->ring);
+    FOR_EACH_RING (ring, thread)
+        while (!ring_is_empty(ring) && add_entry(thread, ring))
+            continue;
 }
 
 bool backlog_is_empty(void)

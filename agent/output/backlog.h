@@ -5,7 +5,7 @@
 
 #include "store/thread.h"
 
-// Moves in as much of the thread's ring as fits, and the thread's description.
+// Moves in as much of the thread's rings as fits, and the thread's description.
 void backlog_add(struct thread *thread);
 bool backlog_is_empty(void);
 // Makes what has been added so far due. Does nothing while something older is.

@@ -24,7 +24,9 @@ struct job {
     bool is_quiet; // about a failure to write
 
     bool has_backlog_turned;
-    uint32_t blocks_taken; // from the ring that it has come to
+    const struct thread *ring_owner; // the thread and the ring that it has come to
+    unsigned ring_index;
+    uint32_t blocks_taken;
     int failure;
 };
 
@@ -33,7 +35,7 @@ static struct thread *next_thread;
 static bool is_walking;
 static uint64_t last_file_id, last_file_size;
 
-// This and the next three return false if the batch filled up first.
+// This and the next four return false if the batch filled up first.
 // One lap at most, since the producer goes on meanwhile.
 static bool drain(struct job *job, struct ring *ring, struct thread *owner)
 {
@@ -45,6 +47,18 @@ static bool drain(struct job *job, struct ring *ring, struct thread *owner)
         batch_add_block(ring);
     }
     job->blocks_taken = 0;
+    return true;
+}
+
+static bool drain_thread(struct job *job, struct thread *thread)
+{
+    if (job->ring_owner != thread)
+        job->ring_index = job->blocks_taken = 0;
+    job->ring_owner = thread;
+    for (struct ring *ring; (ring = thread_ring(thread, job->ring_index)); job->ring_index++)
+        if (!drain(job, ring, thread))
+            return false;
+    job->ring_owner = NULL;
     return true;
 }
 
@@ -65,7 +79,7 @@ static bool take_rings(struct job *job)
         next_thread = threads_first();
     is_walking = true;
     for (; next_thread; next_thread = next_thread->next)
-        if (!drain(job, &next_thread->ring, next_thread))
+        if (!drain_thread(job, next_thread))
             return false;
     // A thread's samples may all be in the spare ring.
     for (struct thread *thread = spare ? threads_first() : NULL; thread; thread = thread->next) {
@@ -86,7 +100,7 @@ static bool take_samples(struct job *job)
         if (!batch_has_room(0))
             return false;
         describe_thread(job->ending_thread, batch_add);
-        return drain(job, &job->ending_thread->ring, job->ending_thread);
+        return drain_thread(job, job->ending_thread);
     }
     if (job->extent == ALL_THREADS && !take_rings(job))
         return false;
@@ -114,7 +128,7 @@ static bool fill_batch(struct job *job, struct record *status)
     // Samples never go out without the CPU time that they are part of, as a crash may follow.
     if (job->extent != NO_SAMPLES) {
         add_uncovered(now);
-        status->status = ledger_take_status(now);
+        status->status = ledger_take_status(now, is_last && job->end.kind);
         budget_take_status(&status->status);
         batch_add(status);
     }
@@ -209,7 +223,7 @@ bool flush_has_samples(void)
 {
     struct thread *spare = threads_spare(false);
     FOR_EACH_THREAD (thread)
-        if (!ring_is_empty(&thread->ring))
+        if (!thread_rings_are_empty(thread))
             return true;
     return !backlog_is_empty() || (spare && !ring_is_empty(&spare->ring));
 }

@@ -222,11 +222,19 @@ static enum sample_state state_of(const struct capture *capture, const struct sa
     return module ? STATE_RUNNING : STATE_JIT;
 }
 
+bool capture_has_room(uintptr_t sp)
+{
+    enum {
+        ROOM = 16 * 1024
+    };
+    return current_thread && range_holds(current_thread->stack.range, sp - ROOM, ROOM);
+}
+
 void capture_sample(const struct capture *capture, struct sample *ret)
 {
     struct thread *thread = capture->thread;
     struct walk walk;
-    bool owns_stack = thread && capture->origin != FROM_SLEEPER;
+    bool owns_stack = thread && capture->origin != FROM_SLEEPER && !capture->is_foreign;
     walk_init(&walk, owns_stack ? &thread->stack : NULL, capture->frames, capture->depth);
     walk_start(&walk, capture->at, capture->origin, capture->context);
 

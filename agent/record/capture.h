@@ -20,6 +20,7 @@ struct capture {
     const ucontext_t *context; // or NULL
     enum capture_entries entries;
     bool adds_async;
+    bool is_foreign; // the thread is another, which stands still in a call
     frame_t *frames;
     uint32_t depth;    // the most frames to unwind
     uint32_t capacity; // of `frames`; what is added goes beyond the depth, up to this
@@ -27,6 +28,9 @@ struct capture {
 
 // A capture of everything, to the configured depth. The caller adds the registers.
 struct capture capture_for_dump(struct thread *thread, frame_t *frames);
+// Whether the calling thread, at `sp`, has enough of its own stack left to capture outside the
+// shelter.
+bool capture_has_room(uintptr_t sp);
 // Sets all fields but those of the event: time, weight, tid and metadata.
 void capture_sample(const struct capture *capture, struct sample *ret);
 // The calling thread's stack as the origin of other work, a cut marked in the stack itself.

@@ -31,28 +31,39 @@ void record_sample(struct thread *thread, const struct sample *sample, bool may_
         ledger_add_overwritten(overwritten);
 }
 
-static void record_into(struct thread *writer, const struct call_event *call, uint64_t now)
+static void describe_call(const struct call_event *call, uint64_t now, frame_t *frames,
+                          struct sample *ret)
 {
-    struct sample sample = {0};
-    if (call->event != EVENT_FREE) {
-        struct capture capture = capture_for_dump(current_thread, writer->frames);
+    if (call->caller.sp) {
+        struct capture capture = capture_for_dump(current_thread, frames);
         capture.at = call->caller;
         capture.origin = FROM_CALL;
-        capture_sample(&capture, &sample);
+        capture_sample(&capture, ret);
+    } else {
+        *ret = (struct sample){.flags = call->weight ? SAMPLE_UPDATE_STATS : 0,
+                               .frames_count = call->marker != 0,
+                               .stack = &call->marker};
     }
-    sample.timestamp = now;
-    sample.tid = (uint32_t)(current_thread ? current_thread->tid : sys(gettid));
-    sample.event = (uint8_t)call->event;
-    sample.weight = call->weight;
-    sample.metadata = call->metadata;
-    sample.allocation_id = call->allocation_id;
-    sample.allocation_size = call->allocation_size;
+    ret->timestamp = call->timestamp ? call->timestamp : now;
+    ret->tid = (uint32_t)(current_thread ? current_thread->tid : sys(gettid));
+    ret->event = (uint8_t)call->event;
+    ret->weight = call->weight;
+    ret->metadata = call->metadata;
+    ret->allocation_id = call->allocation_id;
+    ret->allocation_size = call->allocation_size;
+    ret->origin = call->origin;
     if (call->event == EVENT_ALLOC)
-        sample.flags |= SAMPLE_ALLOCATION;
+        ret->flags |= SAMPLE_ALLOCATION;
     if (call->event == EVENT_MARK)
-        sample.flags &= (uint16_t)~SAMPLE_UPDATE_STATS;
+        ret->flags &= (uint16_t)~SAMPLE_UPDATE_STATS;
     if (call->event == EVENT_LOCK)
-        sample.state = STATE_BLOCKED;
+        ret->state = STATE_BLOCKED;
+}
+
+static void record_into(struct thread *writer, const struct call_event *call, uint64_t now)
+{
+    struct sample sample;
+    describe_call(call, now, writer->frames, &sample);
     record_sample(writer, &sample, true);
 }
 
@@ -64,13 +75,17 @@ struct pending_call {
 static void record_sheltered(void *argument)
 {
     struct pending_call *pending = argument;
+    struct thread *self = current_thread;
+    bool keeps_books = is_bookkeeping(pending->call->event, pending->call->weight);
     uint64_t now = clock_now();
     control_attend(now);
-    if (process_is_paused() && pending->call->event != EVENT_FREE)
+    if (process_is_paused() && !keeps_books)
         return;
     pending->was_recorded = true;
-    if (current_thread) {
-        record_into(current_thread, pending->call, now);
+    if (self) {
+        record_into(self, pending->call, now);
+        if (self->lane && ring_is_half_full(&self->lane->ring))
+            control_flush_early(false);
         return;
     }
     store_lock();
@@ -78,15 +93,46 @@ static void record_sheltered(void *argument)
     if (spare)
         record_into(spare, pending->call, now);
     else
-        ledger_add_lost((struct sample_counts){pending->call->event != EVENT_FREE,
-                                               pending->call->event == EVENT_FREE, 0});
+        ledger_add_lost((struct sample_counts){!keeps_books, keeps_books, 0});
     store_unlock();
+}
+
+static __attribute__((noinline)) bool push_into_lane(struct thread *self, struct lane *lane,
+                                                     const struct call_event *call)
+{
+    struct sample_counts never_overwritten = {0};
+    struct sample sample;
+    uint64_t now = clock_now();
+    if (control_is_due(now) || now >= self->name_checked_at + NAME_CHECK_NS ||
+        ring_is_half_full(&lane->ring))
+        return false;
+    describe_call(call, now, lane->frames, &sample);
+    return ring_push(&lane->ring, &sample, &never_overwritten);
+}
+
+// The shelter's system calls cost several times as much as a sample, so this does without. It takes
+// no lock, and nothing else writes to the lane. A handler that interrupts it finds the lane taken
+// and goes to the shelter; one that never returns leaves it taken, and half a sample that nobody
+// sees. Anything out of the ordinary is left to the shelter too.
+static bool record_in_lane(const struct call_event *call)
+{
+    struct thread *self = current_thread;
+    struct lane *lane = self ? self->lane : NULL;
+    if (!lane || process_is_paused() || !capture_has_room((uintptr_t)&self) ||
+        atomic_exchange_explicit(&lane->is_taken, true, memory_order_acquire))
+        return false;
+    bool is_recorded = push_into_lane(self, lane, call);
+    atomic_store_explicit(&lane->is_taken, false, memory_order_release);
+    return is_recorded;
 }
 
 bool record_call(const struct call_event *call)
 {
     struct pending_call pending = {call, false};
-    if (process_is_active())
-        shelter_run(record_sheltered, &pending);
+    if (!process_is_active())
+        return false;
+    if (record_in_lane(call))
+        return true;
+    shelter_run(record_sheltered, &pending);
     return pending.was_recorded;
 }

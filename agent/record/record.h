@@ -9,14 +9,23 @@
 // caller that `may_wait` waits for the store lock instead.
 void record_sample(struct thread *thread, const struct sample *sample, bool may_wait);
 
-// What a call into the agent has to record.
+// What a call into the agent has to record. The fields are those of struct sample.
 struct call_event {
-    struct registers caller;
+    struct registers caller; // all zero for a sample without a stack
+    frame_t marker;          // if not 0, the whole stack of such a one
     enum sample_event event;
-    uint64_t weight, metadata, allocation_id, allocation_size;
+    uint64_t timestamp; // 0 for now
+    uint64_t weight, metadata;
+    union {
+        uint64_t allocation_id, stall;
+    };
+    union {
+        uint64_t allocation_size, waited_ns;
+    };
+    const frame_t *origin;
 };
 
-// Records it for the calling thread, now. False if sampling is off, which does not stop a free.
+// Records it for the calling thread. False if sampling is off, which does not stop bookkeeping.
 bool record_call(const struct call_event *call);
 
 #endif

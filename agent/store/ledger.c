@@ -2,11 +2,13 @@
 
 #include "os/cgroup.h"
 #include "os/clock.h"
+#include "os/resident.h"
 #include "store/process.h"
 
 // A quota works in periods of about this length, so a shorter process need not look.
 #define FIRST_CGROUP_LOOK_NS (50 * MILLISECOND)
 #define NO_QUOTA_LOOK_NS (10 * SECOND)
+#define RESIDENT_LOOK_NS (10 * MILLISECOND)
 
 enum {
     // Without a sample for more than so many ticks, the timer or its signal was out of action.
@@ -19,6 +21,7 @@ enum {
 struct ledger ledger;
 
 static uint64_t booked_cpu_clock_ns, booked_system_ns, peak_resident_kib, next_cgroup_look;
+static uint64_t booked_sleeps, first_anonymous_kib, next_resident_look;
 static size_t routine_count;
 static struct {
     frame_t routine;
@@ -73,7 +76,10 @@ void ledger_open(bool is_forked, struct process_record *ret)
     routine_count = 0;
     next_cgroup_look = clock_now() + FIRST_CGROUP_LOOK_NS;
     booked_cpu_clock_ns = is_forked ? 0 : clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    booked_system_ns = is_forked ? 0 : timeval_ns(usage_of(RUSAGE_SELF).ru_stime);
+    struct rusage own = is_forked ? (struct rusage){0} : usage_of(RUSAGE_SELF);
+    booked_system_ns = timeval_ns(own.ru_stime);
+    booked_sleeps = (uint64_t)own.ru_nvcsw;
+    first_anonymous_kib = process_records(EVENT_ALLOC) ? resident_read().anonymous_kib : 0;
     ret->cpu_clock_ns = booked_cpu_clock_ns;
     ret->system_clock_ns = booked_system_ns;
     ret->children_clock_ns = cpu_time_of(&children);
@@ -87,6 +93,9 @@ void ledger_book_process_time(void)
     booked_cpu_clock_ns += spent;
     booked_system_ns += in_system;
     peak_resident_kib = (uint64_t)usage.ru_maxrss;
+    uint64_t sleeps = excess_u64((uint64_t)usage.ru_nvcsw, booked_sleeps);
+    booked_sleeps += sleeps;
+    ledger.sleeps += process_is_paused() ? 0 : sleeps;
     *(process_is_paused() ? &ledger.paused_cpu_ns : &ledger.active_cpu_ns) += spent;
     ledger.active_system_ns += process_is_paused() ? 0 : in_system;
 }
@@ -132,7 +141,17 @@ static void read_cgroup(uint64_t now, struct status_record *status)
     status->cgroup_throttled_periods = counts.throttled_periods;
 }
 
-struct status_record ledger_take_status(uint64_t now)
+static void read_resident(uint64_t now, struct status_record *status)
+{
+    struct resident_sizes sizes = resident_read();
+    next_resident_look = now + RESIDENT_LOOK_NS;
+    status->resident_kib = sizes.total_kib;
+    status->anonymous_kib = sizes.anonymous_kib;
+    status->highest_resident_kib = sizes.highest_kib;
+    status->first_anonymous_kib = first_anonymous_kib;
+}
+
+struct status_record ledger_take_status(uint64_t now, bool is_last)
 {
     ledger_book_process_time();
     struct rusage children = usage_of(RUSAGE_CHILDREN);
@@ -148,6 +167,8 @@ struct status_record ledger_take_status(uint64_t now)
         .peak_resident_kib = peak_resident_kib,
     };
     read_cgroup(now, &status);
+    if (process_records(EVENT_ALLOC) && (now >= next_resident_look || is_last))
+        read_resident(now, &status);
 #define TAKE(field) status.field = atomic_exchange(&ledger.field, 0);
     LEDGER_COUNTS(TAKE)
     return status;

@@ -36,7 +36,7 @@ void ledger_open(bool is_forked, struct process_record *ret);
 void ledger_book_process_time(void);
 // Books the CPU time that the thread has used since its last sample as uncovered.
 void ledger_settle_thread(struct thread *thread);
-struct status_record ledger_take_status(uint64_t now);
+struct status_record ledger_take_status(uint64_t now, bool is_last);
 // For a status that could not be written.
 void ledger_return_status(const struct status_record *status);
 // False when there is no more.

@@ -55,8 +55,7 @@ void ring_clear(struct ring *ring)
 
 void sample_counts_add(struct sample_counts *counts, const struct sample *sample)
 {
-    counts->frees += sample->event == EVENT_FREE;
-    counts->samples += sample->event != EVENT_FREE;
+    *(is_bookkeeping(sample->event, sample->weight) ? &counts->frees : &counts->samples) += 1;
     counts->cpu_ns += sample->event == EVENT_CPU ? sample->weight : 0;
 }
 
@@ -77,7 +76,8 @@ static bool append(struct ring *ring, struct block *block, const struct sample *
     struct writer w = {.data = block->bytes + used,
                        .size = ring->block_size - sizeof *block - used};
     block_encode(&ring->encoder, sample, &w);
-    uint64_t grown = state + w.offset + (sample->event == EVENT_FREE ? ONE_FREE : ONE_SAMPLE);
+    uint64_t grown =
+        state + w.offset + (is_bookkeeping(sample->event, sample->weight) ? ONE_FREE : ONE_SAMPLE);
     if (w.failed || !atomic_compare_exchange_strong(&block->state, &state, grown)) {
         // The encoder is now ahead of the block, so nothing more may go into it.
         atomic_fetch_or(&block->state, SEALED);

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-// What some blocks held.
+// What some blocks held. All bookkeeping counts as frees.
 struct sample_counts {
     uint64_t samples, frees, cpu_ns;
 };

@@ -42,10 +42,37 @@ static size_t ring_offset(void)
     return page_ceiling(sizeof(struct thread) + frames_size);
 }
 
-// From low to high: a guard page, the signal stack, the work stack, the struct, frames, the ring.
+// A flight recorder has none, since two rings would forget at different speeds.
+static size_t lane_size(void)
+{
+    size_t frames_size = 2 * (size_t)thread_max_frames() * sizeof(frame_t);
+    return process_records(EVENT_ALLOC) && !process.config.overwrite
+               ? sizeof(struct lane) + frames_size + ring_size()
+               : 0;
+}
+
+static size_t lane_offset(void)
+{
+    return page_ceiling(ring_offset() + ring_size());
+}
+
+static struct lane *lay_out_lane(char *memory)
+{
+    struct lane *lane = (struct lane *)memory;
+    size_t max_frames = thread_max_frames();
+    frame_t *last_stack = (frame_t *)(lane + 1);
+    lane->is_taken = false;
+    lane->frames = last_stack + max_frames;
+    ring_init(&lane->ring, lane->frames + max_frames, ring_size(), last_stack, max_frames,
+              modules_use);
+    return lane;
+}
+
+// From low to high: a guard page, the signal stack, the work stack, the struct, frames, the ring
+// and the lane.
 static size_t mapping_size(void)
 {
-    return stacks_size() + ring_offset() + ring_size();
+    return stacks_size() + lane_offset() + lane_size();
 }
 
 static struct thread *allocate(void)
@@ -80,6 +107,7 @@ struct thread *thread_create(void)
     ring_init(&thread->ring, base + ring_offset(), ring_size(), last_stack, max_frames,
               modules_use);
     thread->ring.overwrites = process.config.overwrite;
+    thread->lane = lane_size() ? lay_out_lane(base + lane_offset()) : NULL;
     return thread;
 }
 
@@ -116,6 +144,14 @@ void thread_read_own_name(struct thread *thread)
     char name[THREAD_NAME_SIZE] = "";
     if (sys(prctl, PR_GET_NAME, name) == 0)
         thread_set_name(thread, name);
+}
+
+bool thread_rings_are_empty(struct thread *thread)
+{
+    FOR_EACH_RING (ring, thread)
+        if (!ring_is_empty(ring))
+            return false;
+    return true;
 }
 
 unsigned threads_count(void)
@@ -168,4 +204,12 @@ void threads_after_fork(void)
     count = 0;
     if (spare)
         ring_clear(&spare->ring);
+    if (!current_thread)
+        return;
+    ring_clear(&current_thread->ring);
+    // A handler has forked, and what it interrupted will go on to write the parent's sample.
+    if (current_thread->lane && current_thread->lane->is_taken)
+        current_thread->lane = NULL;
+    if (current_thread->lane)
+        ring_clear(&current_thread->lane->ring);
 }

@@ -16,6 +16,7 @@ enum {
     MAX_EXTERNAL_SCOPES = 24,
     MAX_ASYNC_SCOPES = 8,
     SCOPE_LEVELS = 6,
+    MAX_READ_LOCKS = 8,
 };
 
 // Opened by an API call. The function that made the call may be a mere helper that returns before
@@ -73,7 +74,6 @@ struct thread_wall {
     // Elapsed time that the thread's next tick will find a stack for.
     _Atomic uint64_t running_ns, runnable_ns, stopped_ns;
     uint32_t watch_index; // plus one; 0 while it is not watched
-    pid_t listed_tid;     // in /proc, which may be another pid namespace's
     bool is_blocked;
     uint64_t last_poll, last_cpu_ns, blocked_since;
     uint64_t last_delay_ns;  // the kernel's count of its waits for a CPU
@@ -81,6 +81,39 @@ struct thread_wall {
     uint64_t known_stacks[THREAD_KNOWN_STACKS]; // digests of stacks that it was seen blocked in
     struct sample blocked;                      // its weight is the time not yet recorded
     frame_t *frames;
+};
+
+// A second ring, for samples that are taken with signals open: see record/record.c.
+struct lane {
+    atomic_bool is_taken;
+    frame_t *frames;
+    struct ring ring;
+};
+
+enum lock_kind {
+    LOCK_KIND_MUTEX,
+    LOCK_KIND_RWLOCK,
+    LOCK_KIND_FUTEX_MUTEX,
+    LOCK_KIND_FUTEX_RWLOCK,
+};
+
+// For contention.h.
+struct lock_wait {
+    uintptr_t lock;
+    enum lock_kind kind;
+    bool has_deadline;
+    struct registers caller;
+    uint64_t start;           // even, and not 0
+    struct lock_queue *queue; // or NULL
+};
+
+// The agent's own thread looks at these too.
+struct thread_locks {
+    // The start of `wait` while that goes on, plus one once the dump has heard of it. Else 0.
+    _Atomic uint64_t ticket;
+    struct lock_wait wait;
+    uint64_t reported_at;                        // under the store lock
+    _Atomic uintptr_t read_held[MAX_READ_LOCKS]; // or 0
 };
 
 struct thread {
@@ -95,12 +128,15 @@ struct thread {
     struct stack_bounds stack;
     struct thread_timers timers;
     struct ring ring;
+    struct lane *lane; // NULL unless allocations are recorded
+    struct thread_locks locks;
 
     struct thread *_Atomic next, *previous; // under the store lock
     atomic_bool is_announced;               // the dump describes it as it is now
     _Atomic uint64_t name[THREAD_NAME_SIZE / sizeof(uint64_t)];
     uint64_t start_time;
-    frame_t routine; // 0 for the main thread
+    pid_t listed_tid; // in /proc, which may be another pid namespace's; set if the helper needs it
+    frame_t routine;  // 0 for the main thread
     struct thread_wall wall;
 
     void *work_stack_top;
@@ -137,6 +173,18 @@ void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE]);
 void thread_get_name(struct thread *thread, char ret[THREAD_NAME_SIZE]);
 void thread_read_own_name(struct thread *thread);
 
+// NULL past the last.
+static inline struct ring *thread_ring(struct thread *thread, unsigned index)
+{
+    return index == 0 ? &thread->ring : index == 1 && thread->lane ? &thread->lane->ring : NULL;
+}
+
+#define FOR_EACH_RING(ring, thread)                             \
+    for (struct ring * (ring) = thread_ring(thread, 0); (ring); \
+         (ring) = (ring) == thread_ring(thread, 0) ? thread_ring(thread, 1) : NULL)
+
+bool thread_rings_are_empty(struct thread *thread);
+
 // How many are in the list.
 unsigned threads_count(void);
 
@@ -147,10 +195,10 @@ void threads_remove(struct thread *thread);
 // A ring and room for a stack, for samples that are not taken by a followed thread for itself.
 // NULL if there is no memory, or if there is none yet and `create` is false.
 struct thread *threads_spare(bool create);
-// Destroys all threads but the calling one, and empties the list.
+// Destroys all threads but the calling one, and empties its rings and the list.
 void threads_after_fork(void);
 
-#define FOR_EACH_THREAD(thread) \
-    for (struct thread * (thread) = threads_first(); (thread); (thread) = (thread)->next)
+#define FOR_EACH_THREAD(each) \
+    for (struct thread * (each) = threads_first(); (each); (each) = (each)->next)
 
 #endif

@@ -89,10 +89,11 @@ static const struct report_view *choose_view(const struct command *command,
 }
 
 static bool show(const struct report_view *view, const struct profile *profile,
-                 const struct recording *recording, const struct report_options *options,
-                 struct error *err)
+                 const struct recording *recording, const struct culprits *culprits,
+                 const struct report_options *options, struct error *err)
 {
-    struct view_request request = {.profile = profile, .options = &options->view};
+    struct view_request request = {
+        .profile = profile, .options = &options->view, .culprits = culprits};
     const char *typed = options->flags[view - report_views].function;
     if (typed && !lookup_function(profile, &options->view, typed, &request.function, err)) {
         health_warn(profile->health);
@@ -129,10 +130,15 @@ static int report(const struct command *command, struct report_options *options,
                                         .selection = selection,
                                         .needs = needs_only(view->traits | by->traits)};
     request.needs.samples = view->needs_samples;
-    request.needs.no_stacks = !by->of_frame;
+    request.needs.no_stacks = !by->of_frame && !by->names_culprits;
     struct recording *recording = recording_open(&request, &err);
     struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, &err) : NULL;
-    bool shown = profile && show(view, profile, recording, options, &err);
+    struct culprits culprits = {0};
+    if (profile && by->names_culprits)
+        culprits_find(&culprits, profile, recording);
+    bool shown = profile && show(view, profile, recording, by->names_culprits ? &culprits : NULL,
+                                 options, &err);
+    culprits_free(&culprits);
     profile_destroy(profile);
     recording_close(recording);
     return shown ? STATUS_DONE : command_fail(&err);

@@ -108,6 +108,15 @@ static bool parse_pattern(const char *text, void *field, struct error *err)
     return option_list(text, field, err);
 }
 
+// Implies its event, unless another is given.
+static bool parse_lock(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    if (selection->event == PROFILE_DEFAULT)
+        selection->event = PROFILE_LOCK;
+    return option_list(text, &selection->locks, err);
+}
+
 static bool check_directory(const char *path, struct error *err)
 {
     struct stat status;
@@ -135,6 +144,7 @@ const struct option_spec selector_specs[] = {
      FIELD(threads)},
     {"tag", 0, "TAG", "Only samples with this user tag", option_list, FIELD(tags)},
     {"vm-tag", 0, "TAG", "Only samples with this VM tag", option_list, FIELD(vm_tags)},
+    {"lock", 0, "LOCK", "Only waits for this lock, as --by lock names it", parse_lock, 0},
     {"state", 0, "STATE", "Only " SAMPLE_STATES(LISTED) "or several if repeated", parse_state,
      FIELD(states)},
     {"from", 0, "TIME", "Only from this long after the run began, or from this date", parse_from,
@@ -151,6 +161,9 @@ const struct option_spec naming_specs[] = {
      FIELD(full_names)},
     {"creation-stacks", 0, NULL, "Show each thread under the stack that created it", option_flag,
      FIELD(creation_stacks)},
+    {"alloc-fn", 0, "REGEX",
+     "Charge memory to the callers of functions that match; may be repeated", parse_pattern,
+     FIELD(alloc_functions)},
     {0},
 };
 

@@ -21,8 +21,7 @@ static const char *lasting_text_of(const struct dimension *dimension, const stru
 {
     const char *text = text_of(dimension, profile, row);
     const struct detail_type *detail = dimension_detail(dimension, profile->event);
-    return detail && detail->kind == DETAIL_VARIABLE && text_starts_with(text, "0x") ? "[heap]"
-                                                                                     : text;
+    return detail && detail->kind == DETAIL_LOCK && text_starts_with(text, "0x") ? "[heap]" : text;
 }
 
 struct pprof_label pprof_label_of(const struct dimension *dimension, const struct profile *profile,

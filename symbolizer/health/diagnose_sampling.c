@@ -55,27 +55,6 @@ static void diagnose_losses(const struct diagnosis *d)
                       format_duration(run->paused_cpu_ns).text);
 }
 
-static void diagnose_live_heap(const struct diagnosis *d)
-{
-    const struct run_figures *run = d->run;
-    if (run->lost_frees)
-        diagnosis_add(d, d->warnings,
-                      "The live heap is unreliable: the records of %s free%s were lost, so freed "
-                      "memory may show as live. Raise SAMPLER_BUFFER or SAMPLER_ALLOC_INTERVAL.",
-                      format_count(run->lost_frees).text, plural(run->lost_frees));
-    else if (run->damaged_chunks)
-        diagnosis_add(d, d->warnings,
-                      "The live heap is unreliable: the damaged chunks may have held frees.");
-    for (size_t i = 0; i < d->recording->catalog.images.count; i++) {
-        const struct image *image = &d->recording->catalog.images.items[i];
-        if (image->has_record && !image->has_beginning) {
-            diagnosis_add(d, d->notes,
-                          "The live heap lacks what was allocated before these files begin.");
-            break;
-        }
-    }
-}
-
 static void diagnose_stacks(const struct diagnosis *d)
 {
     const struct health *health = d->health;
@@ -112,8 +91,6 @@ static void diagnose_few_samples(const struct diagnosis *d)
 void diagnose_sampling(const struct diagnosis *d)
 {
     const struct profile *profile = d->profile;
-    if (profile_events[profile->event].is_snapshot)
-        diagnose_live_heap(d);
     diagnose_losses(d);
     if (profile->event == PROFILE_CPU)
         diagnose_overhead(d);

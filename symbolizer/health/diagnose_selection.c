@@ -24,13 +24,12 @@ static const char *why_no_samples(const struct diagnosis *d)
         return "none was written before the end";
     if (d->run->lost_samples || d->run->damaged_chunks)
         return "any that were taken are lost";
-    if (profile_events[d->profile->event].if_empty)
-        return profile_events[d->profile->event].if_empty;
+    if (d->profile->event == PROFILE_WALL)
+        return "no thread was watched for long enough";
+    if (d->profile->event == PROFILE_LOCK || d->profile->event == PROFILE_HELD)
+        return why_no_waits(d);
     if (profile_event_is_bytes(d->profile->event))
-        return d->profile->period == 1
-                   ? "nothing was allocated through the malloc or new of a shared library"
-                   : "the program allocated too little through the malloc or new of a shared "
-                     "library. Lower SAMPLER_ALLOC_INTERVAL";
+        return why_no_memory(d);
     return d->run->actual_cpu_ns >= SURELY_SAMPLED_NS + 2 * d->profile->period
                ? "none was taken in the CPU time that was used"
                : "the program used too little CPU time. Give it more work, or record the wall "
@@ -99,9 +98,10 @@ static void name_those_without_the_event(const struct diagnosis *d)
             first = i;
     }
     if (count && is_asked_for)
-        diagnosis_add(
-            d, d->warnings, "%s ran without the %s event, which only the others recorded.",
-            processes_label(d, first, count), profile_event_source(d->profile->event)->name);
+        diagnosis_add(d, d->warnings,
+                      "%s ran without the %s event, which only the others recorded.",
+                      processes_label(d, first, count),
+                      sample_events[profile_event_source(d->profile->event)->leader].name);
 }
 
 void diagnose_selection(const struct diagnosis *d)
@@ -112,7 +112,10 @@ void diagnose_selection(const struct diagnosis *d)
     name_those_without_the_event(d);
     explain_misses(selection, &d->recording->catalog, &misses);
     bool is_empty = profile->rows.count == 0;
-    if (d->recording->census.totals[profile_events[profile->event].source].samples == 0)
+    if (is_empty && selection->locks.count)
+        buffer_append_text(&misses, " 'sampler report --by lock' lists the locks.");
+    if (d->recording->census.totals[profile_events[profile->event].source].samples == 0 &&
+        !profile->unfiltered_weight)
         diagnosis_add(d, d->warnings, "There are no %s samples: %s.",
                       profile_event_name(profile->event), why_no_samples(d));
     else if (is_empty && (profile->unfiltered_weight || misses.size))

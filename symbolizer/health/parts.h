@@ -8,6 +8,8 @@
 void summarize(const struct diagnosis *d);
 // The state of the files, and how the processes ended.
 void diagnose_dump(const struct diagnosis *d);
+// Deadlocks, and other waits for locks that never ended.
+void diagnose_stalls(const struct diagnosis *d);
 // Why nothing is shown.
 void diagnose_selection(const struct diagnosis *d);
 // What the kernel charged that the profile does not show, and the other way round.
@@ -18,6 +20,13 @@ void diagnose_ticks(const struct diagnosis *d);
 void diagnose_rate(const struct diagnosis *d);
 // What the samples miss.
 void diagnose_sampling(const struct diagnosis *d);
+// Memory that the samples and the kernel disagree on, and what else a memory profile lacks.
+void diagnose_memory(const struct diagnosis *d);
+// Completes "There are no samples:" for such a profile.
+const char *why_no_memory(const struct diagnosis *d);
+// The same two for waits that are not seen as those for locks.
+void diagnose_unseen_waits(const struct diagnosis *d);
+const char *why_no_waits(const struct diagnosis *d);
 // What a slow disk cost.
 void diagnose_disk(const struct diagnosis *d);
 // What has no names or no lines.

@@ -17,6 +17,17 @@ static void summarize_interval(const struct diagnosis *d, struct setting_range i
                       format_bytes(interval.most).text);
 }
 
+static void summarize_memory(const struct diagnosis *d)
+{
+    const struct memory_use *use = &d->profile->memory;
+    if (use->has_resident)
+        diagnosis_add(d, d->summary, "at most %s in heap and mappings against %s resident",
+                      format_bytes(use->explained.peak).text,
+                      format_bytes(use->resident.peak).text);
+    if (d->profile->event == PROFILE_PEAK && use->heap.peak)
+        diagnosis_add(d, d->summary, "heap largest at %s", format_duration(use->heap_peak_ns).text);
+}
+
 static void summarize_rate(const struct diagnosis *d)
 {
     const struct run_figures *run = d->run;
@@ -26,6 +37,8 @@ static void summarize_rate(const struct diagnosis *d)
                       format_duration(run->sampled_cpu_ns).text, format_duration(expected).text,
                       format_percent(run->sampled_cpu_ns, expected).text);
         diagnosis_add(d, d->summary, "%" PRIu64 " Hz", run->effective_hz);
+    } else if (d->profile->event == PROFILE_MAPPED) {
+        diagnosis_add(d, d->summary, "every mapping recorded");
     } else if (profile_event_is_bytes(d->profile->event)) {
         summarize_interval(d, d->settings.alloc_interval);
     } else if (!profile_events[d->profile->event].is_incidental) {
@@ -44,6 +57,7 @@ void summarize(const struct diagnosis *d)
     const struct health *health = d->health;
     const struct run_figures *run = d->run;
     uint64_t taken = run->samples + run->lost_samples + run->overwritten_samples;
+    summarize_memory(d);
     summarize_rate(d);
     summarize_share(d, run->lost_samples, taken, "lost");
     summarize_share(d, health->truncated_samples, health->samples, "truncated");

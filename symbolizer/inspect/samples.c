@@ -2,7 +2,10 @@
 
 #include "base/json.h"
 #include "profile/filter.h"
+#include "profile/memory_use.h"
+#include "profile/snapshots.h"
 #include "recording/details.h"
+#include "recording/locks.h"
 
 struct sample_writer {
     struct recording *recording;
@@ -10,6 +13,7 @@ struct sample_writer {
     bool with_frees;
     struct filter filter;
     struct json json;
+    struct live_heap snapshot; // for such an event
 
     // Of the sample at hand.
     const struct reading *reading;
@@ -81,14 +85,18 @@ static void write_metadata(struct sample_writer *w, const struct sample *sample)
     for (const struct detail_type *detail = type->details;
          detail < type->details + MAX_DETAILS && detail->name; detail++) {
         uint32_t value = detail_of(w->catalog, w->reading->image, sample, detail);
-        if (detail->kind == DETAIL_VARIABLE) {
-            char *name = variable_name(w->catalog, w->reading->image, value);
+        if (detail->kind == DETAIL_LOCK) {
+            char *name = lock_name(w->catalog, w->reading->image, value);
             json_string(&w->json, detail->name, name);
             free(name);
         } else {
             write_name(w, detail->name, value);
         }
     }
+    if (sample->event == EVENT_LOCK || sample->event == EVENT_STALL)
+        json_uint(&w->json, "waited_ns", sample->waited_ns);
+    if (sample->event == EVENT_STALL)
+        json_uint(&w->json, "stall", sample->stall);
     if (type->weight == WEIGHT_BYTES)
         json_uint(&w->json, "allocation_size", sample->allocation_size);
     if (type->weight == WEIGHT_BYTES || sample->event == EVENT_FREE)
@@ -165,7 +173,9 @@ static void write_sample(struct sample_writer *w, const struct sample *sample)
     write_registers(w, sample);
     write_stack(w, sample);
     json_begin_array(json, "frames");
-    for (size_t i = 0; i < w->stack.shown.count && sample->event != EVENT_FREE; i++)
+    for (size_t i = 0; i < w->stack.shown.count &&
+                       (sample->frames_count || !is_bookkeeping(sample->event, sample->weight));
+         i++)
         write_site(w, w->stack.shown.items[i]);
     json_end_array(json);
     json_end_object(json);
@@ -174,20 +184,37 @@ static void write_sample(struct sample_writer *w, const struct sample *sample)
 static bool has_selected_event(const struct sample_writer *w, const struct sample *sample)
 {
     enum profile_event wanted = w->recording->selection->event;
-    if (sample->event == EVENT_FREE)
-        return w->with_frees && (wanted == PROFILE_DEFAULT || wanted == PROFILE_ALLOC);
+    if (is_bookkeeping(sample->event, sample->weight))
+        return w->with_frees &&
+               (wanted == PROFILE_DEFAULT ||
+                wanted == (sample->event == EVENT_STALL ? PROFILE_LOCK : PROFILE_ALLOC));
     if (wanted == PROFILE_DEFAULT)
         return sample->event < EVENT_COUNT;
     return sample->event == profile_events[wanted].source &&
            (!profile_events[wanted].is_snapshot ||
-            live_heap_holds(&w->recording->tally.heap, w->reading->image, sample->allocation_id));
+            live_heap_find(&w->snapshot, w->reading->image, sample->allocation_id));
+}
+
+static bool has_selected_lock(struct sample_writer *w, const struct sample *sample)
+{
+    const struct detail_type *detail = &sample_events[sample->event].details[0];
+    if (w->recording->selection->locks.count == 0 || detail->kind != DETAIL_LOCK)
+        return w->recording->selection->locks.count == 0;
+    char *name = lock_name(w->catalog, w->reading->image,
+                           detail_of(w->catalog, w->reading->image, sample, detail));
+    bool is_selected = selection_takes_lock(w->recording->selection, name);
+    free(name);
+    return is_selected;
 }
 
 static bool has_selected_traits(struct sample_writer *w, const struct sample *sample)
 {
     const struct reading *reading = w->reading;
     struct timed_sample span = {.time_ns = reading->time_ns, .weight = sample->weight};
-    return time_range_clip(recording_range(w->recording, reading->run), sample->event, &span) &&
+    // What is there at the peak may be older than the range.
+    return (w->recording->selection->event == PROFILE_PEAK ||
+            time_range_clip(recording_range(w->recording, reading->run), sample->event, &span)) &&
+           has_selected_lock(w, sample) &&
            filter_accepts_traits(&w->filter, reading->thread,
                                  catalog_name(w->catalog, reading->image, sample->user_tag),
                                  catalog_name(w->catalog, reading->image, sample->vm_tag),
@@ -213,6 +240,9 @@ bool samples_write_json(struct recording *recording, bool with_frees, FILE *out,
                               .json = {.out = out}};
     if (!filter_init(&w.filter, recording->selection, w.catalog, err))
         return false;
+    enum profile_event event = recording->selection->event;
+    if (profile_events[event].is_snapshot)
+        w.snapshot = snapshot_take(recording, event, memory_use_of(recording).heap.peak_date);
     struct reader *reader = reader_replay(recording->reader, &recording->scales);
     reader->shows_progress = false;
     while (!ferror(out) && (w.reading = reader_next(reader))) {
@@ -225,6 +255,7 @@ bool samples_write_json(struct recording *recording, bool with_frees, FILE *out,
     }
     reader_destroy(reader);
     filter_free(&w.filter);
+    live_heap_free(&w.snapshot);
     shown_stack_free(&w.stack);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/progress.h"
 #include "recording/details.h"
 #include "recording/evidence.h"
+#include "recording/locks.h"
 
 enum site_use {
     IN_STACK = 1 << 0,
@@ -33,11 +34,8 @@ static void note_reading(struct questions *questions, const struct reading *read
     struct evidence evidence;
     if (evidence_of(catalog, reading, stack, &evidence))
         intern(&questions->evidence, &evidence, sizeof evidence);
-    for (size_t i = 0; i < MAX_DETAILS && sample->event < EVENT_COUNT; i++) {
-        const struct detail_type *detail = &sample_events[sample->event].details[i];
-        if (detail->kind == DETAIL_VARIABLE)
-            note_use(questions, detail_of(catalog, reading->image, sample, detail), AS_VARIABLE);
-    }
+    for (size_t i = 0; i < MAX_DETAILS && sample->event < EVENT_COUNT; i++)
+        detail_of(catalog, reading->image, sample, &sample_events[sample->event].details[i]);
 }
 
 static void answer(struct questions *questions)
@@ -48,6 +46,12 @@ static void answer(struct questions *questions)
     for (uint32_t i = 0; i < questions->evidence.keys.count; i++) {
         const void *evidence = interner_text(&questions->evidence, i);
         note_use(questions, evidence_missing_caller(catalog, evidence), IN_STACK);
+    }
+    for (uint32_t lock = 1; lock <= catalog->locks.keys.count; lock++) {
+        const struct lock_identity *identity = lock_identity(catalog, lock);
+        note_use(questions, identity->variable, AS_VARIABLE);
+        for (size_t i = 0; i < ORIGIN_FRAMES; i++)
+            note_use(questions, identity->origin[i], IN_STACK);
     }
     for (uint32_t site = 0; site < questions->uses.count; site++) {
         if (!catalog->sites.items[site].module)

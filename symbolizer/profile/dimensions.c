@@ -154,7 +154,7 @@ const struct dimension dimensions[] = {
     {"vm-tag", "VM tag", TRAIT_VM_TAG, .of_row = vm_tag_of, .text = name_at, .pprof_key = "vm_tag"},
     {"state", "State", .of_row = state_of, .text = state_name, .is_state = true},
     {"class", "Class", TRAIT_DETAILS, .is_detail = true, .text = name_at},
-    {"lock", "Lock", TRAIT_DETAILS, .is_detail = true, .text = name_at},
+    {"lock", "Lock", TRAIT_DETAILS, .is_detail = true, .text = name_at, .names_culprits = true},
     {0},
 };
 

@@ -52,6 +52,7 @@ struct dimension {
     bool id_is_function;
     bool differs_between_runs; // so that diff cannot match its values
     bool is_outermost;         // comes first in exports, because it holds those before it here
+    bool names_culprits;       // `report` adds who waited for each value and who held it
     bool is_state;             // has few values, and tells by itself what was blocked
 
     const char *pprof_key;      // if that is not the name

@@ -1,7 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/progress.h"
-#include "profile/filter.h"
+#include "profile/owners.h"
 #include "profile/shares.h"
 #include "profile/tables.h"
 #include "recording/settings.h"
@@ -10,6 +10,7 @@ struct builder {
     struct profile *profile;
     struct recording *recording;
     struct filter filter;
+    struct owners owners;
     struct tables tables;
     struct stack_tree stacks; // of the profile's locations
     struct interner rows;     // the part of a struct profile_row up to its state
@@ -25,9 +26,12 @@ static uint32_t select_stack(struct builder *builder, const struct tally_key *ke
     tally_show_stack(&builder->recording->tally, key, &builder->stack);
     if (key->event != EVENT_MARK && !filter_accepts_stack(&builder->filter, shown))
         return 0;
-    for (size_t i = 0; i < shown->count; i++)
-        shown->items[i] = tables_location(&builder->tables, shown->items[i]);
-    return stack_tree_add(&builder->stacks, shown->items, shown->count, 0);
+    struct owner_place owner = owners_find(&builder->owners, shown);
+    for (size_t i = owner.site; i < shown->count; i++)
+        shown->items[i] = tables_outer_location(&builder->tables, shown->items[i],
+                                                i == owner.site ? owner.frame : 0);
+    return stack_tree_add(&builder->stacks, shown->items + owner.site, shown->count - owner.site,
+                          0);
 }
 
 static void count_selected(struct builder *builder, const struct tally_key *key, uint32_t stack,
@@ -44,16 +48,22 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
         profile->unnamed_samples += amount->samples;
 }
 
-static void add_details(struct builder *builder, uint32_t source, struct profile_row *row)
+// Returns whether they are selected.
+static bool add_details(struct builder *builder, uint32_t source, struct profile_row *row)
 {
     const struct tally *tally = &builder->recording->tally;
     const struct tally_key *key = tally_key(tally, source);
     const struct detail_type *types = profile_event_source(builder->profile->event)->details;
-    for (size_t i = 0; i < MAX_DETAILS && types[i].name; i++)
+    bool is_selected = true;
+    for (size_t i = 0; i < MAX_DETAILS && types[i].name; i++) {
         row->details[i] =
-            types[i].kind == DETAIL_VARIABLE
-                ? tables_variable(&builder->tables, tally_image(tally, source), key->details[i])
+            types[i].kind == DETAIL_LOCK
+                ? tables_lock(&builder->tables, tally_image(tally, source), key->details[i])
                 : tables_name(&builder->tables, key->details[i]);
+        is_selected &= selection_takes_lock(builder->filter.selection,
+                                            builder->profile->names.items[row->details[i]]);
+    }
+    return is_selected;
 }
 
 // The profile's row, or NO_INDEX.
@@ -63,23 +73,19 @@ static uint32_t add_row(struct builder *builder, uint32_t source, const struct a
     const struct tally_key *key = tally_key(&builder->recording->tally, source);
     const struct needs *needs = &builder->recording->needs;
     profile->unfiltered_weight += amount->weight;
-    uint32_t stack = amount->weight || amount->samples ? select_stack(builder, key) : 0;
-    if (stack == 0)
+    struct profile_row row = {.state = key->state};
+    if (!(amount->weight || amount->samples) || !add_details(builder, source, &row) ||
+        !(row.stack = select_stack(builder, key)))
         return NO_INDEX;
-    struct profile_row row = {
-        .stack = stack,
-        .thread = tables_thread(&builder->tables, key->thread),
-        .tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_TAG) ? key->tag : 0),
-        .vm_tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_VM_TAG) ? key->vm_tag : 0),
-        .state = key->state,
-    };
-    add_details(builder, source, &row);
+    row.thread = tables_thread(&builder->tables, key->thread);
+    row.tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_TAG) ? key->tag : 0);
+    row.vm_tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_VM_TAG) ? key->vm_tag : 0);
     uint32_t index =
         intern(&builder->rows, &row, offsetof(struct profile_row, state) + sizeof row.state);
     if (index == profile->rows.count)
         array_push(&profile->rows, row);
     amount_add(&profile->rows.items[index].amount, amount);
-    count_selected(builder, key, stack, amount);
+    count_selected(builder, key, row.stack, amount);
     return index;
 }
 
@@ -124,7 +130,8 @@ static void add_samples(struct profile *profile, const struct sample_list *sampl
 static void add_rows(struct builder *builder)
 {
     struct shares shares;
-    shares_compute(&shares, builder->recording, builder->profile->event);
+    shares_compute(&shares, builder->recording, builder->profile->event,
+                   builder->profile->memory.heap.peak_date);
     uint32_t *rows = mem_alloc(shares.amounts.count, sizeof *rows);
     for (uint32_t i = 0; i < shares.amounts.count; i++) {
         size_t locations = builder->profile->locations.count;
@@ -185,7 +192,9 @@ static void describe_run(struct profile *profile, const struct recording *record
     struct recorded_settings settings = settings_of_event(&recording->catalog, profile->event);
     profile->program = recording_program(recording);
     profile->command_line = recording_first_image(recording)->command_line;
-    if (profile_event_is_bytes(profile->event))
+    if (profile->event == PROFILE_MAPPED)
+        profile->period = 1;
+    else if (profile_event_is_bytes(profile->event))
         profile->period = settings.alloc_interval.most;
     else if (!profile_events[profile->event].is_incidental && settings.requested_hz.least)
         profile->period = NS_PER_SECOND / settings.requested_hz.least;
@@ -200,6 +209,7 @@ static void finish(struct builder *builder)
     }
     tables_finish(&builder->tables);
     filter_free(&builder->filter);
+    owners_free(&builder->owners);
     stack_tree_free(&builder->stacks);
     interner_free(&builder->rows);
     shown_stack_free(&builder->stack);
@@ -213,24 +223,44 @@ static bool choose_event(const struct recording *recording, enum profile_event *
     FOR_EACH_PROFILE_EVENT (next)
         if (*event == PROFILE_DEFAULT && recording_has_event(recording, next))
             *event = next;
+    const struct sample_event_type *source = profile_event_source(*event);
+    const char *name = recording->files.names.items[0],
+               *wanted = sample_events[source->leader].name;
+    if (recording->selection->locks.count && source->details[0].kind != DETAIL_LOCK)
+        return error_set(err, "--lock needs --event lock or held");
     if (recording_has_event(recording, *event))
         return true;
-    const char *wanted = profile_event_source(*event)->name;
+    if (recording_events(recording) >> source->leader & 1)
+        return error_set(err,
+                         "%s is from a release that did not record the %s event; record it again",
+                         name, profile_event_name(*event));
     return error_set(err,
                      "%s has no %s samples; record them with 'sampler record -e %s' or "
                      "SAMPLER_EVENTS=%s",
-                     recording->files.names.items[0], wanted, wanted, wanted);
+                     name, wanted, wanted, wanted);
 }
 
 struct profile *profile_build(struct recording *recording, enum profile_event event,
                               struct error *err)
 {
+    return profile_build_wider(recording, event, recording->selection, err);
+}
+
+struct profile *profile_build_wider(struct recording *recording, enum profile_event event,
+                                    const struct selection *selection, struct error *err)
+{
     struct builder builder = {.recording = recording};
     if (!choose_event(recording, &event, err) ||
-        !filter_init(&builder.filter, recording->selection, &recording->catalog, err))
+        !owners_init(&builder.owners, selection, event, &recording->catalog, err))
         return NULL;
+    if (!filter_init(&builder.filter, selection, &recording->catalog, err)) {
+        owners_free(&builder.owners);
+        return NULL;
+    }
     struct profile *profile = builder.profile = mem_alloc(1, sizeof *profile);
     profile->event = event;
+    if (profile_event_is_bytes(event))
+        profile->memory = memory_use_of(recording);
     tables_init(&builder.tables, profile, recording);
     stack_tree_init(&builder.stacks);
     add_rows(&builder);

@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "base/units.h"
+#include "profile/memory_use.h"
 #include "recording/amount.h"
 #include "recording/recording.h"
 #include "symbols/symbols.h"
@@ -32,7 +33,7 @@ struct profile_function {
     uint32_t line;    // or 0
     uint32_t module;
     bool is_named;     // false for libfoo.so.1+0x15b00
-    bool is_synthetic; // [truncated], [broken], [unsampled] or [async]
+    bool is_synthetic; // [truncated], [unsampled] and their kin
     // NULL if it is synthetic.
     const struct symbol_function *source;
 };
@@ -102,6 +103,8 @@ struct profile {
     const char *program;        // what the run is called
     const char *command_line;   // of the first process, quoted as for a shell
 
+    struct memory_use memory; // for the events that count bytes
+
     ARRAY(struct profile_row) rows;
     ARRAY(struct profile_stack) stacks;
     ARRAY(struct profile_location) locations;
@@ -128,6 +131,9 @@ struct profile {
 // not recorded. A selection that matches nothing gives no rows.
 struct profile *profile_build(struct recording *recording, enum profile_event event,
                               struct error *err);
+// The same, with the recording's selection less some of its lists of names and patterns.
+struct profile *profile_build_wider(struct recording *recording, enum profile_event event,
+                                    const struct selection *selection, struct error *err);
 // Accepts NULL.
 void profile_destroy(struct profile *profile);
 

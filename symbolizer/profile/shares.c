@@ -1,6 +1,7 @@
 #include "profile/shares.h"
 
 #include "base/units.h"
+#include "profile/snapshots.h"
 #include "profile/wall_layout.h"
 
 static bool belongs_to(const struct tally_key *key, enum sample_event event)
@@ -107,17 +108,69 @@ static void reweigh_samples(struct shares *shares)
     free(dividers);
 }
 
-void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event)
+static void add_unfinished_waits(struct shares *shares, const struct recording *recording,
+                                 bool by_holder)
+{
+    const struct stalls *stalls = &recording->stalls;
+    bool *is_added = mem_alloc(stalls->all.count, sizeof *is_added);
+    for (size_t i = 0; i < stalls->all.count; i++) {
+        const struct stall *stall = &stalls->all.items[i];
+        if (!stall_goes_on(stall, &recording->tally))
+            continue;
+        stall = by_holder ? stalls_holder_of(stalls, stall) : stall;
+        if (!stall || is_added[stall - stalls->all.items])
+            continue;
+        is_added[stall - stalls->all.items] = true;
+        add_if_in_range(shares, recording, stall->sample);
+    }
+    free(is_added);
+}
+
+// Between a release and the next thread's waking, nobody holds a lock. That time has no stack, and
+// goes to the lock's holders by their shares.
+static void share_handovers(struct shares *shares, const struct tally *tally)
+{
+    struct divider *by_lock = mem_alloc(tally->catalog->locks.keys.count + 1, sizeof *by_lock);
+    for (uint32_t row = 0; row < shares->amounts.count; row++) {
+        const struct tally_key *key = tally_key(tally, row);
+        uint64_t weight = shares->amounts.items[row].weight;
+        if (key->event == EVENT_HELD) {
+            by_lock[key->details[0]].total += weight;
+            by_lock[key->details[0]].parts += key->stack ? weight : 0;
+        }
+    }
+    for (uint32_t row = 0; row < shares->amounts.count; row++) {
+        const struct tally_key *key = tally_key(tally, row);
+        struct amount *amount = &shares->amounts.items[row];
+        if (key->event != EVENT_HELD || by_lock[key->details[0]].parts == 0)
+            continue;
+        if (key->stack)
+            amount->weight = divider_take(&by_lock[key->details[0]], amount->weight);
+        else
+            *amount = (struct amount){0};
+    }
+    free(by_lock);
+    reweigh_samples(shares);
+}
+
+void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event,
+                    uint64_t peak_date)
 {
     const struct tally *tally = &recording->tally;
     *shares = (struct shares){0};
     array_extend_to(&shares->amounts, tally->amounts.count);
     if (profile_events[event].is_snapshot) {
-        for (size_t i = 0; i < tally->heap.allocations.count; i++)
-            add_sample(shares, recording, tally->heap.allocations.items[i].sample);
+        struct live_heap heap = snapshot_take(recording, event, peak_date);
+        for (size_t i = 0; i < heap.allocations.count; i++)
+            add_sample(shares, recording, heap.allocations.items[i].sample);
+        live_heap_free(&heap);
         return;
     }
     add_recorded(shares, recording, profile_events[event].source);
+    if (event == PROFILE_LOCK || event == PROFILE_HELD)
+        add_unfinished_waits(shares, recording, event == PROFILE_HELD);
+    if (event == PROFILE_HELD)
+        share_handovers(shares, tally);
     if (event != PROFILE_CPU)
         return;
     add_starts_and_ends(shares, recording);

@@ -11,8 +11,9 @@ struct shares {
 };
 
 // For the cpu event this adds the time of starting and ending programs, and gives the samples their
-// final weights: see weights.h. The total stays exact.
-void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event);
+// final weights: see weights.h. The total stays exact. Only the peak event takes the date.
+void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event,
+                    uint64_t peak_date);
 void shares_free(struct shares *shares);
 
 #endif

@@ -1,7 +1,7 @@
 #include "profile/tables.h"
 
 #include "profile/unique_names.h"
-#include "recording/details.h"
+#include "recording/locks.h"
 #include "recording/sites.h"
 
 #include <inttypes.h>
@@ -115,10 +115,12 @@ static struct profile_location marker_location(struct tables *tables, const char
     return (struct profile_location){.frame_count = 1, .frames = frame};
 }
 
-static struct profile_location code_location(struct tables *tables, uint32_t index)
+static struct profile_location code_location(struct tables *tables, uint32_t index,
+                                             uint32_t skipped)
 {
     struct profile *profile = tables->profile;
     struct symbol_chain chain = catalog_resolve(tables->catalog, index);
+    chain = (struct symbol_chain){chain.frames + skipped, chain.count - skipped};
     struct profile_frame *frames = arena_alloc(&profile->arena, chain.count, sizeof *frames);
     for (uint32_t i = 0; i < chain.count; i++)
         frames[i] = (struct profile_frame){
@@ -143,12 +145,25 @@ uint32_t tables_location(struct tables *tables, uint32_t index)
     if (*slot == 0) {
         const struct site *site = &tables->catalog->sites.items[index];
         struct profile_location location = site->module
-                                               ? code_location(tables, index)
+                                               ? code_location(tables, index, 0)
                                                : marker_location(tables, marker_name(site->frame));
         array_push(&tables->profile->locations, location);
         *slot = (uint32_t)tables->profile->locations.count;
     }
     return *slot - 1;
+}
+
+uint32_t tables_outer_location(struct tables *tables, uint32_t site, uint32_t skipped)
+{
+    if (skipped == 0)
+        return tables_location(tables, site);
+    uint64_t *slot = map_at(&tables->outer_locations, site, skipped);
+    if (*slot == 0) {
+        struct profile_location location = code_location(tables, site, skipped);
+        array_push(&tables->profile->locations, location);
+        *slot = tables->profile->locations.count;
+    }
+    return (uint32_t)*slot - 1;
 }
 
 static uint32_t add_process(struct tables *tables, uint32_t index)
@@ -215,13 +230,14 @@ uint32_t tables_name(struct tables *tables, uint32_t name)
 }
 
 // Static variables in different files may share a name.
-uint32_t tables_variable(struct tables *tables, uint32_t image, uint32_t index)
+uint32_t tables_lock(struct tables *tables, uint32_t image, uint32_t lock)
 {
-    uint32_t *slot = slot_at(&tables->variables, index);
-    if (*slot)
-        return *slot - 1;
-    const struct site *site = &tables->catalog->sites.items[index];
-    char *name = variable_name(tables->catalog, image, index);
+    uint32_t *slot = slot_at(&tables->locks, lock);
+    if (*slot || lock == 0)
+        return *slot - (lock != 0);
+    const struct site *site =
+        &tables->catalog->sites.items[lock_identity(tables->catalog, lock)->variable];
+    char *name = lock_name(tables->catalog, image, lock);
     char *key = mem_printf("\nvariable %s", name);
     size_t known = tables->texts.keys.count;
     if (intern_text(&tables->texts, key) < known && site->module) {
@@ -262,7 +278,8 @@ void tables_finish(struct tables *tables)
     array_free(&tables->modules);
     array_free(&tables->threads);
     array_free(&tables->processes);
-    array_free(&tables->variables);
+    array_free(&tables->locks);
+    map_free(&tables->outer_locations);
     map_free(&tables->files);
     interner_free(&tables->texts);
     interner_free(&tables->names);

@@ -9,15 +9,18 @@
 struct amount {
     uint64_t weight;  // nanoseconds or bytes
     uint64_t samples; // 0 for [unsampled] time
-    double objects;   // alloc and live: the estimated number of allocations
+    double objects;   // of memory: the estimated number of allocations
     double variance;  // of the weight, from sampling; the noise of a sum is the root of their sum
+    uint64_t longest_ns; // of the waits among them
 };
 
 // The weights of a row's samples add up to the row's. [unsampled] time has entries too.
 struct timed_sample {
     uint64_t time_ns; // the time that it stands for ends here
     uint64_t weight;
-    uint64_t allocation_size;
+    union {
+        uint64_t allocation_size, waited_ns;
+    };
     uint32_t row;
     // Private, for wall time: see profile/wall_layout.h.
     bool is_loose, is_earlier_piece;
@@ -35,6 +38,7 @@ static inline void amount_add(struct amount *sum, const struct amount *part)
     sum->samples += part->samples;
     sum->objects += part->objects;
     sum->variance += part->variance;
+    sum->longest_ns = part->longest_ns > sum->longest_ns ? part->longest_ns : sum->longest_ns;
 }
 
 #endif

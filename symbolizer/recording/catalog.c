@@ -33,6 +33,8 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->quota_ids);
     array_free(&catalog->launches);
     array_free(&catalog->quotas);
+    array_free(&catalog->resident_readings);
+    interner_free(&catalog->locks);
     array_free(&catalog->runs);
     array_free(&catalog->images);
     array_free(&catalog->processes);
@@ -263,6 +265,15 @@ static void add_status(struct image *image, const struct status_record *status)
     status_merge(sum, status);
 }
 
+static void add_resident(struct catalog *catalog, uint32_t image, uint64_t time_ns,
+                         const struct status_record *status)
+{
+    struct resident_reading reading = {image, time_ns, bytes_of_kib(status->resident_kib),
+                                       bytes_of_kib(status->anonymous_kib),
+                                       bytes_of_kib(status->highest_resident_kib)};
+    array_push(&catalog->resident_readings, reading);
+}
+
 static void add_end(struct image *image, const struct end_record *record)
 {
     image->exit_status = record->exit_status;
@@ -299,6 +310,8 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
         uint64_t time = run_time(run, record->status.timestamp);
         run_cover(run, time, time);
         add_status(image, &record->status);
+        if (record->status.resident_kib)
+            add_resident(catalog, index, time, &record->status);
         if (record->status.cgroup)
             add_quota(catalog, image->run, &record->status);
         break;

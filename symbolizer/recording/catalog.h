@@ -67,6 +67,13 @@ struct quota {
     uint64_t first_periods, first_throttled, last_periods, last_throttled;
 };
 
+// What the kernel said of an image's memory, in bytes.
+struct resident_reading {
+    uint32_t image;
+    uint64_t time_ns;
+    uint64_t total, anonymous, highest;
+};
+
 struct process {
     uint32_t first_image, last_image;
 };
@@ -113,6 +120,8 @@ struct catalog {
     ARRAY(struct site) sites;
     ARRAY(struct launch) launches;
     ARRAY(struct quota) quotas;
+    ARRAY(struct resident_reading) resident_readings;
+    struct interner locks; // see locks.h
     struct stack_tree creation_stacks;
     struct interner names;    // of tags, marks and classes; name 0 is ""
     struct interner warnings; // the agent's
@@ -181,6 +190,12 @@ static inline uint64_t smaller(uint64_t a, uint64_t b)
 static inline uint64_t larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
+}
+
+// No more than an address space holds, whatever a damaged dump says.
+static inline uint64_t bytes_of_kib(uint64_t kib)
+{
+    return smaller(kib, FRAME_ADDRESS_MASK >> 10) << 10;
 }
 
 static inline uint64_t image_last_cpu_clock(const struct image *image)

@@ -19,7 +19,7 @@ void census_add(struct census *census, struct catalog *catalog, const struct rea
     bool is_time = kind == WEIGHT_CPU_TIME || kind == WEIGHT_SPAN;
     run_cover(reading->run, excess(reading->time_ns, is_time ? sample->weight : 0),
               reading->time_ns);
-    if (sample->event == EVENT_FREE)
+    if (is_bookkeeping(sample->event, sample->weight))
         return;
     struct image *image = &catalog->images.items[reading->image];
     if (weights_take(sample)) {
@@ -34,6 +34,8 @@ void census_add(struct census *census, struct catalog *catalog, const struct rea
         return;
     census->totals[sample->event].samples++;
     census->totals[sample->event].weight += sample->weight;
+    if (sample->event == EVENT_WALL && sample->state == STATE_BLOCKED)
+        census->blocked_ns += sample->weight;
     if (sample->event != EVENT_CPU)
         return;
     image->cpu_samples++;

@@ -13,6 +13,7 @@ struct event_total {
 struct census {
     struct event_total totals[EVENT_COUNT];
     uint64_t ignored_samples, truncated_samples, broken_samples;
+    uint64_t blocked_ns; // of the wall time
     struct cadence cadence;
 };
 

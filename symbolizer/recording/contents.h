@@ -5,7 +5,9 @@
 
 #include "recording/books.h"
 #include "recording/census.h"
+#include "recording/memory_log.h"
 #include "recording/recording.h"
+#include "recording/stalls.h"
 #include "recording/tally.h"
 
 struct recording {
@@ -20,6 +22,8 @@ struct recording {
     struct reader *reader;
     struct census census;
     struct tally tally;
+    struct memory_log memory;
+    struct stalls stalls;
     // Worked out after each reading.
     struct scales scales;
     struct cadence_verdict cadence;

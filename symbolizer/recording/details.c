@@ -1,5 +1,7 @@
 #include "recording/details.h"
 
+#include "recording/locks.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,26 +26,7 @@ uint32_t detail_of(struct catalog *catalog, uint32_t image, const struct sample 
     uint64_t value = detail->name ? sample_detail(sample, detail) : 0;
     if (value == 0)
         return 0;
-    if (detail->kind == DETAIL_VARIABLE)
-        return catalog_site(catalog, image, value);
+    if (detail->kind == DETAIL_LOCK)
+        return lock_number(catalog, image, value, sample->origin);
     return (detail->kind == DETAIL_CLASS ? class_name : catalog_name)(catalog, image, value);
-}
-
-const char *variable_symbol(struct catalog *catalog, uint32_t index)
-{
-    const struct site *site = &catalog->sites.items[index];
-    return symbols_resolve_data(catalog->symbols, site->module, site->frame);
-}
-
-char *variable_name(struct catalog *catalog, uint32_t image, uint32_t index)
-{
-    const struct site *site = &catalog->sites.items[index];
-    if (!site->module)
-        return mem_strdup("");
-    uint64_t address = frame_address(site->frame);
-    if (site->module->is_jit)
-        return mem_printf("0x%" PRIx64 " (pid %" PRIu64 ")", address,
-                          catalog->images.items[image].record.pid);
-    const char *symbol = variable_symbol(catalog, index);
-    return symbol ? mem_strdup(symbol) : mem_printf("%s+0x%" PRIx64, site->module->name, address);
 }

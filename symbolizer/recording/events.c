@@ -4,7 +4,8 @@
     {                                              \
         name, kind, offsetof(struct sample, field) \
     }
-#define SAMPLE_EVENT(id, name, weight, is_frame, ...) [EVENT_##id] = {name, weight, {__VA_ARGS__}},
+#define SAMPLE_EVENT(id, name, leader, weight, is_frame, ...) \
+    [EVENT_##id] = {name, EVENT_##leader, weight, {__VA_ARGS__}},
 const struct sample_event_type sample_events[EVENT_COUNT] = {SAMPLE_EVENTS(SAMPLE_EVENT, DETAIL)};
 
 #define RECORDED(id, name, event, ...) \

@@ -16,6 +16,7 @@ struct detail_type {
 
 struct sample_event_type {
     const char *name;
+    enum sample_event leader; // the one to ask for
     enum weight_kind weight;
     struct detail_type details[MAX_DETAILS];
 };
@@ -40,13 +41,12 @@ struct profile_event_type {
     const char *activity; // after "3 s of", if the quantity does not fit there
     enum sample_event source;
     bool is_derived;
-    bool is_snapshot;   // holds what was in the heap at one moment, and is no sum over time
+    bool is_snapshot;   // holds the memory of one moment, and is no sum over time
     bool is_incidental; // is not sampled at a rate, and a sound run may have none
     // Go's names, by which pprof and Pyroscope know the kind of a profile.
     struct pprof_types {
         const char *count, *weight, *period, *period_unit;
     } pprof;
-    const char *if_empty; // why a run has no samples, if that does not depend on the run
 };
 
 extern const struct profile_event_type profile_events[PROFILE_EVENT_END];

@@ -23,10 +23,10 @@ void live_heap_release(struct live_heap *heap, uint32_t image, uint64_t id)
     map_remove(&heap->places, id, image);
 }
 
-bool live_heap_holds(const struct live_heap *heap, uint32_t image, uint64_t id)
+struct timed_sample *live_heap_find(const struct live_heap *heap, uint32_t image, uint64_t id)
 {
     const uint64_t *place = map_find(&heap->places, id, image);
-    return place && *place;
+    return place && *place ? &heap->allocations.items[*place - 1].sample : NULL;
 }
 
 void live_heap_free(struct live_heap *heap)

@@ -21,7 +21,8 @@ struct live_heap {
 void live_heap_allocate(struct live_heap *heap, uint32_t image, uint64_t id,
                         struct timed_sample sample);
 void live_heap_release(struct live_heap *heap, uint32_t image, uint64_t id);
-bool live_heap_holds(const struct live_heap *heap, uint32_t image, uint64_t id);
+// NULL if it is not there.
+struct timed_sample *live_heap_find(const struct live_heap *heap, uint32_t image, uint64_t id);
 void live_heap_free(struct live_heap *heap);
 
 #endif

@@ -7,13 +7,13 @@ struct kinship {
     uint32_t is_selected;
 };
 
-// A variable outside any module is named after its process.
+// A lock without a variable or an origin is named after its process.
 static bool needs_image(const struct needs *needs, unsigned event)
 {
-    bool has_variable = false;
+    bool has_lock = false;
     for (size_t i = 0; i < MAX_DETAILS && event < EVENT_COUNT; i++)
-        has_variable |= sample_events[event].details[i].kind == DETAIL_VARIABLE;
-    return needs_trait(needs, TRAIT_PROCESS) || (has_variable && needs_trait(needs, TRAIT_DETAILS));
+        has_lock |= sample_events[event].details[i].kind == DETAIL_LOCK;
+    return needs_trait(needs, TRAIT_PROCESS) || (has_lock && needs_trait(needs, TRAIT_DETAILS));
 }
 
 static uint32_t find_first(struct peers *peers, const struct reading *reading)

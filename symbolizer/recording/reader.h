@@ -67,7 +67,7 @@ static inline bool sample_is_profiled(const struct sample *sample)
 {
     return !(sample->flags & SAMPLE_IGNORE) &&
            (sample->flags & SAMPLE_UPDATE_STATS || sample->event == EVENT_MARK) &&
-           sample->event != EVENT_FREE;
+           !is_bookkeeping(sample->event, sample->weight);
 }
 
 #endif

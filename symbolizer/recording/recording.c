@@ -48,14 +48,28 @@ static void move_window(struct recording *recording, bool up_to_now)
     tally->samples.count = kept;
 }
 
+static void take(struct recording *recording, struct reader *reader, const struct reading *reading)
+{
+    tally_add(&recording->tally, reader, reading);
+    memory_log_add(&recording->memory, &recording->tally, reader, reading);
+    stalls_add(&recording->stalls, &recording->tally, reader, reading);
+}
+
+static void free_rows(struct recording *recording)
+{
+    tally_free(&recording->tally);
+    memory_log_free(&recording->memory);
+    stalls_free(&recording->stalls);
+}
+
 static void replay(struct recording *recording)
 {
     struct tally *tally = &recording->tally;
-    tally_free(tally);
+    free_rows(recording);
     tally_init(tally, &recording->catalog, recording->selection, recording->needs, true);
     struct reader *reader = reader_replay(recording->reader, &recording->scales);
     for (const struct reading *reading; (reading = reader_next(reader));)
-        tally_add(tally, reader, reading);
+        take(recording, reader, reading);
     reader_destroy(reader);
     tally_settle(tally);
 }
@@ -87,7 +101,7 @@ static void read_on(struct recording *recording)
         catalog_run(catalog, &recording->files.files.items[i]);
     for (const struct reading *reading; (reading = reader_next(recording->reader));) {
         census_add(&recording->census, catalog, reading);
-        tally_add(tally, recording->reader, reading);
+        take(recording, recording->reader, reading);
         if (recording->window_ns && tally->samples.count > trim_at) {
             move_window(recording, false);
             trim_at = 2 * tally->samples.count + FEWEST_SAMPLES_TO_TRIM;
@@ -147,7 +161,7 @@ void recording_close(struct recording *recording)
 {
     if (!recording)
         return;
-    tally_free(&recording->tally);
+    free_rows(recording);
     scales_free(&recording->scales);
     census_free(&recording->census);
     reader_destroy(recording->reader);

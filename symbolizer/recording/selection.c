@@ -11,6 +11,8 @@ void selection_free(struct selection *selection)
     array_free(&selection->threads);
     array_free(&selection->tags);
     array_free(&selection->vm_tags);
+    array_free(&selection->locks);
+    array_free(&selection->alloc_functions);
     array_free(&selection->focus);
     array_free(&selection->ignore);
     array_free(&selection->debug_dirs);
@@ -29,14 +31,33 @@ bool thread_matches(const char *wanted, const struct thread *thread)
     return strcmp(wanted, tid) == 0 || name_matches(wanted, thread->name);
 }
 
+// What follows a name in parentheses may be left out.
+bool selection_takes_lock(const struct selection *selection, const char *name)
+{
+    for (size_t i = 0; i < selection->locks.count; i++) {
+        const char *wanted = selection->locks.items[i];
+        if (name_matches(wanted, name) ||
+            (text_starts_with(name, wanted) && text_starts_with(name + strlen(wanted), " (")))
+            return true;
+    }
+    return selection->locks.count == 0;
+}
+
+bool selection_takes_pid(const struct selection *selection, uint64_t pid)
+{
+    for (size_t i = 0; i < selection->pids.count; i++)
+        if (selection->pids.items[i] == pid)
+            return true;
+    return selection->pids.count == 0;
+}
+
 bool selection_takes_thread(const struct selection *selection, const struct catalog *catalog,
                             uint32_t index)
 {
     const struct thread *thread = &catalog->threads.items[index];
-    bool has_pid = selection->pids.count == 0, has_thread = selection->threads.count == 0;
-    for (size_t i = 0; i < selection->pids.count; i++)
-        has_pid |= selection->pids.items[i] == catalog->images.items[thread->image].record.pid;
+    bool has_thread = selection->threads.count == 0;
     for (size_t i = 0; i < selection->threads.count; i++)
         has_thread |= thread_matches(selection->threads.items[i], thread);
-    return has_pid && has_thread;
+    return has_thread &&
+           selection_takes_pid(selection, catalog->images.items[thread->image].record.pid);
 }

@@ -19,13 +19,15 @@ struct selection {
     ARRAY(uint64_t) pids;
     struct text_list threads;       // ids, or names with shell wildcards
     struct text_list tags, vm_tags; // names with shell wildcards
+    struct text_list locks;         // likewise
     unsigned states;                // 1 << enum sample_state; 0 for all
     struct time_bound from, to;
     // Extended regular expressions, tried on every function of a stack.
     struct text_list focus, ignore;
 
-    bool full_names;      // keep template arguments and parameters
-    bool creation_stacks; // show each thread under the stack that created it
+    bool full_names;                  // keep template arguments and parameters
+    bool creation_stacks;             // show each thread under the stack that created it
+    struct text_list alloc_functions; // extended regular expressions
     struct text_list debug_dirs;
     const char *sysroot;
 };
@@ -38,6 +40,9 @@ struct thread;
 // Each takes one item of a list.
 bool name_matches(const char *wanted, const char *name);
 bool thread_matches(const char *wanted, const struct thread *thread);
+// Each is true if its list is empty.
+bool selection_takes_lock(const struct selection *selection, const char *name);
+bool selection_takes_pid(const struct selection *selection, uint64_t pid);
 // By --pid and --thread.
 bool selection_takes_thread(const struct selection *selection, const struct catalog *catalog,
                             uint32_t thread);

@@ -78,10 +78,9 @@ uint32_t marker_site(struct catalog *catalog, unsigned marker)
 const char *marker_name(frame_t frame)
 {
     static const char *const names[] = {
-        [MARKER_UNSAMPLED] = "[unsampled]",
-        [MARKER_ASYNC] = "[async]",
-        [MARKER_TRUNCATED] = "[truncated]",
-        [MARKER_BROKEN] = "[broken]",
+        [MARKER_UNSAMPLED] = "[unsampled]",           [MARKER_ASYNC] = "[async]",
+        [MARKER_TRUNCATED] = "[truncated]",           [MARKER_BROKEN] = "[broken]",
+        [MARKER_UNSEEN_HOLDER] = "[holder not seen]",
     };
     bool is_known = frame_family(frame) == FAMILY_MARKER && frame_address(frame) < COUNT_OF(names);
     return is_known ? names[frame_address(frame)] : NULL;

@@ -18,13 +18,14 @@ static unsigned events_wanted(const struct tally *tally)
         return ~0U;
     unsigned wanted = tally->needs.samples ? 1U << EVENT_MARK : 0;
     if (tally->selection->event != PROFILE_DEFAULT)
-        return wanted | 1U << profile_events[tally->selection->event].source;
+        return wanted | (unsigned)events_with_companions(
+                            1U << profile_events[tally->selection->event].source);
     FOR_EACH_PROFILE_EVENT (event) {
         wanted |= 1U << profile_events[event].source;
         if (tally->seen_events >> profile_events[event].source & 1)
             break;
     }
-    return wanted;
+    return (unsigned)events_with_companions(wanted);
 }
 
 void tally_init(struct tally *tally, struct catalog *catalog, const struct selection *selection,
@@ -32,6 +33,7 @@ void tally_init(struct tally *tally, struct catalog *catalog, const struct selec
 {
     needs.unused_traits &= ~(selection->tags.count ? (unsigned)TRAIT_TAG : 0);
     needs.unused_traits &= ~(selection->vm_tags.count ? (unsigned)TRAIT_VM_TAG : 0);
+    needs.unused_traits &= ~(selection->locks.count ? (unsigned)TRAIT_DETAILS : 0);
     needs.unused_traits &= needs.samples ? 0 : ~0U;
     *tally = (struct tally){
         .catalog = catalog,
@@ -42,7 +44,7 @@ void tally_init(struct tally *tally, struct catalog *catalog, const struct selec
                                                  selection->event == PROFILE_DEFAULT)),
         .is_replay = is_replay,
         .peers = {catalog, selection, &tally->needs, .is_replay = is_replay},
-        .wants_heap = !needs.only_one_event || profile_events[selection->event].is_snapshot,
+        .wants_heap = !needs.only_one_event || selection->event == PROFILE_LIVE,
     };
     tally->wanted_events = events_wanted(tally);
     stack_tree_init(&tally->stacks);
@@ -81,6 +83,9 @@ void tally_count(const struct tally *tally, const struct timed_sample *sample,
             tally->catalog->images.items[tally_image(tally, sample->row)].record.requested_hz;
         if (hz && sample->weight > NS_PER_SECOND / hz)
             spread = (double)NS_PER_SECOND / (double)hz;
+        // Release 1.0 has only the weight.
+        amount->longest_ns =
+            larger(amount->longest_ns, sample->waited_ns ? sample->waited_ns : sample->weight);
     }
     amount->samples += !sample->is_earlier_piece;
     amount->variance += weight * spread;
@@ -110,6 +115,12 @@ static void count_own_row(struct tally *tally, uint32_t stack)
         ++tally->own_rows > FEWEST_ROWS_FOR_REPLAY + ROWS_PER_STACK_FOR_REPLAY * tally->own_stacks;
 }
 
+// What has no stack is shared among the holders of its lock, and a stall is judged by its stack.
+static bool needs_all_of(const struct sample *sample)
+{
+    return sample->event == EVENT_HELD || sample->event == EVENT_STALL;
+}
+
 static void set_traits(struct tally *tally, const struct reading *reading, struct tally_key *key)
 {
     struct catalog *catalog = tally->catalog;
@@ -122,7 +133,9 @@ static void set_traits(struct tally *tally, const struct reading *reading, struc
         key->tag = catalog_name(catalog, reading->image, sample->user_tag);
     if (needs_trait(&tally->needs, TRAIT_VM_TAG))
         key->vm_tag = catalog_name(catalog, reading->image, sample->vm_tag);
-    for (size_t i = 0; i < MAX_DETAILS && needs_trait(&tally->needs, TRAIT_DETAILS); i++)
+    for (size_t i = 0;
+         i < MAX_DETAILS && (needs_trait(&tally->needs, TRAIT_DETAILS) || needs_all_of(sample));
+         i++)
         key->details[i] =
             detail_of(catalog, reading->image, sample, &sample_events[sample->event].details[i]);
 }
@@ -140,8 +153,8 @@ static void set_stack(struct tally *tally, struct reader *reader, const struct r
         key->evidence = intern(&tally->evidence, &evidence, sizeof evidence) + 1;
 }
 
-static uint32_t row_of_reading(struct tally *tally, struct reader *reader,
-                               const struct reading *reading)
+uint32_t tally_row(struct tally *tally, struct reader *reader, const struct reading *reading,
+                   unsigned event)
 {
     const struct sample *sample = reading->sample;
     bool is_laid_out = sample->event == EVENT_WALL && tally->keeps_wall_samples;
@@ -150,14 +163,14 @@ static uint32_t row_of_reading(struct tally *tally, struct reader *reader,
         .thread = first == NO_INDEX ? reading->thread : first,
         .flags = sample->flags & KEY_FLAGS,
         .pool = (uint16_t)reading->weighing.pool,
-        .event = sample->event,
+        .event = (uint16_t)event,
         .state = sample->state,
     };
     // Release 1.0 did not say so.
     if (sample->event == EVENT_WALL && sample->state != STATE_BLOCKED &&
         !(reading->process->flags & PROCESS_KEEPS_BOOKS))
         key.flags |= SAMPLE_GATHERED;
-    if (!tally->needs.no_stacks)
+    if (!tally->needs.no_stacks || needs_all_of(sample))
         set_stack(tally, reader, reading, &key);
     set_traits(tally, reading, &key);
     size_t known = tally->amounts.count;
@@ -208,17 +221,22 @@ static void add_wall_sample(struct tally *tally, const struct reading *reading,
         close_batch(tally, batch);
 }
 
-static bool is_wanted(struct tally *tally, const struct reading *reading)
+bool tally_wants(struct tally *tally, const struct reading *reading, enum sample_event wanted)
 {
     unsigned event = reading->sample->event;
-    if (tally->wants_replay || !sample_is_profiled(reading->sample))
-        return false;
     unsigned seen = (unsigned)reading->process->events | (event < EVENT_COUNT ? 1U << event : 0);
     if (seen & ~tally->seen_events) {
         tally->seen_events |= seen;
         tally->wanted_events = events_wanted(tally);
     }
-    return tally->wanted_events >> (event < EVENT_COUNT ? event : EVENT_CPU) & 1;
+    return !tally->wants_replay && tally->wanted_events >> wanted & 1;
+}
+
+static bool is_wanted(struct tally *tally, const struct reading *reading)
+{
+    unsigned event = reading->sample->event;
+    return sample_is_profiled(reading->sample) && event != EVENT_MAP &&
+           tally_wants(tally, reading, event < EVENT_COUNT ? event : EVENT_CPU);
 }
 
 void tally_add(struct tally *tally, struct reader *reader, const struct reading *reading)
@@ -234,7 +252,7 @@ void tally_add(struct tally *tally, struct reader *reader, const struct reading 
     if (!is_wanted(tally, reading) ||
         (sample->event != EVENT_WALL && !time_range_clip(range, sample->event, &entry)))
         return;
-    entry.row = row_of_reading(tally, reader, reading);
+    entry.row = tally_row(tally, reader, reading, sample->event);
     if (sample->event == EVENT_WALL)
         add_wall_sample(tally, reading, entry);
     else

@@ -52,6 +52,12 @@ void tally_free(struct tally *tally);
 
 // Takes the reader's last reading.
 void tally_add(struct tally *tally, struct reader *reader, const struct reading *reading);
+// Whether a profile of such samples may be asked for, by what has been read up to this reading.
+bool tally_wants(struct tally *tally, const struct reading *reading, enum sample_event wanted);
+// Finds or adds the row that the reader's last reading has as a sample of `event`, and counts
+// nothing.
+uint32_t tally_row(struct tally *tally, struct reader *reader, const struct reading *reading,
+                   unsigned event);
 // Brings the rows up to date with the readings so far.
 void tally_settle(struct tally *tally);
 // The row for an image's CPU time that has no stack.

@@ -78,14 +78,32 @@ static void add_names(struct table *table, const struct profile *profile,
         table_add(table, STYLE_PLAIN, line);
 }
 
+static void add_culprit_columns(struct table *table)
+{
+    table_add_column(table, "Longest", COLUMN_NUMBER, COLUMN_ESSENTIAL);
+    table_add_column(table, "Heaviest waiter", COLUMN_NAME, COLUMN_ESSENTIAL);
+    table_add_column(table, "Heaviest holder", COLUMN_NAME, COLUMN_ESSENTIAL);
+}
+
+static void add_culprits(struct table *table, struct lock_culprits found)
+{
+    view_add_weight(table, PROFILE_LOCK, found.longest_ns);
+    table_add(table, STYLE_PLAIN, found.waiter.name ? found.waiter.name : "");
+    table_add(table, STYLE_PLAIN, found.holder.name ? found.holder.name : "");
+}
+
 void flat_fill_table(struct table *table, const struct profile *profile, const struct dimension *by,
-                     const struct ranked *rows, size_t count)
+                     const struct ranked *rows, size_t count, const struct culprits *culprits)
 {
     add_amount_columns(table, profile->event, by->of_frame);
     add_name_columns(table, by);
+    if (culprits)
+        add_culprit_columns(table);
     for (size_t i = 0; i < count; i++) {
         add_amounts(table, profile, by, &rows[i]);
         add_names(table, profile, by, &rows[i]);
+        if (culprits)
+            add_culprits(table, culprits_of(culprits, rows[i].name));
         table_end_row(table);
     }
 }
@@ -110,7 +128,7 @@ void flat_print(const struct view_request *request, struct canvas *canvas)
                                      canvas_rows_left(canvas, RESERVED_ROWS, FEWEST_ROWS));
     if (shown) {
         struct table table = {0};
-        flat_fill_table(&table, profile, options->by, ranking.items, shown);
+        flat_fill_table(&table, profile, options->by, ranking.items, shown, request->culprits);
         table_flush(&table, canvas);
     }
     if (shown < ranking.count)
@@ -118,6 +136,9 @@ void flat_print(const struct view_request *request, struct canvas *canvas)
     if (shown && canvas->is_terminal && options->by->id_is_function)
         canvas_line(canvas, STYLE_FAINT,
                     "Next: sampler annotate FUNC, or sampler report with --callers FUNC or --tree");
+    if (shown && canvas->is_terminal && request->culprits)
+        canvas_line(canvas, STYLE_FAINT,
+                    "Next: sampler report --lock LOCK, with --event held for its holders");
     array_free(&ranking);
 }
 
@@ -132,6 +153,25 @@ static void write_identity(const struct profile *profile, const struct dimension
     }
     if (by->write_json)
         by->write_json(profile, row->id, json);
+}
+
+static void write_culprit(struct json *json, const char *key, struct culprit culprit)
+{
+    if (!culprit.name) {
+        json_null(json, key);
+        return;
+    }
+    json_begin_object(json, key);
+    json_string(json, "name", culprit.name);
+    json_uint(json, "total", culprit.weight);
+    json_end_object(json);
+}
+
+static void write_culprits(struct json *json, struct lock_culprits found)
+{
+    json_uint(json, "longest", found.longest_ns);
+    write_culprit(json, "heaviest_waiter", found.waiter);
+    write_culprit(json, "heaviest_holder", found.holder);
 }
 
 void flat_write_json(const struct view_request *request, struct json *json)
@@ -152,6 +192,8 @@ void flat_write_json(const struct view_request *request, struct json *json)
         view_write_objects(profile, row->self.objects, json);
         if (profile->event == PROFILE_WALL)
             json_uint(json, "blocked", row->blocked_weight);
+        if (request->culprits)
+            write_culprits(json, culprits_of(request->culprits, row->name));
         json_end_object(json);
     }
     json_end_array(json);

@@ -1,6 +1,7 @@
 #include "views/top.h"
 
 #include "views/flat.h"
+#include "views/memory_chart.h"
 #include "views/screen.h"
 #include "views/tree.h"
 
@@ -10,6 +11,7 @@ enum {
     KEY_ESCAPE = 27,
     KEY_END_OF_FILE = 4,
     RESERVED_ROWS = 2, // the titles and the keys
+    ROWS_FOR_CHART = 20,
 };
 
 static void rerank(struct top_view *view)
@@ -232,7 +234,7 @@ static void draw_list(struct top_view *view, struct canvas *canvas)
     size_t shown = count - view->first_row < room ? count - view->first_row : room;
     struct table table = {.selected_row = selected == count ? 0 : selected - view->first_row + 1};
     flat_fill_table(&table, view->profile, view->options.by, view->ranking.items + view->first_row,
-                    shown);
+                    shown, NULL);
     table_flush(&table, canvas);
 }
 
@@ -240,9 +242,9 @@ static void draw_body(struct top_view *view, struct canvas *canvas)
 {
     size_t selected = selected_row(view);
     if (view->shows_callers && selected < view->ranking.count)
-        callers_print(
-            &(struct view_request){view->profile, &view->options, view->ranking.items[selected].id},
-            canvas);
+        callers_print(&(struct view_request){view->profile, &view->options,
+                                             view->ranking.items[selected].id, NULL},
+                      canvas);
     else if (view->shows_callers)
         canvas_line(canvas, STYLE_FAINT, "The selected function has no recent samples.");
     else if (view->ranking.count)
@@ -268,6 +270,8 @@ void top_view_draw(struct top_view *view, struct canvas *canvas)
     draw_title(view, canvas);
     draw_health(view, canvas);
     canvas_blank_line(canvas);
+    if (canvas->rows >= ROWS_FOR_CHART)
+        memory_chart_print(view->profile, canvas);
     draw_body(view, canvas);
     if (view->takes_keys)
         draw_keys(view, canvas);

@@ -1,6 +1,7 @@
 #include "views/view.h"
 
 #include "base/file.h"
+#include "views/memory_chart.h"
 
 #include <inttypes.h>
 
@@ -106,6 +107,7 @@ void view_print_heading(const struct profile *profile, const struct recording *r
 {
     print_health(profile, canvas);
     canvas_blank_line(canvas);
+    memory_chart_print(profile, canvas);
 
     const struct amount *total = &profile->total;
     struct buffer text = {0};
@@ -154,6 +156,7 @@ void view_write_heading(const struct profile *profile, struct json *json)
     json_uint(json, "unfiltered_total", profile->unfiltered_weight);
     json_uint(json, "samples", profile->total.samples);
     view_write_objects(profile, profile->total.objects, json);
+    memory_chart_write_json(profile, json);
     json_begin_object(json, "health");
     health_write_json(profile->health, json);
     json_end_object(json);

@@ -5,6 +5,7 @@
 #include "health/assess.h"
 #include "profile/dimensions.h"
 #include "profile/source_frames.h"
+#include "views/culprits.h"
 #include "views/table.h"
 
 // A limit or a depth that is whatever fits the screen.
@@ -23,7 +24,8 @@ struct view_options {
 struct view_request {
     const struct profile *profile;
     const struct view_options *options;
-    uint32_t function; // for a view of one function
+    uint32_t function;               // for a view of one function
+    const struct culprits *culprits; // for a list of locks; else NULL
 };
 
 typedef void view_printer(const struct view_request *request, struct canvas *canvas);

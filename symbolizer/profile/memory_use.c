@@ -1,0 +1,165 @@
+#include "profile/memory_use.h"
+
+#include "profile/snapshots.h"
+
+// Where an image's part of a curve stands.
+struct trace {
+    struct curve *curve;
+    const struct run *run;
+    struct time_range range;
+    uint64_t size;
+};
+
+static struct trace trace_of(struct curve *curve, const struct recording *recording, uint32_t image)
+{
+    const struct run *run = catalog_run_of(&recording->catalog, image);
+    return (struct trace){curve, run, time_range_of(recording->selection, run), 0};
+}
+
+static void move_to(struct trace *trace, uint64_t time_ns, uint64_t size)
+{
+    // With several runs, what one had at the end of its range must not count in the next.
+    uint64_t last_ns = smaller(trace->range.to_ns, trace->run->end_ns);
+    if (time_ns > last_ns) {
+        time_ns = last_ns + 1;
+        size = 0;
+    }
+    curve_add(trace->curve, date_within(trace->run, trace->range, time_ns), size - trace->size);
+    trace->size = size;
+}
+
+static void end_image(struct trace *trace, const struct recording *recording, uint32_t image)
+{
+    move_to(trace, image_memory_end(&recording->catalog, image) + 1, 0);
+}
+
+static struct curve ends_of_heaps(const struct recording *recording)
+{
+    struct curve ends = {0};
+    for (uint32_t image = 0; image < recording->memory.heap_by_image.count; image++) {
+        struct trace trace = trace_of(&ends, recording, image);
+        trace.size = recording->memory.heap_by_image.items[image];
+        end_image(&trace, recording, image);
+    }
+    return ends;
+}
+
+static struct curve mapped_curve(struct recording *recording)
+{
+    struct curve curve = {0};
+    size_t count = sort_mappings(recording);
+    const struct mapping_change *changes = recording->memory.mappings.items;
+    for (size_t i = 0; i < count;) {
+        uint32_t image = changes[i].image;
+        struct trace trace = trace_of(&curve, recording, image);
+        struct address_space space = {0};
+        for (; i < count && changes[i].image == image; i++) {
+            address_space_apply(&space, &changes[i]);
+            move_to(&trace, changes[i].time_ns, space.held_bytes);
+        }
+        end_image(&trace, recording, image);
+        struct piece_list rest = address_space_end(&space);
+        array_free(&rest);
+    }
+    return curve;
+}
+
+static int compare_readings(const void *left, const void *right)
+{
+    const struct resident_reading *a = left, *b = right;
+    return a->image != b->image ? COMPARE(a->image, b->image) : COMPARE(a->time_ns, b->time_ns);
+}
+
+// Only a process that runs is looked at, so a reading says more of the time before it than after.
+// A rise of the kernel's high-water mark shows a peak between two readings. What a fork child began
+// with counts for its parent.
+static void trace_resident(struct trace *total, struct trace *own, const struct image *image,
+                           const struct resident_reading *readings, size_t count)
+{
+    uint64_t first = bytes_of_kib(image->status.first_anonymous_kib);
+    uint64_t inherited = image->record.flags & PROCESS_FORKED ? first : 0;
+    // The records of a later file or of a flight recorder say nothing of the time before them.
+    bool has_past = !image->has_beginning || image->record.flags & PROCESS_OVERWRITES;
+    struct resident_reading before = {.time_ns =
+                                          larger(run_time(total->run, image->record.timestamp),
+                                                 smaller(total->run->begin_ns, readings->time_ns)),
+                                      .highest = has_past ? readings->highest : 0};
+    for (const struct resident_reading *now = readings; now < readings + count; before = *now++) {
+        uint64_t spike = now->highest > before.highest ? excess(now->highest, now->total) : 0;
+        uint64_t middle = before.time_ns + excess(now->time_ns, before.time_ns) / 2;
+        const struct {
+            uint64_t time_ns, extra;
+        } points[] = {{before.time_ns + 1, 0}, {middle + 1, spike}, {middle + 2, 0}};
+        for (size_t i = 0; i < COUNT_OF(points); i++) {
+            move_to(total, points[i].time_ns, excess(now->total + points[i].extra, inherited));
+            move_to(own, points[i].time_ns, excess(now->anonymous + points[i].extra, first));
+        }
+    }
+}
+
+static void outline_resident(struct memory_use *use, struct recording *recording)
+{
+    struct catalog *catalog = &recording->catalog;
+    struct curve total = {0}, own = {0};
+    array_sort(&catalog->resident_readings, compare_readings);
+    const struct resident_reading *readings = catalog->resident_readings.items;
+    for (size_t first = 0, end; first < catalog->resident_readings.count; first = end) {
+        uint32_t image = readings[first].image;
+        for (end = first; end < catalog->resident_readings.count && readings[end].image == image;)
+            end++;
+        if (!selection_takes_pid(recording->selection, catalog->images.items[image].record.pid))
+            continue;
+        struct trace traces[] = {trace_of(&total, recording, image),
+                                 trace_of(&own, recording, image)};
+        trace_resident(&traces[0], &traces[1], &catalog->images.items[image], readings + first,
+                       end - first);
+        end_image(&traces[0], recording, image);
+        end_image(&traces[1], recording, image);
+        use->has_resident = true;
+    }
+    use->resident = curve_outline((struct curve *[]){&total}, 1, use->from_date, use->to_date);
+    use->anonymous = curve_outline((struct curve *[]){&own}, 1, use->from_date, use->to_date);
+    array_free(&total.steps);
+    array_free(&own.steps);
+}
+
+static void find_dates(struct memory_use *use, const struct recording *recording)
+{
+    use->from_date = UINT64_MAX;
+    for (size_t i = 0; i < recording->catalog.runs.count; i++) {
+        const struct run *run = &recording->catalog.runs.items[i];
+        struct time_range range = time_range_of(recording->selection, run);
+        uint64_t from = larger(run->begin_ns, range.from_ns),
+                 to = smaller(run->end_ns, range.to_ns);
+        if (from > to)
+            continue;
+        use->from_date = smaller(use->from_date, run->start_realtime_ns + from);
+        use->to_date = larger(use->to_date, run->start_realtime_ns + to);
+    }
+    use->to_date = larger(use->to_date, use->from_date);
+}
+
+static uint64_t time_of_date(const struct catalog *catalog, uint64_t date)
+{
+    uint64_t least = UINT64_MAX;
+    for (size_t i = 0; i < catalog->runs.count; i++)
+        if (date >= catalog->runs.items[i].start_realtime_ns)
+            least = smaller(least, date - catalog->runs.items[i].start_realtime_ns);
+    return date == UINT64_MAX || least == UINT64_MAX ? 0 : least;
+}
+
+struct memory_use memory_use_of(struct recording *recording)
+{
+    struct memory_use use = {.has_mappings = recording_has_event(recording, PROFILE_MAPPED)};
+    find_dates(&use, recording);
+    struct curve ends = ends_of_heaps(recording), mapped = mapped_curve(recording);
+    struct curve *curves[] = {&recording->memory.heap, &ends, &mapped};
+    use.heap = curve_outline(curves, 2, use.from_date, use.to_date);
+    use.mapped = curve_outline(curves + 2, 1, use.from_date, use.to_date);
+    use.explained = curve_outline(curves, 3, use.from_date, use.to_date);
+    use.heap_peak_ns = time_of_date(&recording->catalog, use.heap.peak_date);
+    outline_resident(&use, recording);
+    array_free(&ends.steps);
+    array_free(&mapped.steps);
+    return use;
+}

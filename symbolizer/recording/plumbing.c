@@ -1,0 +1,45 @@
+#include "recording/plumbing.h"
+
+#include <fnmatch.h>
+
+static bool matches_any(const char *const *patterns, const struct symbol_function *function)
+{
+    // Rust writes a trait's method as <Type as Trait>::method.
+    const char *name = function->short_name + (function->short_name[0] == '<');
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, name, FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
+bool is_allocator_plumbing(const struct symbol_function *function)
+{
+    static const char *const patterns[] = {
+        "?(__GI_)?(__|__libc_|tc_|mi_|je_)@(malloc|calloc|realloc|reallocarray|memalign|posix_"
+        "memalign|aligned_alloc|valloc|pvalloc|strdup|strndup|wcsdup)",
+        "operator new?(\\[\\])",
+        "@(std|__gnu_cxx)::?(__1::)?(__)@(allocator|new_allocator|allocator_traits|alloc_traits)::"
+        "allocate",
+        "std::__1::__libcpp_@(allocate|operator_new)",
+        "?(*::)__@(rust|rdl|rg)_@(alloc|alloc_zeroed|realloc)",
+        "alloc::@(alloc|raw_vec)::*",
+        "std::@(alloc|sys::alloc|sys::*::alloc)::*",
+        "* as core::alloc::*GlobalAlloc>::*",
+        NULL,
+    };
+    return matches_any(patterns, function);
+}
+
+bool is_lock_plumbing(const struct symbol_function *function)
+{
+    static const char *const patterns[] = {
+        "@(__gthread|pthread|g_mutex|g_rw_lock|uv_mutex|uv_rwlock)_*",
+        "@(std|boost)::*@(mutex|_lock|lock_guard|rwlock|condition_variable|__condvar)*",
+        "std::?(__1::)?(try_)lock",
+        "std::__detail::__*lock*",
+        "std::@(sync|sys::sync|sys::*::futex|sys::*locks)::*",
+        "core::@(ptr::drop_in_place|mem::drop)*",
+        NULL,
+    };
+    return matches_any(patterns, function);
+}

@@ -1,0 +1,31 @@
+// For each lock: its longest wait, who waited for it most, and who kept others waiting most.
+#ifndef VIEWS_CULPRITS_H
+#define VIEWS_CULPRITS_H
+
+#include "base/intern.h"
+#include "profile/profile.h"
+
+struct culprit {
+    const char *name; // of a function; NULL if there is none
+    uint64_t weight;
+};
+
+struct lock_culprits {
+    uint64_t longest_ns;
+    struct culprit waiter, holder;
+};
+
+// A zeroed one knows no lock.
+struct culprits {
+    struct interner locks, functions;
+    ARRAY(struct lock_culprits) by_lock;
+};
+
+// `shown` is a profile of the lock or the held event, with stacks. The other event is taken from
+// the recording, whatever threads, tags and functions are selected: those are of the other side.
+void culprits_find(struct culprits *culprits, const struct profile *shown,
+                   struct recording *recording);
+void culprits_free(struct culprits *culprits);
+struct lock_culprits culprits_of(const struct culprits *culprits, const char *lock);
+
+#endif
