@@ -44,6 +44,16 @@ def allocating_program():
 
 
 @benchmark
+def exact_allocations():
+    for pattern, what in ("malloc", "each freed at once"), ("hoard", "all kept, then freed"):
+        command = [compile_program("bench/tight_loops.c"), pattern, 1000000]
+        exact = with_agent(command, events="alloc", alloc_interval=1)
+        times = compare(wall_seconds, rounds=7, ours=exact, heaptrack=with_heaptrack(command))
+        figure = f"A million small allocations in exact mode, {what}"
+        yield Row(figure, "s", times["ours"], "heaptrack", times["heaptrack"], at_most=1)
+
+
+@benchmark
 def idle_threads():
     command = [compile_program("bench/idle_threads.c"), 1000, 0, 2000]
     shares = compare(lambda c: printed_number(c, 1), 3, wall=with_agent(command, events="wall"))

@@ -20,7 +20,7 @@ static struct amount sample_function(double share)
     struct amount amount = {0};
     for (int i = 0; i < RUN_SAMPLES; i++)
         if (next_random() < share)
-            amount_add(&amount, &(struct amount){PERIOD, 1, 0, (double)PERIOD * PERIOD});
+            amount_add(&amount, &(struct amount){PERIOD, 1, 0, (double)PERIOD * PERIOD, 0});
     return amount;
 }
 

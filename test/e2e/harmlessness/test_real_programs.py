@@ -17,6 +17,7 @@ from harness import (
     Dump,
     agent_environment,
     compile_program,
+    compile_rust,
     profile,
     run,
     sampler,
@@ -148,10 +149,7 @@ def test_jvm(settings, perf_maps):
 
 @pytest.fixture(scope="module")
 def rust_program():
-    program = shared_directory() / "work"
-    toolchain = {name: os.environ.get(name) for name in ("HOME", "RUSTUP_HOME")}
-    run(["rustc", "-O", "-g", "-o", program, REAL / "work.rs"], env=toolchain)
-    return program
+    return compile_rust(REAL / "work.rs", "-g")
 
 
 def test_rust(settings, rust_program):

@@ -24,7 +24,7 @@ def test_each_wait_is_under_its_stack(kinds):
 
 def test_locks_are_named_by_their_symbols(kinds):
     locks, truth = rows(kinds, "--by", "lock"), printed(kinds)
-    (on_heap,) = (name for name in locks if re.match(r"0x[0-9a-f]+", name))
+    (on_heap,) = (name for name in locks if re.match(r"hold_mutex \(locks.c:\d+\)", name))
     waiters = {
         "plain_mutex": ["for_plain", "timing_out"],
         "checking_mutex": ["for_checking"],

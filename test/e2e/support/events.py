@@ -20,5 +20,16 @@ def report(dump, *options):
     return json.loads(sampler("report", "--json", *options, dump.path).stdout)
 
 
+def remarks(dump, *options):
+    """The warnings and then the notes of a report, as two texts."""
+    health = report(dump, *options)["health"]
+    return " ".join(health["warnings"]), " ".join(health["notes"])
+
+
+def leaves(dump, *selectors):
+    """The self weight of each function that has any."""
+    return {name: row["self"] for name, row in rows(dump, *selectors).items() if row["self"]}
+
+
 def rows(dump, *options):
     return {row["name"]: row for row in report(dump, *options)["rows"]}

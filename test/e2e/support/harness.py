@@ -71,6 +71,15 @@ def compile_program(source, *flags, compiler=None, name=None):
     return output
 
 
+@functools.lru_cache(maxsize=None)
+def compile_rust(source, *flags):
+    """Builds `source`, absolute or under test/programs, with -O and `flags`."""
+    output = shared_directory() / Path(source).stem
+    toolchain = {name: os.environ.get(name) for name in ("HOME", "RUSTUP_HOME")}
+    run(["rustc", "-O", *flags, "-o", output, PROGRAMS / source], env=toolchain)
+    return output
+
+
 def clean_environment(extra=None):
     """PATH, a fixed locale, HOME in the current directory, and `extra`; None removes a name."""
     environment = {

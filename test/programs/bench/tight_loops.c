@@ -1,5 +1,5 @@
-// Usage: tight_loops malloc|lock [COUNT]. Prints the nanoseconds of one malloc and free, or of one
-// uncontended lock and unlock, in a process that has threads.
+// Usage: tight_loops malloc|hoard|lock [COUNT]. Prints the nanoseconds of one malloc and free, or
+// of one uncontended lock and unlock, in a process that has threads. "hoard" frees only at the end.
 #include "bench.h"
 
 static void *idle(void *unused)
@@ -20,6 +20,13 @@ int main(int argc, char **argv)
             void *volatile block = malloc(16 + i % 8 * 16);
             free(block);
         }
+    } else if (strcmp(argv[1], "hoard") == 0) {
+        void **blocks = calloc(count, sizeof *blocks);
+        for (int i = 0; i < count; i++)
+            blocks[i] = malloc(16 + i % 8 * 16);
+        for (int i = 0; i < count; i++)
+            free(blocks[i]);
+        free(blocks);
     } else {
         for (int i = 0; i < count; i++) {
             pthread_mutex_lock(&mutex);

@@ -33,7 +33,6 @@ static void *exercise(void *argument)
         size_t index = random_below(&model->random, ADDRESSES);
         const void *address = address_of(model, index);
         uint64_t expected = model->ids[index];
-        model->disagreements += live_set_holds(address) != (expected != 0);
         model->disagreements += expected && !live_set_may_hold(address);
         model->ids[index] = random_below(&model->random, 2) ? ++model->last_id : 0;
         uint64_t found =
@@ -77,9 +76,8 @@ TEST(filter_forgets_what_was_taken)
 
 TEST(null_is_never_held)
 {
-    ck_assert(!live_set_holds(NULL));
+    ck_assert_uint_eq(live_set_take(NULL), 0);
     live_set_put((const void *)strides[2], 1);
-    ck_assert(!live_set_holds(NULL));
     ck_assert_uint_eq(live_set_take(NULL), 0);
 }
 
@@ -88,7 +86,8 @@ TEST(fork_child_starts_empty)
     const void *address = (const void *)0x1230;
     live_set_put(address, 1);
     live_set_after_fork();
-    ck_assert(!live_set_may_hold(address) && !live_set_holds(address));
+    ck_assert(!live_set_may_hold(address));
+    ck_assert_uint_eq(live_set_take(address), 0);
     ck_assert_uint_eq(live_set_put(address, 2), 0);
     ck_assert_uint_eq(live_set_take(address), 2);
 }
