@@ -15,8 +15,9 @@ static bool matches_any(const char *const *patterns, const struct symbol_functio
 bool is_allocator_plumbing(const struct symbol_function *function)
 {
     static const char *const patterns[] = {
-        "?(__GI_)?(__|__libc_|tc_|mi_|je_)@(malloc|calloc|realloc|reallocarray|memalign|posix_"
+        "?(__GI_)?(__|__libc_)@(malloc|calloc|realloc|reallocarray|memalign|posix_"
         "memalign|aligned_alloc|valloc|pvalloc|strdup|strndup|wcsdup)",
+        "@(tc_|mi_|je_|_rjem_|scalable_|sn_|rp)*@(alloc|memalign|strdup|strndup)?(x|_aligned*)",
         "operator new?(\\[\\])",
         "@(std|__gnu_cxx)::?(__1::)?(__)@(allocator|new_allocator|allocator_traits|alloc_traits)::"
         "allocate",

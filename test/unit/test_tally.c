@@ -91,15 +91,20 @@ static const struct tally *tally_of(const struct profile *profile)
     return &profile->owned_recording->tally;
 }
 
-TEST_LOOP(rows_follow_the_stacks_and_not_the_threads_or_the_other_events, PROFILE_EVENT_END)
+static const enum profile_event written[] = {PROFILE_DEFAULT, PROFILE_CPU,  PROFILE_WALL,
+                                             PROFILE_ALLOC,   PROFILE_LIVE, PROFILE_PEAK,
+                                             PROFILE_LOCK};
+
+TEST_LOOP(rows_follow_the_stacks_and_not_the_threads_or_the_other_events, COUNT_OF(written))
 {
     write_dump(1 << EVENT_CPU | 1 << EVENT_WALL | 1 << EVENT_ALLOC | 1 << EVENT_LOCK, TICK_NS);
-    struct selection selection = {.event = (enum profile_event)_i};
+    struct selection selection = {.event = written[_i]};
     struct profile *profile = load(&selection, needs_only(0));
     ck_assert_uint_eq(profile->total.weight, (uint64_t)SAMPLES * TICK_NS);
     ck_assert_uint_eq(profile->rows.count, STACKS);
     ck_assert_uint_eq(tally_of(profile)->amounts.count, STACKS);
-    ck_assert_uint_eq(tally_of(profile)->heap.allocations.count, _i == PROFILE_LIVE ? SAMPLES : 0);
+    ck_assert_uint_eq(tally_of(profile)->heap.allocations.count,
+                      written[_i] == PROFILE_LIVE ? SAMPLES : 0);
     ck_assert(!tally_of(profile)->is_replay);
     profile_destroy(profile);
 }

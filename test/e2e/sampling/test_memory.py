@@ -176,14 +176,14 @@ def test_rust_allocator_is_no_owner(flags):
 
 
 def test_allocations_of_a_library_constructor_are_seen():
-    library = compile_program("events/early_table.cc", "-shared", "-fPIC", name="libtable.so")
+    library = compile_program("events/early_table.c", "-shared", "-fPIC", name="libtable.so")
     dump = scenario("memory.c", "little", "-Wl,--no-as-needed", library, events="alloc")
     assert sum(large(dump, "-e", "live").values()) == 30
 
 
 def test_allocations_before_even_that_are_warned_of():
-    flags = "-shared", "-fPIC", "-nostartfiles", "-static-libstdc++"
-    library = compile_program("events/early_table.cc", *flags, name="libbare.so")
+    flags = "-shared", "-fPIC", "-nostartfiles"
+    library = compile_program("events/early_table.c", *flags, name="libbare.so")
     dump = scenario("memory.c", "little", "-Wl,--no-as-needed", library, events="alloc")
     assert re.search(r"30.\d MiB was allocated at start-up", remarks(dump, "-e", "live")[0])
 

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <threads.h>
 
 enum {

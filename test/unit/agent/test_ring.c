@@ -129,7 +129,7 @@ TEST(smallest_ring_holds_the_largest_sample)
     struct sample sample;
     memset(&sample, 0xff, sizeof sample);
     sample.frames_count = MAX_FRAMES;
-    sample.stack = stack;
+    sample.stack = sample.origin = stack;
     ck_assert(ring_push(&f->ring, &sample, &f->overwritten));
     ck_assert_uint_gt(ring_take(&f->ring, f->block, &f->taken), MAX_FRAMES * 9UL);
     destroy(f);

@@ -1,2 +1,0 @@
-// A library that allocates before the program's constructors and the agent's.
-char *table = new char[30 << 20];
