@@ -2,7 +2,9 @@
 
 #include "events/lock_origins.h"
 #include "os/clock.h"
+#include "os/shelter.h"
 #include "record/record.h"
+#include "record/tail_calls.h"
 #include "store/ledger.h"
 #include "store/process.h"
 #include "unwind/modules.h"
@@ -29,16 +31,39 @@ frame_t contention_lock_frame(uintptr_t lock)
     return frame_make(FRAME_EXACT, modules_find(lock), lock);
 }
 
-static void record_if_picked(struct call_event call, uintptr_t lock, uint64_t ns)
+static bool is_picked(uint64_t ns)
 {
     static THREAD_LOCAL uint64_t random_state;
     random_state += ns;
-    if (random_next(&random_state) % SHORTEST_CERTAIN_NS >= ns)
-        return;
-    call.weight = max_u64(ns, SHORTEST_CERTAIN_NS);
-    call.metadata = contention_lock_frame(lock);
-    call.origin = lock_origin_of(lock);
-    record_call(&call);
+    return random_next(&random_state) % SHORTEST_CERTAIN_NS < ns;
+}
+
+struct picked {
+    struct call_event call;
+    uintptr_t lock;
+    uint64_t ns;
+};
+
+static void record_sheltered(void *argument)
+{
+    struct picked *picked = argument;
+    struct call_event *call = &picked->call;
+    const struct lock_taking *taking =
+        current_thread ? recent_taking(current_thread, picked->lock) : NULL;
+    if (call->caller.sp)
+        lock_origins_see_use(picked->lock, call->caller, true);
+    if (call->event == EVENT_HELD && call->caller.sp && taking && taking->lock == picked->lock)
+        call->leaf = tail_caller_by_earlier_call(taking->caller, call->caller);
+    call->weight = max_u64(picked->ns, SHORTEST_CERTAIN_NS);
+    call->metadata = contention_lock_frame(picked->lock);
+    call->origin = lock_origin_of(picked->lock);
+    record_call(call);
+}
+
+static void record_if_picked(struct call_event call, uintptr_t lock, uint64_t ns)
+{
+    if (is_picked(ns))
+        shelter_run(record_sheltered, &(struct picked){call, lock, ns});
 }
 
 // Returns whether the ticket was still that of the wait from `start`.
@@ -92,7 +117,7 @@ static void record_remainder(const struct lock_wait *wait, uint64_t since, uint6
 {
     struct call_event call = {.event = EVENT_HELD};
     if (since == wait->start)
-        call.marker = frame_make(FRAME_MARKER, 0, MARKER_UNSEEN_HOLDER);
+        call.leaf = frame_make(FRAME_MARKER, 0, MARKER_UNSEEN_HOLDER);
     record_if_picked(call, wait->lock, excess_u64(now, since));
 }
 
@@ -108,7 +133,6 @@ void contention_end(const struct lock_wait *wait, enum wait_end end)
     if (end == WAIT_REFUSED || (end == WAIT_IF_RELEASED && since == wait->start))
         return;
     ledger.lock_waits += !process_is_paused();
-    lock_origins_see_use(wait->lock, wait->caller, true);
     uint64_t waited = excess_u64(now, wait->start);
     record_if_picked(
         (struct call_event){
@@ -125,10 +149,14 @@ uint64_t contention_release(struct lock_queue *queue)
 
 void contention_blame(uintptr_t lock, uint64_t waited_ns, struct registers caller)
 {
-    if (!waited_ns)
-        return;
-    lock_origins_see_use(lock, caller, true);
     record_if_picked((struct call_event){.event = EVENT_HELD, .caller = caller}, lock, waited_ns);
+}
+
+void contention_blame_waker(uintptr_t lock, uint64_t waited_ns, struct registers caller)
+{
+    record_if_picked(
+        (struct call_event){.event = EVENT_HELD, .caller = caller, .mends_tail_calls = true}, lock,
+        waited_ns);
 }
 
 static void replace_read_lock(uintptr_t old, uintptr_t new)

@@ -22,9 +22,24 @@ void contention_end(const struct lock_wait *wait, enum wait_end end);
 // Ends the calling thread's wait, if it has left one by a jump.
 void contention_abandon(void);
 
+static inline struct lock_taking *recent_taking(struct thread *thread, uintptr_t lock)
+{
+    return &thread->locks.recent[lock * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_LOCK_BITS)];
+}
+
+// Call with each lock that is taken, waited for or not.
+static inline void contention_see_taking(uintptr_t lock, struct registers caller)
+{
+    struct thread *thread = current_thread;
+    if (thread)
+        *recent_taking(thread, lock) = (struct lock_taking){lock, caller};
+}
+
 // Call just before a lock with a queue is released, and pass the result on once it is.
 uint64_t contention_release(struct lock_queue *queue);
 void contention_blame(uintptr_t lock, uint64_t waited_ns, struct registers caller);
+// The same for a lock whose taking nobody sees.
+void contention_blame_waker(uintptr_t lock, uint64_t waited_ns, struct registers caller);
 
 // An rwlock does not say who reads, so each thread keeps a few that it does.
 void contention_add_read_lock(uintptr_t lock);

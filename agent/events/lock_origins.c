@@ -93,7 +93,7 @@ void lock_origins_see_use(uintptr_t lock, struct registers caller, bool insists)
     if (!way && !insists)
         return;
     struct search search = {lock, caller, 0};
-    if (capture_has_room(caller.sp))
+    if (capture_has_room((uintptr_t)&search))
         find_origin(&search);
     else
         shelter_run(find_origin, &search);

@@ -83,7 +83,7 @@ static long wake(const long *a, struct registers caller)
     uintptr_t lock = queue ? queue->lock : 0;
     uint64_t waited_ns = queue ? contention_release(queue) : 0;
     long result = pass_on(a);
-    contention_blame(lock, waited_ns, caller);
+    contention_blame_waker(lock, waited_ns, caller);
     return result;
 }
 

@@ -83,6 +83,7 @@ static __attribute__((noinline)) int wait_for(lock_fn *real, const long *a, stru
     }                                                                                           \
     static int wrap_##name(void *lock, long b, long c)                                          \
     {                                                                                           \
+        contention_see_taking((uintptr_t)lock, ARCH_CALLER_REGISTERS());                        \
         int result = (may_try) ? try_lock(lock) : NOT_TRIED;                                    \
         if (__builtin_expect(result != 0, 0) || !lock_origin_is_at_hand((uintptr_t)lock))       \
             return finish_##name(lock, (has_deadline) ? b : 0, (has_deadline) ? c : 0, result); \

@@ -123,15 +123,14 @@ static bool wrap_family(const struct link_map *library, const struct allocator_f
 {
     bool succeeded = true;
     for (const struct allocator_shape *shape = allocator_shapes; shape->stems; shape++) {
-        const char *stem = shape->stems;
-        for (int length = 0; shape->group & family->groups && stem[length]; length++) {
-            if (stem[length] != ' ')
-                continue;
+        for (const char *stem = shape->stems; shape->group & family->groups && *stem;) {
             struct slot slot = {.shape = shape, .skipped = family->skipped};
+            int length = 0;
+            while (stem[length] != ' ')
+                length++;
             text_format(slot.name, sizeof slot.name, "%s%.*s", family->prefix, length, stem);
             succeeded &= wrap_function(library, slot);
             stem += length + 1;
-            length = 0;
         }
     }
     return succeeded;

@@ -81,17 +81,20 @@ static long pass_signal_call_on(long number, long *a)
     return pass_on(number, a);
 }
 
-static __attribute__((noinline)) long look_after(long number, long *a, struct registers caller)
+// `caller` is no copy, which would grow the wrapper's frame, and hide its record from the walk of a
+// sleeping thread.
+static __attribute__((noinline)) long look_after(long number, long *a,
+                                                 const struct registers *caller)
 {
     switch (number) {
     case SYS_futex:
-        return futex_locks_system_call(a, caller);
+        return futex_locks_system_call(a, *caller);
     case SYS_mmap:
     case SYS_munmap:
     case SYS_mremap:
     case SYS_mprotect:
     case SYS_pkey_mprotect:
-        return memory_maps_system_call(number, a, caller);
+        return memory_maps_system_call(number, a, *caller);
     case SYS_prctl:
         return raw_prctl(a);
     case SYS_seccomp:
@@ -101,7 +104,7 @@ static __attribute__((noinline)) long look_after(long number, long *a, struct re
         break;
     case SYS_io_uring_enter:
     case SYS_io_uring_register:
-        return uring_system_call(number, a, caller);
+        return uring_system_call(number, a, *caller);
     case SYS_rt_sigaction:
     case SYS_rt_sigprocmask:
     case SYS_sigaltstack:
@@ -158,7 +161,7 @@ WITHOUT_THREAD_POINTER EXPORT long syscall(long number, ...)
 
     if (number == SYS_exit_group)
         lifecycle_end(END_IMMEDIATE_EXIT, (int)a[0]);
-    long result = arch_has_libc_thread_pointer() ? look_after(number, a, ARCH_CALLER_REGISTERS())
+    long result = arch_has_libc_thread_pointer() ? look_after(number, a, &ARCH_CALLER_REGISTERS())
                                                  : NOT_LOOKED_AFTER;
     return result == NOT_LOOKED_AFTER ? pass_on(number, a) : result;
 }

@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/shelter.h"
 #include "record/capture.h"
+#include "record/tail_calls.h"
 #include "store/ledger.h"
 #include "store/process.h"
 
@@ -31,6 +32,15 @@ void record_sample(struct thread *thread, const struct sample *sample, bool may_
         ledger_add_overwritten(overwritten);
 }
 
+static void insert_frame(struct sample *sample, frame_t *frames, uint32_t place, frame_t frame)
+{
+    if (!frame || sample->frames_count == thread_max_frames())
+        return;
+    for (uint32_t i = sample->frames_count++; i > place; i--)
+        frames[i] = frames[i - 1];
+    frames[place] = frame;
+}
+
 static void describe_call(const struct call_event *call, uint64_t now, frame_t *frames,
                           struct sample *ret)
 {
@@ -40,10 +50,11 @@ static void describe_call(const struct call_event *call, uint64_t now, frame_t *
         capture.origin = FROM_CALL;
         capture_sample(&capture, ret);
     } else {
-        *ret = (struct sample){.flags = call->weight ? SAMPLE_UPDATE_STATS : 0,
-                               .frames_count = call->marker != 0,
-                               .stack = &call->marker};
+        *ret = (struct sample){.flags = call->weight ? SAMPLE_UPDATE_STATS : 0, .stack = frames};
     }
+    for (uint32_t i = call->mends_tail_calls && ret->frames_count > 1 ? 2 : 0; i-- > 0;)
+        insert_frame(ret, frames, i, tail_caller_by_instruction(i ? frames[0] : 0, frames[i]));
+    insert_frame(ret, frames, 0, call->leaf);
     ret->timestamp = call->timestamp ? call->timestamp : now;
     ret->tid = (uint32_t)(current_thread ? current_thread->tid : sys(gettid));
     ret->event = (uint8_t)call->event;

@@ -12,7 +12,8 @@ void record_sample(struct thread *thread, const struct sample *sample, bool may_
 // What a call into the agent has to record. The fields are those of struct sample.
 struct call_event {
     struct registers caller; // all zero for a sample without a stack
-    frame_t marker;          // if not 0, the whole stack of such a one
+    frame_t leaf;            // if not 0, stands before the caller's frames
+    bool mends_tail_calls;   // in the two innermost frames
     enum sample_event event;
     uint64_t timestamp; // 0 for now
     uint64_t weight, metadata;

@@ -17,6 +17,7 @@ enum {
     MAX_ASYNC_SCOPES = 8,
     SCOPE_LEVELS = 6,
     MAX_READ_LOCKS = 8,
+    RECENT_LOCK_BITS = 3,
 };
 
 // Opened by an API call. The function that made the call may be a mere helper that returns before
@@ -107,8 +108,14 @@ struct lock_wait {
     struct lock_queue *queue; // or NULL
 };
 
-// The agent's own thread looks at these too.
+struct lock_taking {
+    uintptr_t lock;
+    struct registers caller;
+};
+
+// The agent's own thread looks at all but the first.
 struct thread_locks {
+    struct lock_taking recent[1 << RECENT_LOCK_BITS];
     // The start of `wait` while that goes on, plus one once the dump has heard of it. Else 0.
     _Atomic uint64_t ticket;
     struct lock_wait wait;

@@ -15,7 +15,8 @@ static const char *text_of(const struct dimension *dimension, const struct profi
     return (dimension->pprof_text ? dimension->pprof_text : dimension->text)(profile, id);
 }
 
-// A variable outside any module is named by its address and pid, which are new in every run.
+// A lock without a variable or an origin is named by its address and pid, which are new in every
+// run.
 static const char *lasting_text_of(const struct dimension *dimension, const struct profile *profile,
                                    size_t row)
 {

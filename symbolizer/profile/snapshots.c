@@ -7,7 +7,8 @@ uint64_t image_memory_end(const struct catalog *catalog, uint32_t index)
     bool has_ended = image->end != IMAGE_UNFINISHED && image->end != IMAGE_STEPPED_ASIDE;
     if (image->next != NO_INDEX)
         return run_time(run, catalog->images.items[image->next].record.timestamp - 1);
-    return has_ended ? run_time(run, image->status.timestamp) : run->end_ns;
+    return has_ended ? larger(run_time(run, image->status.timestamp), image->last_sample_ns)
+                     : run->end_ns;
 }
 
 // What a process has when it exits is a leak. So it counts at the end of a run, though not before.

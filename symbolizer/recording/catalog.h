@@ -45,6 +45,7 @@ struct image {
     enum image_end end;
     uint64_t exit_status;
     uint64_t samples, thread_count;
+    uint64_t last_sample_ns;
     uint64_t cpu_samples, cpu_samples_ns; // of the host's
     uint64_t recorded_cpu_ns;             // in its samples, and uncovered or unsampled
     uint64_t first_cpu_clock_ns;          // where the earliest status that was read begins

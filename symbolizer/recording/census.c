@@ -19,9 +19,10 @@ void census_add(struct census *census, struct catalog *catalog, const struct rea
     bool is_time = kind == WEIGHT_CPU_TIME || kind == WEIGHT_SPAN;
     run_cover(reading->run, excess(reading->time_ns, is_time ? sample->weight : 0),
               reading->time_ns);
+    struct image *image = &catalog->images.items[reading->image];
+    image->last_sample_ns = larger(image->last_sample_ns, reading->time_ns);
     if (is_bookkeeping(sample->event, sample->weight))
         return;
-    struct image *image = &catalog->images.items[reading->image];
     if (weights_take(sample)) {
         image->recorded_cpu_ns += sample->weight;
         cadence_add(&census->cadence, reading->process, reading->thread, sample);

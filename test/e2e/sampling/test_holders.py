@@ -92,6 +92,17 @@ def test_every_export_takes_the_held_event(culprits):
         assert sampler("export", "-e", "held", "-f", name, culprits.path, text=False).stdout
 
 
+def test_a_holder_that_leaves_by_a_jump_to_the_unlock_is_still_named():
+    locks = rows(scenario("holders.c", "tail_calls", events="lock"), "--by", "lock")
+    holders = {name: row["heaviest_holder"]["name"] for name, row in locks.items()}
+    assert holders == {"accounts": "leaves_by_jump", "journal": "uses_helper"}
+
+
+def test_wall_stacks_lead_through_the_wrappers():
+    dump = scenario("holders.c", "culprits", events="wall,lock")
+    assert dump.folded("--state", "blocked").share("[broken]") < 0.01
+
+
 def test_short_holds_add_up_to_their_waits():
     dump = scenario("holders.c", "short_holds", events="lock")
     waits, holds = (report(dump, "-e", event) for event in ("lock", "held"))
@@ -192,9 +203,10 @@ def test_a_long_wait_that_ends_counts_once(culprits):
 @pytest.mark.full
 @pytest.mark.parametrize("flags", [["-g"], [], ["-Cstrip=symbols"]])
 def test_rust_locks_are_seen_and_idle_workers_are_not(flags):
-    dump = profile([compile_rust("events/locks.rs", *flags)], events="lock")
+    dump = profile([compile_rust("events/locks.rs", *flags)], events="lock,wall")
+    assert dump.folded("--state", "blocked").share("[broken]") < 0.01
     truth = {name: waited for name, waited in printed(dump).items() if waited}
-    assert dump.folded().weight() == pytest.approx(sum(truth.values()), rel=0.1)
+    assert dump.folded("-e", "lock").weight() == pytest.approx(sum(truth.values()), rel=0.1)
     assert dump.folded("-e", "held").weight() == pytest.approx(sum(truth.values()), rel=0.1)
     if flags == ["-g"]:
         locks = rows(dump, "--by", "lock")

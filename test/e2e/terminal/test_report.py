@@ -125,7 +125,7 @@ def test_every_event_has_its_own_unit():
     assert "1.00 MiB of live memory in 16,384 objects" in report["live"]
     assert "parse" not in report["live"]
     assert cells(report["lock"], "parse")[:2] == ["70.0%", "70.0 ms"]
-    assert "also --event wall|alloc|live|lock" in sampler("report").stdout
+    assert "also --event wall|alloc|live|peak|lock" in sampler("report").stdout
 
     classes = view_json("report", "--by", "class")
     assert (classes["event"], classes["unit"]) == ("alloc", "bytes")
@@ -217,7 +217,7 @@ def test_finding_a_function_by_name():
         ("--tree -n 3", "--depth"),
         ("--depth 3", "--tree"),
         ("--by lock --event cpu", "--event lock"),
-        ("--by class --event wall", "alloc or live"),
+        ("--by class --event wall", "alloc, live or peak"),
     ],
 )
 def test_wrong_usage(arguments, message):

@@ -66,6 +66,29 @@ static void keep_waiting(void (*hold)(void *, long), void *(*wait)(void *), void
         join_thread(waiters[i]);
 }
 
+// Optimized, it ends in a jump to the unlock.
+KEEP static void leaves_by_jump(void *lock, long us)
+{
+    pthread_mutex_lock(lock);
+    meet();
+    usleep(us);
+    pthread_mutex_unlock(lock);
+}
+
+KEEP static void takes_for_caller(void *lock)
+{
+    MUST(pthread_mutex_lock(lock) == 0);
+}
+
+HOLD_IN(uses_helper, (takes_for_caller(lock), 0), pthread_mutex_unlock(lock))
+
+KEEP static void tail_calls(void)
+{
+    expect(WAITERS + 1);
+    keep_waiting(leaves_by_jump, queues, &accounts, 100 * MS);
+    keep_waiting(uses_helper, queues, &journal, 100 * MS);
+}
+
 KEEP static void *writes(void *lock)
 {
     meet();
@@ -251,6 +274,7 @@ static void stuck_holder(void)
 int main(int argc, char **argv)
 {
     SCENARIO(culprits);
+    SCENARIO(tail_calls);
     SCENARIO(on_heap);
     SCENARIO(short_holds);
     SCENARIO(idle_workers);

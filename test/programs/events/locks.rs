@@ -17,7 +17,6 @@ macro_rules! contend {
             held.wait();
             sleep(HOLD);
             drop(guard);
-            println!("{} 0", stringify!($holder));
         }
         #[inline(never)]
         fn $waiter() {
