@@ -25,25 +25,25 @@ struct place {
 _Atomic uint8_t live_filter[LIVE_FILTER_SIZE];
 atomic_bool live_set_is_used;
 
-// An address has one bucket in each level, and goes into the first with room. Nothing ever moves.
+// An address has one bucket in each level, and goes into the largest with room. Nothing ever moves.
 static struct bucket *_Atomic levels[MAX_LEVELS];
+static atomic_uint level_count;
 
 static size_t bucket_count(unsigned level)
 {
     return (size_t)1 << (FIRST_BITS + BITS_PER_LEVEL * level);
 }
 
-static struct bucket *bucket_of(struct bucket *buckets, unsigned level, uintptr_t address)
+static struct bucket *bucket_of(unsigned level, uintptr_t address)
 {
     uint64_t run = ((address >> RUN_BITS) + level) * 0x9e3779b97f4a7c15ULL >> 32;
-    return &buckets[(run + (address >> WINDOW_BITS)) & (bucket_count(level) - 1)];
+    return &levels[level][(run + (address >> WINDOW_BITS)) & (bucket_count(level) - 1)];
 }
 
 static struct place find(uintptr_t address)
 {
-    struct bucket *buckets;
-    for (unsigned level = 0; level < MAX_LEVELS && (buckets = levels[level]); level++) {
-        struct bucket *bucket = bucket_of(buckets, level, address);
+    for (unsigned level = level_count; level-- > 0;) {
+        struct bucket *bucket = bucket_of(level, address);
         for (unsigned way = 0; way < WAYS; way++)
             if (atomic_load_explicit(&bucket->addresses[way], memory_order_relaxed) == address)
                 return (struct place){bucket, way};
@@ -51,29 +51,34 @@ static struct place find(uintptr_t address)
     return (struct place){0};
 }
 
-// NULL if there is no memory.
-static struct bucket *level_at(unsigned level)
+// False if there is no memory. Threads that race add the same level once.
+static bool add_level(unsigned level)
 {
-    struct bucket *known = levels[level];
-    size_t size = bucket_count(level) * sizeof *known;
-    struct bucket *made = known ? NULL : sys_map(size);
-    if (made && !atomic_compare_exchange_strong(&levels[level], &known, made))
+    size_t size = bucket_count(level) * sizeof(struct bucket);
+    struct bucket *none = NULL, *made = level < MAX_LEVELS ? sys_map(size) : NULL;
+    if (!made)
+        return false;
+    if (!atomic_compare_exchange_strong(&levels[level], &none, made))
         sys(munmap, made, size);
-    return levels[level];
+    atomic_compare_exchange_strong(&level_count, &level, level + 1);
+    return true;
 }
 
 static struct place claim(uintptr_t address)
 {
-    struct bucket *buckets;
-    for (unsigned level = 0; level < MAX_LEVELS && (buckets = level_at(level)); level++) {
-        struct bucket *bucket = bucket_of(buckets, level, address);
-        for (unsigned way = 0; way < WAYS; way++) {
-            uintptr_t vacant = 0;
-            if (!atomic_load_explicit(&bucket->addresses[way], memory_order_relaxed) &&
-                atomic_compare_exchange_strong(&bucket->addresses[way], &vacant, address))
-                return (struct place){bucket, way};
+    unsigned count;
+    do {
+        count = level_count;
+        for (unsigned level = count; level-- > 0;) {
+            struct bucket *bucket = bucket_of(level, address);
+            for (unsigned way = 0; way < WAYS; way++) {
+                uintptr_t vacant = 0;
+                if (!atomic_load_explicit(&bucket->addresses[way], memory_order_relaxed) &&
+                    atomic_compare_exchange_strong(&bucket->addresses[way], &vacant, address))
+                    return (struct place){bucket, way};
+            }
         }
-    }
+    } while (add_level(count));
     return (struct place){0};
 }
 
@@ -122,7 +127,7 @@ void live_set_after_fork(void)
 {
     if (!live_set_is_used)
         return;
-    for (unsigned level = 0; level < MAX_LEVELS && levels[level]; level++)
+    for (unsigned level = 0; level < level_count; level++)
         sys(madvise, levels[level], bucket_count(level) * sizeof(struct bucket), MADV_DONTNEED);
     live_set_is_used = false;
     for (size_t i = 0; i < sizeof live_filter; i++)

@@ -6,7 +6,7 @@
 #define POLYNOMIAL 0xedb88320U
 
 enum {
-    SLICES = 4
+    SLICES = 8
 };
 
 // Threads that race to fill the table store the same values, so it needs no lock.
@@ -42,7 +42,9 @@ uint32_t checksum_of(const uint8_t *data, size_t size)
     uint32_t crc = ~0U;
     for (; size >= SLICES; data += SLICES, size -= SLICES) {
         crc ^= data[0] | (uint32_t)data[1] << 8 | (uint32_t)data[2] << 16 | (uint32_t)data[3] << 24;
-        crc = entry(3, crc) ^ entry(2, crc >> 8) ^ entry(1, crc >> 16) ^ entry(0, crc >> 24);
+        uint32_t rest =
+            entry(3, data[4]) ^ entry(2, data[5]) ^ entry(1, data[6]) ^ entry(0, data[7]);
+        crc = entry(7, crc) ^ entry(6, crc >> 8) ^ entry(5, crc >> 16) ^ entry(4, crc >> 24) ^ rest;
     }
     for (; size; data++, size--)
         crc = (crc >> 8) ^ entry(0, crc ^ *data);
