@@ -14,8 +14,15 @@ static bool is_readable(uintptr_t page)
     return sys(rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
+static bool is_impossible(uintptr_t address, size_t size)
+{
+    return address < ARCH_MIN_PAGE_SIZE || address + size < address;
+}
+
 __attribute__((no_sanitize("address"))) bool peek_lasting(uintptr_t address, void *ret, size_t size)
 {
+    if (is_impossible(address, size))
+        return false;
     for (uintptr_t page = min_page_floor(address); page < address + size;
          page += ARCH_MIN_PAGE_SIZE)
         if (!is_readable(page))
@@ -27,7 +34,7 @@ __attribute__((no_sanitize("address"))) bool peek_lasting(uintptr_t address, voi
 
 bool peek(uintptr_t address, void *ret, size_t size)
 {
-    if (address < ARCH_MIN_PAGE_SIZE || address + size < address)
+    if (is_impossible(address, size))
         return false;
     if (!atomic_load_explicit(&copying_is_refused, memory_order_relaxed)) {
         struct iovec to = {ret, size}, from = {(void *)address, size};
