@@ -167,16 +167,19 @@ static void *libc_function(const char *name)
     return (void *)(libc->l_addr + dynamic_find(&object, name)->st_value);
 }
 
+// A sanitizer's interceptor would count the thread among the host's, and miss it after fork().
+static __typeof__(&pthread_create) create;
+
+void helper_thread_init(void)
+{
+    create = libc_function("pthread_create");
+}
+
 static int create_thread(void)
 {
     enum {
         STACK_SIZE = 256 * 1024
     };
-    // A sanitizer's interceptor would count the thread among the host's, and miss it after fork().
-    // Looked up once, at start-up, since libc's symbol later leads to the agent's wrapper.
-    static __typeof__(&pthread_create) create;
-    if (!create)
-        create = libc_function("pthread_create");
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     RECENT(pthread_attr_setstacksize)(&attributes, STACK_SIZE);

@@ -133,6 +133,7 @@ static void start_agent(void)
     on_exit(at_exit, NULL);
     at_quick_exit(at_quick);
     pthread_atfork(NULL, NULL, lifecycle_after_fork);
+    helper_thread_init();
     // Last, or a tick would show those calls as the host's.
     struct thread *thread = thread_create();
     if (thread) {

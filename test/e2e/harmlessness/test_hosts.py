@@ -1,5 +1,7 @@
 """The programs of test/hosts behave as they do without the agent, and are profiled."""
 
+import re
+
 import pytest
 
 from harness import ROOT
@@ -9,6 +11,11 @@ from hosts import ALL_EVENTS, NAMES, NOT_WITH_WALL, check_host
 HARD_ON_THE_WRITER = sorted(
     {path.stem for kind in ("processes", "limits") for path in ROOT.glob(f"test/hosts/{kind}/*.c*")}
     - NOT_WITH_WALL
+)
+WITH_THREADS = sorted(
+    path.stem
+    for path in ROOT.glob("test/hosts/*/*.c*")
+    if path.stem in NAMES and re.search("start_thread|pthread_create|thrd_create", path.read_text())
 )
 MODES = [
     pytest.param({}, id="default", marks=pytest.mark.full),
@@ -35,6 +42,13 @@ def test_host(name, settings):
 @pytest.mark.parametrize("name", HARD_ON_THE_WRITER)
 def test_host_with_the_writer_thread(name):
     check_host(name, writer="thread", flush="10ms")
+
+
+# Without wall, the helper thread starts only with the host's first thread.
+@pytest.mark.full
+@pytest.mark.parametrize("name", WITH_THREADS)
+def test_host_with_locks_alone(name):
+    check_host(name, events="cpu,lock")
 
 
 def test_file_size_limit_is_reported_once():
