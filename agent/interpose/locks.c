@@ -92,21 +92,27 @@ static __attribute__((noinline)) int wait_for(lock_fn *real, const long *a, stru
         return 0;                                                                               \
     }
 
-#define WRAP_UNLOCK(name, may_be_shared)                                                  \
-    static lock_fn *real_##name;                                                          \
-    OUT_OF_LINE int blame_##name(void *lock, struct lock_queue *queue)                    \
-    {                                                                                     \
-        uint64_t waited_ns = contention_release(queue);                                   \
-        int result = ((try_fn *)(void *)real_##name)(lock);                               \
-        contention_blame((uintptr_t)lock, waited_ns, ARCH_CALLER_REGISTERS());            \
-        return result;                                                                    \
-    }                                                                                     \
-    static int wrap_##name(void *lock)                                                    \
-    {                                                                                     \
-        struct lock_queue *queue = lock_queue_find((uintptr_t)lock);                      \
-        if (may_be_shared)                                                                \
-            contention_drop_read_lock((uintptr_t)lock);                                   \
-        return queue ? blame_##name(lock, queue) : ((try_fn *)(void *)real_##name)(lock); \
+// Only the last unlock of a recursive mutex releases it.
+static bool stays_locked(const pthread_mutex_t *mutex)
+{
+    return __atomic_load_n(&mutex->__data.__count, __ATOMIC_RELAXED) > 1;
+}
+
+#define WRAP_UNLOCK(name, is_rwlock)                                                             \
+    static lock_fn *real_##name;                                                                 \
+    OUT_OF_LINE int blame_##name(void *lock, struct lock_queue *queue)                           \
+    {                                                                                            \
+        uint64_t waited_ns = !(is_rwlock) && stays_locked(lock) ? 0 : contention_release(queue); \
+        int result = ((try_fn *)(void *)real_##name)(lock);                                      \
+        contention_blame((uintptr_t)lock, waited_ns, ARCH_CALLER_REGISTERS());                   \
+        return result;                                                                           \
+    }                                                                                            \
+    static int wrap_##name(void *lock)                                                           \
+    {                                                                                            \
+        struct lock_queue *queue = lock_queue_find((uintptr_t)lock);                             \
+        if (is_rwlock)                                                                           \
+            contention_drop_read_lock((uintptr_t)lock);                                          \
+        return queue ? blame_##name(lock, queue) : ((try_fn *)(void *)real_##name)(lock);        \
     }
 
 // A wait on a condition variable releases its mutex where no wrapper sees it.

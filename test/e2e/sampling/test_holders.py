@@ -98,6 +98,11 @@ def test_a_holder_that_leaves_by_a_jump_to_the_unlock_is_still_named():
     assert holders == {"accounts": "leaves_by_jump", "journal": "uses_helper"}
 
 
+def test_a_recursive_mutex_is_held_until_its_last_unlock():
+    holders = leaves(scenario("holders.c", "recursive", events="lock"), "-e", "held")
+    assert "outer_holder" in holders and "takes_again" not in holders
+
+
 def test_wall_stacks_lead_through_the_wrappers():
     dump = scenario("holders.c", "culprits", events="wall,lock")
     assert dump.folded("--state", "blocked").share("[broken]") < 0.01

@@ -82,6 +82,20 @@ KEEP static void takes_for_caller(void *lock)
 
 HOLD_IN(uses_helper, (takes_for_caller(lock), 0), pthread_mutex_unlock(lock))
 
+KEEP static void takes_again(void *lock)
+{
+    MUST(pthread_mutex_lock(lock) == 0 && pthread_mutex_unlock(lock) == 0);
+}
+
+HOLD_IN(outer_holder, pthread_mutex_lock(lock), (takes_again(lock), pthread_mutex_unlock(lock)))
+
+KEEP static void recursive(void)
+{
+    static pthread_mutex_t nested = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    expect(WAITERS + 1);
+    keep_waiting(outer_holder, queues, &nested, 100 * MS);
+}
+
 KEEP static void tail_calls(void)
 {
     expect(WAITERS + 1);
@@ -275,6 +289,7 @@ int main(int argc, char **argv)
 {
     SCENARIO(culprits);
     SCENARIO(tail_calls);
+    SCENARIO(recursive);
     SCENARIO(on_heap);
     SCENARIO(short_holds);
     SCENARIO(idle_workers);
