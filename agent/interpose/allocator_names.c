@@ -11,9 +11,9 @@ const struct allocator_family allocator_families[] = {
     {"mi_heap_", "mi_heap_malloc", C_NAMES | NAMES_OF_HEAPS, 1},
     {"je_", "je_malloc", NAMES_STANDARD, 0},
     {"_rjem_", "_rjem_malloc", NAMES_STANDARD, 0},
-    {"scalable_", "scalable_malloc", C_NAMES, 0},
+    {"scalable_", "scalable_malloc", C_NAMES | NAMES_OF_TBB, 0},
     {"sn_", "sn_malloc", NAMES_STANDARD, 0},
-    {"rp", "rpmalloc", C_NAMES, 0},
+    {"rp", "rpmalloc", C_NAMES | NAMES_OF_RPMALLOC, 0},
     {0},
 };
 
@@ -31,7 +31,7 @@ const struct allocator_shape allocator_shapes[] = {
     {"mallocn calloc_aligned calloc_aligned_at new_n alloc_new_n ", NAMES_EXTENDED, .size = 2,
      .count = 1},
     {"reallocf rezalloc realloc_aligned realloc_aligned_at rezalloc_aligned rezalloc_aligned_at "
-     "aligned_realloc new_realloc ",
+     "new_realloc ",
      NAMES_EXTENDED, .freed = 1, .size = 2},
     {"reallocn reallocarray recalloc recalloc_aligned recalloc_aligned_at aligned_recalloc "
      "aligned_offset_recalloc new_reallocn ",
@@ -54,6 +54,9 @@ const struct allocator_shape allocator_shapes[] = {
      "_ZdaPvSt11align_val_t _ZdaPvmSt11align_val_t _ZdaPvSt11align_val_tRKSt9nothrow_t ",
      NAMES_MANGLED, .freed = 1},
 
+    {"aligned_realloc ", NAMES_OF_TBB, .freed = 1, .size = 2},
+    {"aligned_realloc ", NAMES_OF_RPMALLOC, .freed = 1, .size = 3},
+    {"aligned_calloc ", NAMES_OF_RPMALLOC, .size = 3, .count = 2},
     {"destroy ", NAMES_OF_HEAPS, .frees_heap = true},
     {0},
 };

@@ -11,6 +11,8 @@ enum name_group {
     NAMES_OPERATORS = 1 << 2, // new and delete, spelled out
     NAMES_MANGLED = 1 << 3,
     NAMES_OF_HEAPS = 1 << 4,
+    NAMES_OF_TBB = 1 << 5,
+    NAMES_OF_RPMALLOC = 1 << 6,
 };
 
 // A library has a family if it defines the `mark`. A function's name is the prefix and a stem.
