@@ -131,6 +131,16 @@ static bool is_seen_already(const struct entry *entry, void *function)
     return is_seen;
 }
 
+bool allocators_start_themselves(void)
+{
+    static const char marks[][24] = {"gnu_get_libc_version", "mallctl", "tc_malloc", "mi_malloc"};
+    const struct link_map *allocator = first_definition("malloc").owner;
+    bool is_known = false;
+    for (size_t i = 0; i < sizeof marks / sizeof *marks && !is_known; i++)
+        is_known = definition_in(allocator, marks[i]).address;
+    return is_known && allocator != _r_debug.r_map;
+}
+
 static void book_early_heap(void)
 {
     struct mallinfo2 heap = RECENT(mallinfo2)();
@@ -149,7 +159,8 @@ void allocators_redirect(void)
         return;
     }
     mappings_leave_to_allocator(allocator);
-    if (allocator == libc)
+    // One that is not known may well pass its work on to libc.
+    if (allocator == libc || !allocators_start_themselves())
         book_early_heap();
     struct rebinding chosen[ENTRY_COUNT];
     size_t count = 0;

@@ -4,6 +4,10 @@
 #ifndef INTERPOSE_ALLOCATORS_H
 #define INTERPOSE_ALLOCATORS_H
 
+#include <stdbool.h>
+
+// Whether the process's malloc is known to work before its library's constructors have run.
+bool allocators_start_themselves(void);
 // Normal context, at start-up. Points the present and future users of the allocator to the agent.
 // Call it after other_allocators_redirect(), since it may pass its work on to one of those.
 void allocators_redirect(void);

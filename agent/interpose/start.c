@@ -1,6 +1,7 @@
 // Starts the agent when it is loaded, and follows the libraries that are loaded later.
 #include "events/alloc.h"
 #include "interpose/allocators.h"
+#include "interpose/contexts.h"
 #include "interpose/locks.h"
 #include "interpose/memory_maps.h"
 #include "interpose/other_allocators.h"
@@ -50,6 +51,8 @@ __attribute__((constructor)) static void start(void)
     }
     if (is_active && process_records(EVENT_LOCK))
         locks_redirect();
+    if (is_active && (process_records(EVENT_ALLOC) || process_records(EVENT_LOCK)))
+        contexts_redirect();
     alloc_set_decided();
     errno = saved_errno;
 }
@@ -64,7 +67,7 @@ EXPORT void __gmon_start__(void)
 {
     if (follows_loads && process_is_active())
         dl_iterate_phdr(redirect_news, NULL);
-    else if (!has_begun && environment_asks_for(EVENT_ALLOC))
+    else if (!has_begun && environment_asks_for(EVENT_ALLOC) && allocators_start_themselves())
         start();
 }
 

@@ -227,7 +227,9 @@ bool capture_has_room(uintptr_t sp)
     enum {
         ROOM = 16 * 1024
     };
-    return current_thread && range_holds(current_thread->stack.range, sp - ROOM, ROOM);
+    const struct thread *self = current_thread;
+    return self && range_holds(self->stack.range, sp - ROOM, ROOM) && !self->has_inner_stack &&
+           sp - (uintptr_t)self->host_signal_stack.ss_sp >= self->host_signal_stack.ss_size;
 }
 
 void capture_sample(const struct capture *capture, struct sample *ret)

@@ -130,6 +130,7 @@ struct thread {
     _Atomic unsigned external_depth, async_depth;
     atomic_bool has_samples;
     atomic_bool works_for_agent; // in libc, so that no frame of the agent's shows it
+    atomic_bool has_inner_stack; // a coroutine's lies within its own
     uint64_t name_checked_at;
     frame_t *frames; // room for one stack
     struct stack_bounds stack;

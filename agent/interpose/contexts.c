@@ -1,0 +1,40 @@
+#include "interpose/contexts.h"
+
+#include "interpose/rebind.h"
+#include "os/log.h"
+#include "store/thread.h"
+
+#include <ucontext.h>
+
+static __typeof__(&setcontext) real_setcontext;
+static __typeof__(&swapcontext) real_swapcontext;
+
+// A context that makecontext() did not make has anything there, which at worst costs speed.
+static void see_switch(const ucontext_t *to)
+{
+    struct thread *self = current_thread;
+    if (self && to && range_holds(self->stack.range, (uintptr_t)to->uc_stack.ss_sp, 1))
+        self->has_inner_stack = true;
+}
+
+static int wrap_setcontext(const ucontext_t *to)
+{
+    see_switch(to);
+    return real_setcontext(to);
+}
+
+static int wrap_swapcontext(ucontext_t *from, const ucontext_t *to)
+{
+    see_switch(to);
+    return real_swapcontext(from, to);
+}
+
+void contexts_redirect(void)
+{
+    static const struct rebinding rebindings[] = {
+        {"setcontext", (void *)wrap_setcontext, (void **)&real_setcontext},
+        {"swapcontext", (void *)wrap_swapcontext, (void **)&real_swapcontext},
+    };
+    if (!rebind_first_definitions(rebindings, sizeof rebindings / sizeof *rebindings))
+        log_warn(TOPIC_SETUP, "cannot rebind swapcontext, so coroutines need 2 KiB more stack");
+}
