@@ -6,19 +6,15 @@
 #include "unwind/modules.h"
 
 enum {
-    MAX_ALLOCATORS = 16,
     // A pool is told of again when its objects have moved on by so many bits of address.
     POOL_GRAIN_BITS = 16,
 };
 
-static _Atomic uintptr_t allocators[MAX_ALLOCATORS]; // their link maps
-
 void mappings_leave_to_allocator(const struct link_map *library)
 {
-    size_t i = 0;
-    while (i < MAX_ALLOCATORS - 1 && allocators[i] && allocators[i] != (uintptr_t)library)
-        i++;
-    allocators[i] = (uintptr_t)library;
+    unsigned module = modules_find((uintptr_t)library->l_ld);
+    if (module)
+        modules_get(module)->is_allocator = true;
 }
 
 bool mappings_are_watched(uintptr_t pc)
@@ -26,10 +22,7 @@ bool mappings_are_watched(uintptr_t pc)
     if (!process_is_active() || !process_records(EVENT_MAP))
         return false;
     unsigned module = modules_find(pc);
-    for (size_t i = 0; module && i < MAX_ALLOCATORS && allocators[i]; i++)
-        if (allocators[i] == modules_get(module)->link_map)
-            return false;
-    return true;
+    return !module || !modules_get(module)->is_allocator;
 }
 
 static struct call_event describe(enum map_change change, uintptr_t address, size_t size)

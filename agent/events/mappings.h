@@ -23,7 +23,7 @@ bool mappings_are_watched(uintptr_t pc);
 void mappings_see_call(const struct mapping_call *call);
 // The program break has moved.
 void mappings_see_break(uintptr_t from, uintptr_t to, uint64_t began, struct registers caller);
-// The mapping around this address is a pool, whose objects are reported through the API.
+// The mapping around this address is a pool, whose objects count in the heap.
 void mappings_see_pool(const void *address);
 
 #endif

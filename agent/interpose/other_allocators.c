@@ -59,9 +59,12 @@ static __attribute__((noinline)) long call_slot(const struct slot *slot, const l
         alloc_finish_free(id);
     else
         alloc_reattach(freed, id);
-    if (address && alloc_bytes_seen() - seen < size && !alloc_passes(size) &&
-        alloc_is_sampled(size))
-        alloc_record(caller, address, size, 0);
+    if (!address || alloc_bytes_seen() - seen >= size || alloc_passes(size) ||
+        !alloc_is_sampled(size))
+        return result;
+    if (shape->group == NAMES_MANGLED)
+        mappings_see_pool(address);
+    alloc_record(caller, address, size, 0);
     return result;
 }
 
@@ -164,7 +167,9 @@ void other_allocators_redirect(const struct link_map *first)
             if (!has_unwrapped(library, family))
                 continue;
             has_wrapped = true;
-            mappings_leave_to_allocator(library);
+            // Any library may have a new of its own, and map memory for other ends.
+            if (family->groups != NAMES_MANGLED)
+                mappings_leave_to_allocator(library);
             succeeded &= wrap_family(library, family);
         }
     }

@@ -38,10 +38,11 @@ struct module_layout {
 
 struct module {
     atomic_bool is_complete;
-    bool is_permanent;   // loaded with the program, so never unloaded
-    atomic_bool is_used; // a recorded frame refers to it
-    bool is_announced;   // the dump describes it; under the store lock
-    unsigned flags;      // enum module_flag
+    bool is_permanent;        // loaded with the program, so never unloaded
+    atomic_bool is_used;      // a recorded frame refers to it
+    atomic_bool is_allocator; // what it maps is part of the heap
+    bool is_announced;        // the dump describes it; under the store lock
+    unsigned flags;           // enum module_flag
     _Atomic uintptr_t link_map;
     _Atomic uint64_t checked_at; // the count of unloads when it was last seen to be loaded
     struct module_layout layout;

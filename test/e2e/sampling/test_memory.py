@@ -188,6 +188,13 @@ def test_allocations_before_even_that_are_warned_of():
     assert re.search(r"30.\d MiB was allocated at start-up", remarks(dump, "-e", "live")[0])
 
 
+@pytest.mark.parametrize("events", ["alloc", "alloc,wall"])
+def test_a_malloc_is_not_called_before_its_constructor(events):
+    shim = compile_program("events/late_shim.c", "-shared", "-fPIC", name="libshim.so")
+    dump = scenario("memory.c", "leak", "-Wl,--no-as-needed", shim, events=events, alloc_interval=1)
+    assert sum(large(dump, "-e", "live").values()) == 48
+
+
 def bump_allocator(prefix):
     flags = "-shared", "-fPIC", "-fno-builtin", f"-DPREFIX={prefix}"
     return compile_program("events/bump_allocator.c", *flags, name="libbump.so")
@@ -208,6 +215,21 @@ def assert_own_names_are_exact(library, prefix, *mixed, **options):
 @pytest.mark.parametrize("prefix", ["", "je_", "scalable_"])
 def test_a_second_allocator_is_followed(prefix):
     assert_own_names_are_exact(bump_allocator(prefix), prefix)
+
+
+def mapped_by_plugin(*earlier, flags=()):
+    flags = "-shared", "-fPIC", *flags
+    plugin = compile_program("events/mapping_plugin.cc", *flags, name="libmaps.so")
+    dump = profile([compile_program("events/loads_plugins.c"), *earlier, plugin], events="alloc")
+    return large(dump, "-e", "mapped")
+
+
+def test_a_library_in_the_place_of_an_allocator_has_its_mappings():
+    assert mapped_by_plugin(bump_allocator("je_")) == {"plugin_maps": 8}
+
+
+def test_a_library_with_its_own_new_has_its_mappings():
+    assert mapped_by_plugin(flags=["-DOWN_NEW"]) == {"plugin_maps": 8}
 
 
 def test_libc_is_followed_by_its_own_names():
