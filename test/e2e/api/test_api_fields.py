@@ -44,7 +44,14 @@ def weight_of(found):
 
 def test_timestamp_pid_tid_event_and_weight():
     pid, began, ended = map(int, dump().result.stdout.split()[:3])
-    assert {sample["event"] for sample in samples()} == {"cpu", "wall", "alloc", "lock", "held", "mark"}
+    assert {sample["event"] for sample in samples()} == {
+        "cpu",
+        "wall",
+        "alloc",
+        "lock",
+        "held",
+        "mark",
+    }
     assert {sample["pid"] for sample in samples()} == {pid}
     plain = having("plain", tid=pid)
     times = [sample["timestamp"] for sample in plain]

@@ -186,13 +186,14 @@ def test_filters(page, facet, value, total):
 
 def test_every_event_has_its_unit(page):
     totals = []
-    for _ in range(5):
+    for _ in range(6):
         page.press("e")
         totals.append((page.text("#events [aria-pressed=true]"), page.text("#total")))
     assert totals == [
         ("Wall clock", "1.80 s"),
         ("Allocated", "768 KiB"),
         ("Live heap", "192 KiB"),
+        ("Peak heap", "640 KiB"),
         ("Lock waits", "30.0 ms"),
         ("CPU", "1.00 s"),
     ]
