@@ -15,12 +15,11 @@ static bool matches_any(const char *const *patterns, const struct symbol_functio
 bool is_allocator_plumbing(const struct symbol_function *function)
 {
     static const char *const patterns[] = {
-        "?(__GI_)?(__|__libc_)@(malloc|calloc|realloc|reallocarray|memalign|posix_"
-        "memalign|aligned_alloc|valloc|pvalloc|strdup|strndup|wcsdup)",
+        "?(__GI_)?(__|__libc_)@(malloc|calloc|realloc|reallocarray|strdup|strndup|wcsdup)",
+        "?(__GI_)?(__|__libc_)@(memalign|posix_memalign|aligned_alloc|valloc|pvalloc)",
         "@(tc_|mi_|je_|_rjem_|scalable_|sn_|rp)*@(alloc|memalign|strdup|strndup)?(x|_aligned*)",
         "operator new?(\\[\\])",
-        "@(std|__gnu_cxx)::?(__1::)?(__)@(allocator|new_allocator|allocator_traits|alloc_traits)::"
-        "allocate",
+        "@(std|__gnu_cxx)::?(__1::)?(__)@(?(new_)allocator|alloc?(ator)_traits)::allocate",
         "std::__1::__libcpp_@(allocate|operator_new)",
         "?(*::)__@(rust|rdl|rg)_@(alloc|alloc_zeroed|realloc)",
         "alloc::@(alloc|raw_vec)::*",

@@ -166,7 +166,7 @@ static void on_heap(void)
         pthread_mutex_t *lock = make_account();
         keep_waiting(slow_holder, queues, lock, 20 * MS);
         MUST(pthread_mutex_destroy(lock) == 0);
-        *lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        memset(lock, 0, sizeof(pthread_mutex_t));
         keep_waiting(quick_holder, queues, lock, 20 * MS);
     }
 }
@@ -232,7 +232,9 @@ KEEP static void *wants_next(void *number)
 
 static void cycle(void)
 {
-    ring_size = atol(getenv("RING"));
+    const char *size = getenv("RING");
+    CHECK(size, "RING is not set");
+    ring_size = atol(size);
     expect((int)ring_size);
     for (long i = 0; i < ring_size; i++)
         ring[i] = make_account();
