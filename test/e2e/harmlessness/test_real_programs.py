@@ -1,6 +1,5 @@
 """Programs that we did not write give the same output under the agent, and a sensible profile."""
 
-import os
 import re
 import signal
 import urllib.request
