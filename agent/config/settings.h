@@ -36,10 +36,10 @@ struct config {
     uint64_t events;       // 1 << enum sample_event
     uint64_t frequency_hz; // 0: the kernel's tick
     uint64_t timer;        // enum timer_choice
-    uint64_t depth;
-    uint64_t buffer_size; // 0: chosen by `overwrite`
-    uint64_t flush_ns;    // or FLUSH_AT_EXIT
-    uint64_t writer;      // enum writer_choice
+    uint64_t depth;        // 0: chosen by whether the host has an interpreter
+    uint64_t buffer_size;  // 0: chosen by `overwrite`
+    uint64_t flush_ns;     // or FLUSH_AT_EXIT
+    uint64_t writer;       // enum writer_choice
     uint64_t overwrite, follow;
     uint64_t alloc_interval;
     uint64_t paused, delay_ns, duration_ns;

@@ -28,7 +28,8 @@ bool contention_is_watched(void)
 
 frame_t contention_lock_frame(uintptr_t lock)
 {
-    return frame_make(FRAME_EXACT, modules_find(lock), lock);
+    return is_global_lock_id(lock) ? frame_make(FRAME_MARKER, 0, MARKER_GLOBAL_LOCK)
+                                   : frame_make(FRAME_EXACT, modules_find(lock), lock);
 }
 
 static bool is_picked(uint64_t ns)
@@ -50,7 +51,7 @@ static void record_sheltered(void *argument)
     struct call_event *call = &picked->call;
     const struct lock_taking *taking =
         current_thread ? recent_taking(current_thread, picked->lock) : NULL;
-    if (call->caller.sp)
+    if (call->caller.sp && !is_global_lock_id(picked->lock))
         lock_origins_see_use(picked->lock, call->caller, true);
     if (call->event == EVENT_HELD && call->caller.sp && taking && taking->lock == picked->lock)
         call->leaf = tail_caller_by_earlier_call(taking->caller, call->caller);

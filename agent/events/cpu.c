@@ -122,7 +122,7 @@ static uint64_t weigh_tick(struct tick *tick)
 
 static uint64_t module_flags(frame_t frame)
 {
-    unsigned module = frame_module(frame);
+    unsigned module = frame_kind(frame) == FRAME_MARKER ? 0 : frame_module(frame);
     return module ? modules_get(module)->flags : 0;
 }
 

@@ -3,6 +3,7 @@
 #include "events/contention.h"
 #include "events/lock_origins.h"
 #include "events/task.h"
+#include "interpreters/interpreters.h"
 #include "os/clock.h"
 #include "os/peek.h"
 #include "record/capture.h"
@@ -33,7 +34,8 @@ struct round {
 
 static bool is_proven(const struct lock_wait *wait)
 {
-    return wait->kind == LOCK_KIND_MUTEX || wait->kind == LOCK_KIND_RWLOCK;
+    return wait->kind == LOCK_KIND_MUTEX || wait->kind == LOCK_KIND_RWLOCK ||
+           wait->kind == LOCK_KIND_GLOBAL;
 }
 
 // False if it does not wait, or has just begun to wait for something else.
@@ -84,9 +86,21 @@ static void record_stall(const struct round *round, struct thread *thread, uintp
     record_sample(round->spare, sample, true);
 }
 
+static pid_t owner_of_global_lock(uintptr_t condition)
+{
+    const struct interpreter *interpreter = host_interpreter;
+    uintptr_t holder = interpreter ? interpreter->global_lock_holder(interpreter, condition) : 0;
+    FOR_EACH_THREAD (thread)
+        if (holder && thread->interpreted.handle == holder)
+            return thread->tid;
+    return 0;
+}
+
 // The owner of a mutex or the writer of an rwlock, as glibc has it; else 0.
 static pid_t owner_of(const struct lock_wait *wait)
 {
+    if (wait->kind == LOCK_KIND_GLOBAL)
+        return owner_of_global_lock(wait->lock - global_lock_id(0));
     size_t offset = wait->kind == LOCK_KIND_MUTEX ? offsetof(pthread_mutex_t, __data.__owner)
                                                   : offsetof(pthread_rwlock_t, __data.__cur_writer);
     pid_t owner;

@@ -28,7 +28,8 @@ enum frame_kind {
 
 // Further kinds of frames go here. The family says what a marker's 48 bits of address mean.
 enum frame_family {
-    FAMILY_MARKER, // an enum frame_marker
+    FAMILY_MARKER,      // an enum frame_marker
+    FAMILY_INTERPRETED, // the id of a source_line_record
 };
 
 enum frame_marker {
@@ -36,7 +37,11 @@ enum frame_marker {
     MARKER_TRUNCATED,     // the frames before it were cut by the depth limit
     MARKER_BROKEN,        // the frames before it end where the unwinder gave up
     MARKER_UNSEEN_HOLDER, // stands for the stack of whoever held a lock
+    MARKER_DROPPED,       // for interpreted frames that failed a check
+    MARKER_GLOBAL_LOCK,   // for the address of an interpreter's lock
 };
+
+#define FRAME_DROPPED frame_make(FRAME_MARKER, 0, MARKER_DROPPED)
 
 static inline frame_t frame_make(enum frame_kind kind, unsigned module, uint64_t address)
 {
@@ -63,6 +68,11 @@ static inline enum frame_family frame_family(frame_t frame)
 static inline uint64_t frame_address(frame_t frame)
 {
     return frame & FRAME_ADDRESS_MASK;
+}
+
+static inline bool frame_is_interpreted(frame_t frame)
+{
+    return frame_kind(frame) == FRAME_MARKER && frame_family(frame) == FAMILY_INTERPRETED;
 }
 
 // Gives a module's load bias. It is called for every frame written out in full, which tells the

@@ -27,6 +27,9 @@ static const struct layout layouts[] = {
     [RECORD_END] = NUMBERS_ONLY(end_record),
     [RECORD_LAUNCH] = STRINGS_FROM(launch_record, path),
     [RECORD_COMMAND] = NUMBERS_ONLY(command_record),
+    [RECORD_INTERPRETER] = STRINGS_FROM(interpreter_record, language),
+    [RECORD_SOURCE_TEXT] = STRINGS_FROM(name_record, text),
+    [RECORD_SOURCE_LINE] = NUMBERS_ONLY(source_line_record),
 };
 
 static const struct layout *layout_of(uint64_t type)

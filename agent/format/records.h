@@ -21,6 +21,9 @@ enum record_type {
     RECORD_END,
     RECORD_LAUNCH,
     RECORD_COMMAND,
+    RECORD_INTERPRETER,
+    RECORD_SOURCE_TEXT, // a name_record, with ids of its own
+    RECORD_SOURCE_LINE,
     RECORD_FIRST_PACKED = 64, // 64 to 127 are written by the symbolizer
 };
 
@@ -202,6 +205,23 @@ struct command_record {
     uint64_t wait_status;
 };
 
+// Comes after its module, and before the lines that it ran.
+struct interpreter_record {
+    uint64_t module;
+    uint64_t is_read;                        // 0 for a version whose frames the agent cannot read
+    uint64_t collector_start, collector_end; // ELF addresses of its garbage collector, or 0
+    struct bytes language;
+    struct bytes version;
+};
+
+// What an interpreted frame stands for. Comes after its texts.
+struct source_line_record {
+    uint64_t id;
+    uint64_t name, path; // ids of source texts
+    uint64_t first_line; // of the function
+    uint64_t line;
+};
+
 struct record {
     uint64_t type; // enum record_type
     union {
@@ -216,6 +236,8 @@ struct record {
         struct end_record end;
         struct launch_record launch;
         struct command_record command;
+        struct interpreter_record interpreter;
+        struct source_line_record source_line;
     };
 };
 

@@ -1,6 +1,7 @@
 #include "interpose/locks.h"
 
 #include "events/contention.h"
+#include "events/global_lock.h"
 #include "events/lock_origins.h"
 #include "interpose/rebind.h"
 #include "os/clock.h"
@@ -116,15 +117,35 @@ static bool stays_locked(const pthread_mutex_t *mutex)
     }
 
 // A wait on a condition variable releases its mutex where no wrapper sees it.
-#define WRAP_CONDITION(name)                                              \
-    static lock_fn *real_##name;                                          \
-    static int wrap_##name(void *condition, long mutex, long c, long d)   \
-    {                                                                     \
-        struct lock_queue *queue = lock_queue_find((uintptr_t)mutex);     \
-        if (queue)                                                        \
-            contention_blame((uintptr_t)mutex, contention_release(queue), \
-                             ARCH_CALLER_REGISTERS());                    \
-        return real_##name(condition, mutex, c, d);                       \
+#define WRAP_CONDITION(name, is_timed)                                                          \
+    static lock_fn *real_##name;                                                                \
+    static int wrap_##name(void *condition, long mutex, long c, long d)                         \
+    {                                                                                           \
+        struct lock_queue *queue = lock_queue_find((uintptr_t)mutex);                           \
+        if (queue)                                                                              \
+            contention_blame((uintptr_t)mutex, contention_release(queue),                       \
+                             ARCH_CALLER_REGISTERS());                                          \
+        if (!(is_timed) ||                                                                      \
+            !global_lock_wait((uintptr_t)condition, (uintptr_t)mutex, ARCH_CALLER_REGISTERS())) \
+            return real_##name(condition, mutex, c, d);                                         \
+        int result = real_##name(condition, mutex, c, d);                                       \
+        global_lock_wake((uintptr_t)condition);                                                 \
+        return result;                                                                          \
+    }
+
+// That is how an interpreter lets go of its global lock.
+#define WRAP_SIGNAL(name)                                           \
+    static lock_fn *real_##name;                                    \
+    static int wrap_##name(void *condition)                         \
+    {                                                               \
+        uintptr_t lock = global_lock_id((uintptr_t)condition);      \
+        struct lock_queue *queue = lock_queue_find(lock);           \
+        if (!queue)                                                 \
+            return real_##name(condition, 0, 0, 0);                 \
+        uint64_t waited_ns = contention_release(queue);             \
+        int result = real_##name(condition, 0, 0, 0);               \
+        contention_blame(lock, waited_ns, ARCH_CALLER_REGISTERS()); \
+        return result;                                              \
     }
 
 #define WRAP_LIFE(name, begins)                                                   \
@@ -173,11 +194,12 @@ static const struct manner writer = {LOCK_KIND_RWLOCK, ETIMEDOUT, false};
     apply(WRAP_UNLOCK, pthread_mutex_unlock, false)                                             \
     apply(WRAP_UNLOCK, pthread_rwlock_unlock, true)                                             \
     apply(WRAP_UNLOCK, mtx_unlock, false)                                                       \
-    apply(WRAP_CONDITION, pthread_cond_wait)                                                    \
-    apply(WRAP_CONDITION, pthread_cond_timedwait)                                               \
-    apply(WRAP_CONDITION, pthread_cond_clockwait)                                               \
-    apply(WRAP_CONDITION, cnd_wait)                                                             \
-    apply(WRAP_CONDITION, cnd_timedwait)                                                        \
+    apply(WRAP_CONDITION, pthread_cond_wait, false)                                             \
+    apply(WRAP_CONDITION, pthread_cond_timedwait, true)                                         \
+    apply(WRAP_CONDITION, pthread_cond_clockwait, true)                                         \
+    apply(WRAP_CONDITION, cnd_wait, false)                                                      \
+    apply(WRAP_CONDITION, cnd_timedwait, false)                                                 \
+    apply(WRAP_SIGNAL, pthread_cond_signal)                                                     \
     apply(WRAP_LIFE, pthread_mutex_init, true)                                                  \
     apply(WRAP_LIFE, pthread_rwlock_init, true)                                                 \
     apply(WRAP_LIFE, mtx_init, true)                                                            \

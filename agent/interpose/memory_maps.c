@@ -1,6 +1,7 @@
 #include "interpose/memory_maps.h"
 
 #include "events/mappings.h"
+#include "interpose/python_heap.h"
 #include "interpose/rebind.h"
 #include "os/clock.h"
 #include "os/log.h"
@@ -14,7 +15,7 @@ typedef long any_function(long, long, long, long, long, long);
 static __attribute__((noinline)) long make_call(any_function *real, long number, const long *a,
                                                 struct registers caller)
 {
-    bool is_watched = mappings_are_watched(caller.pc);
+    bool is_watched = mappings_are_watched(caller.pc) && !python_heap_claims_mapping(caller.pc);
     uint64_t began = is_watched ? clock_now() : 0;
     long result = real ? real(a[0], a[1], a[2], a[3], a[4], a[5])
                        : NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);

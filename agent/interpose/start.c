@@ -5,9 +5,11 @@
 #include "interpose/locks.h"
 #include "interpose/memory_maps.h"
 #include "interpose/other_allocators.h"
+#include "interpose/python_heap.h"
 #include "interpose/threads.h"
 #include "interpose/uring.h"
 #include "interpose/wrapper.h"
+#include "interpreters/interpreters.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/process.h"
 #include "store/process.h"
@@ -31,6 +33,8 @@ static int redirect_news(struct dl_phdr_info *first, size_t size, void *unused)
         library = library->l_prev;
     if (process_records(EVENT_ALLOC))
         other_allocators_redirect(library);
+    if (interpreters_discover(library) && process_records(EVENT_ALLOC))
+        python_heap_hook();
     return 1;
 }
 

@@ -61,6 +61,7 @@ void threads_begin(struct thread *thread, uint64_t accounted_ns)
     errno = saved_errno;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     thread->stack.trail = &thread->trail;
+    thread->interpreted.handle = (uintptr_t)pthread_self();
     current_thread = thread;
     altstack_install(thread);
     // On the thread's own stack, which is empty now, so that the work stack stays untouched.

@@ -21,6 +21,8 @@ enum log_topic {
     TOPIC_WALL,
     TOPIC_LIVE,
     TOPIC_ALLOCATORS,
+    TOPIC_INTERPRETERS,
+    TOPIC_SOURCES,
     TOPIC_COUNT,
 };
 

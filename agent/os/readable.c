@@ -14,6 +14,16 @@ static bool is_readable_byte(struct readable_pages *known, const void *byte)
     return true;
 }
 
+bool is_readable_range(struct readable_pages *known, uintptr_t address, size_t size)
+{
+    if (address + size < address)
+        return false;
+    for (uintptr_t at = address; at < address + size; at = min_page_ceiling(at + 1))
+        if (!is_readable_byte(known, (const void *)at))
+            return false;
+    return true;
+}
+
 bool is_readable_text(struct readable_pages *known, const char *text)
 {
     while (is_readable_byte(known, text))

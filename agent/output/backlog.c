@@ -9,7 +9,8 @@ enum {
     RINGS_HELD = 16,
     // A shelf that has held more than this gives its memory back.
     KEPT_SIZE = 64 * 1024,
-    THREAD_RECORD_BOUND = 128 + THREAD_MAX_CREATION_FRAMES * FRAME_MAX_ENCODED_SIZE,
+    THREAD_RECORD_BOUND =
+        128 + THREAD_GIVEN_NAME_SIZE + THREAD_MAX_CREATION_FRAMES * FRAME_MAX_ENCODED_SIZE,
 };
 
 // A thread's record and one block, so that it can go into any file.

@@ -4,11 +4,13 @@
 #include "store/launches.h"
 #include "store/names.h"
 #include "store/process.h"
+#include "store/sources.h"
 #include "unwind/modules.h"
 
 static bool process_is_announced;
 static unsigned warnings_announced, warnings_inherited;
 static uint32_t names_announced;
+static const struct interpreter_record *interpreter_announced;
 
 static void describe_modules(record_sink *emit)
 {
@@ -60,8 +62,17 @@ void describe_process(record_sink *emit)
     for (const char *text; (text = log_kept(warnings_announced)); warnings_announced++)
         emit(&(struct record){.type = RECORD_WARNING, .warning = {bytes_of_text(text)}});
     launches_take_due(emit);
+    const struct interpreter_record *interpreter = sources_interpreter();
+    if (interpreter)
+        modules_use((unsigned)interpreter->module);
     describe_modules(emit);
     describe_names(emit, starts_over);
+    if (!interpreter)
+        return;
+    if (interpreter != interpreter_announced)
+        emit(&(struct record){.type = RECORD_INTERPRETER, .interpreter = *interpreter});
+    interpreter_announced = interpreter;
+    sources_take_due(emit);
 }
 
 void describe_routine(frame_t routine, uint64_t *module, uint64_t *address)
@@ -76,7 +87,7 @@ void describe_thread(struct thread *thread, record_sink *emit)
     if (atomic_load(&thread->is_announced))
         return;
     atomic_store(&thread->is_announced, true);
-    char name[THREAD_NAME_SIZE];
+    char name[THREAD_GIVEN_NAME_SIZE];
     uint8_t creation[THREAD_MAX_CREATION_FRAMES * FRAME_MAX_ENCODED_SIZE];
     struct writer w = {.data = creation, .size = sizeof creation};
     for (uint32_t i = 0; i < thread->creation_count; i++)
@@ -96,6 +107,8 @@ void describe_start_over(void)
 {
     process_is_announced = false;
     names_announced = 0;
+    interpreter_announced = NULL;
+    sources_start_over();
     launches_start_over();
     warnings_announced = warnings_inherited;
     for (unsigned id = 1; id <= modules_count(); id++)
@@ -109,5 +122,6 @@ void describe_after_fork(void)
 {
     while (log_kept(warnings_inherited))
         warnings_inherited++;
+    sources_after_fork();
     describe_start_over();
 }

@@ -8,7 +8,7 @@
 
 typedef void record_sink(const struct record *record);
 
-// The process, and the warnings, modules and names that the file does not have yet.
+// The process, and the warnings, modules, names and source lines that the file does not have yet.
 void describe_process(record_sink *emit);
 // Nothing if the file already describes the thread as it is.
 void describe_thread(struct thread *thread, record_sink *emit);

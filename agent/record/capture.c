@@ -2,11 +2,17 @@
 
 #include "os/clock.h"
 #include "record/entry.h"
+#include "record/merge.h"
 #include "record/scope.h"
 #include "store/async_stacks.h"
 #include "store/process.h"
+#include "store/sources.h"
 #include "unwind/lookup.h"
 #include "unwind/modules.h"
+
+_Static_assert((int)THREAD_MAX_CREATION_FRAMES <= ORIGIN_MAX_FRAMES &&
+                   (int)ASYNC_MAX_FRAMES <= ORIGIN_MAX_FRAMES,
+               "capture_origin() has no more room");
 
 struct capture capture_for_dump(struct thread *thread, frame_t *frames)
 {
@@ -14,12 +20,14 @@ struct capture capture_for_dump(struct thread *thread, frame_t *frames)
                             .entries = ENTRIES_ALL,
                             .adds_async = true,
                             .frames = frames,
+                            .scratch = frames + thread_max_frames(),
                             .depth = (uint32_t)process.config.depth,
                             .capacity = thread_max_frames()};
 }
 
 // One callback that a walk has to get past.
 struct passage {
+    struct merge *merge;
     const struct scope *scope;
     struct scope_holder holder;
     frame_t entry;
@@ -72,7 +80,8 @@ static enum walk_status walk_to_holder(const struct capture *capture, struct wal
     struct scope_holder *holder = &passage->holder, outer;
     enum walk_status status;
     while (
-        (status = walk_until(walk, holder->at.sp)) == WALK_PAUSED && disproves(walk, holder) &&
+        (status = merge_walk_until(passage->merge, walk, holder->at.sp)) == WALK_PAUSED &&
+        disproves(walk, holder) &&
         scope_find_holder(passage->scope, holder->level + 1, &walk->stack, capture->at.sp, &outer))
         *holder = outer;
     return status;
@@ -110,10 +119,12 @@ static enum walk_status pass_callback(const struct capture *capture, struct walk
 }
 
 static enum walk_status pass_callbacks(const struct capture *capture, struct walk *walk,
-                                       uintptr_t stop_sp, struct sample *sample)
+                                       struct merge *merge, uintptr_t stop_sp,
+                                       struct sample *sample)
 {
     enum walk_status status = WALK_PAUSED;
     struct passage passage;
+    passage.merge = merge;
     passage.first_frame = 0;
     for (unsigned i = scope_external_count(capture->thread); i--;) {
         passage.scope = &capture->thread->externals[i];
@@ -139,23 +150,49 @@ static void append_origin(const struct capture *capture, struct walk *walk, uint
         async_stacks_read(handle, marker + 1, capture->capacity - walk->count - 1, NULL);
     *marker = frame_make(FRAME_MARKER, 0, MARKER_ASYNC);
     walk->count += count ? count + 1 : 0;
+    // They may have been captured before a fork.
+    for (uint32_t i = 1; i <= count; i++)
+        if (frame_is_interpreted(marker[i]))
+            sources_use((uint32_t)frame_address(marker[i]));
+}
+
+static bool is_of_another(const struct capture *capture)
+{
+    return capture->origin == FROM_SLEEPER || capture->is_foreign;
 }
 
 // Async work is cut off at the function that entered it: the pool's own frames say nothing.
 static enum walk_status walk_with_scopes(const struct capture *capture, struct walk *walk,
+                                         struct merge *merge, const struct scope *async,
                                          struct sample *sample)
 {
-    const struct thread *thread = capture->thread;
-    const struct scope *async =
-        thread && capture->adds_async ? scope_innermost_async(thread) : NULL;
+    struct thread *thread = capture->thread;
+    bool owns_stack = thread && !is_of_another(capture);
+    walk_init(walk, owns_stack ? &thread->stack : NULL, capture->frames, capture->depth);
+    walk_start(walk, capture->at, capture->origin, capture->context);
     struct scope_holder holder;
     bool is_cut = async && scope_find_holder(async, 0, &walk->stack, capture->at.sp, &holder) &&
                   holder.frame_end;
     uintptr_t stop_sp = is_cut ? holder.frame_end : WALK_TO_END;
 
-    enum walk_status status = thread ? pass_callbacks(capture, walk, stop_sp, sample) : WALK_PAUSED;
-    if (status == WALK_PAUSED)
-        status = walk_until(walk, stop_sp);
+    enum walk_status status =
+        thread ? pass_callbacks(capture, walk, merge, stop_sp, sample) : WALK_PAUSED;
+    return status == WALK_PAUSED ? merge_walk_until(merge, walk, stop_sp) : status;
+}
+
+static enum walk_status collect_frames(const struct capture *capture, struct walk *walk,
+                                       struct sample *sample)
+{
+    struct thread *thread = capture->thread;
+    const struct scope *async =
+        thread && capture->adds_async ? scope_innermost_async(thread) : NULL;
+    struct merge merge;
+    enum walk_status status;
+    merge_begin(&merge, thread, is_of_another(capture), capture->scratch, capture->capacity);
+    do
+        status = walk_with_scopes(capture, walk, &merge, async, sample);
+    while (merge_reconsider(&merge, walk, status));
+    status = merge_finish(&merge, walk, status);
     if (async && walk->count + 1 >= capture->capacity)
         return WALK_TRUNCATED;
     if (async)
@@ -236,12 +273,8 @@ void capture_sample(const struct capture *capture, struct sample *ret)
 {
     struct thread *thread = capture->thread;
     struct walk walk;
-    bool owns_stack = thread && capture->origin != FROM_SLEEPER && !capture->is_foreign;
-    walk_init(&walk, owns_stack ? &thread->stack : NULL, capture->frames, capture->depth);
-    walk_start(&walk, capture->at, capture->origin, capture->context);
-
     *ret = (struct sample){.flags = SAMPLE_UPDATE_STATS, .stack = capture->frames};
-    enum walk_status status = walk_with_scopes(capture, &walk, ret);
+    enum walk_status status = collect_frames(capture, &walk, ret);
     ret->frames_count = walk.count;
     ret->flags |= (status == WALK_TRUNCATED ? SAMPLE_TRUNCATED_TRACE : 0) |
                   (status == WALK_BROKEN ? SAMPLE_BROKEN_TRACE : 0) |
@@ -260,6 +293,7 @@ uint32_t capture_origin(struct thread *thread, struct registers caller, frame_t 
                         uint32_t capacity)
 {
     struct sample sample;
+    frame_t scratch[ORIGIN_MAX_FRAMES];
     // The last place is left for a marker, and a quarter for what queued this work in turn.
     capture_sample(&(struct capture){.thread = thread,
                                      .at = caller,
@@ -267,6 +301,7 @@ uint32_t capture_origin(struct thread *thread, struct registers caller, frame_t 
                                      .entries = ENTRIES_ALL,
                                      .adds_async = true,
                                      .frames = ret,
+                                     .scratch = scratch,
                                      .depth = capacity - capacity / 4,
                                      .capacity = capacity - 1},
                    &sample);
@@ -275,11 +310,13 @@ uint32_t capture_origin(struct thread *thread, struct registers caller, frame_t 
         ret[count - 1] = frame_make(FRAME_MARKER, 0, MARKER_TRUNCATED);
     if (!(sample.flags & (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE)))
         return count;
-    while (end < count && frame_kind(ret[end]) != FRAME_MARKER)
-        end++;
+    frame_t cut = frame_make(FRAME_MARKER, 0,
+                             sample.flags & SAMPLE_BROKEN_TRACE ? MARKER_BROKEN : MARKER_TRUNCATED);
+    for (; end < count && ret[end] != frame_make(FRAME_MARKER, 0, MARKER_ASYNC); end++)
+        if (ret[end] == cut)
+            return count;
     for (uint32_t i = count; i > end; i--)
         ret[i] = ret[i - 1];
-    ret[end] = frame_make(FRAME_MARKER, 0,
-                          sample.flags & SAMPLE_BROKEN_TRACE ? MARKER_BROKEN : MARKER_TRUNCATED);
+    ret[end] = cut;
     return count + 1;
 }

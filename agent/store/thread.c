@@ -9,7 +9,8 @@ enum {
     // Large, since Go runs its own handlers on whatever alternate stack it finds.
     SIGNAL_STACK_SIZE = 64 * 1024,
     WORK_STACK_SIZE = 48 * 1024,
-    FRAME_BUFFERS = 3,
+    // The encoder's, and two each for the thread itself and for its wall samples.
+    FRAME_BUFFERS = 5,
     // Mapping and first touching the memory is most of what a short thread costs.
     POOL_SIZE = 4,
 };
@@ -45,7 +46,7 @@ static size_t ring_offset(void)
 // A flight recorder has none, since two rings would forget at different speeds.
 static size_t lane_size(void)
 {
-    size_t frames_size = 2 * (size_t)thread_max_frames() * sizeof(frame_t);
+    size_t frames_size = 3 * (size_t)thread_max_frames() * sizeof(frame_t);
     return process_records(EVENT_ALLOC) && !process.config.overwrite
                ? sizeof(struct lane) + frames_size + ring_size()
                : 0;
@@ -63,7 +64,7 @@ static struct lane *lay_out_lane(char *memory)
     frame_t *last_stack = (frame_t *)(lane + 1);
     lane->is_taken = false;
     lane->frames = last_stack + max_frames;
-    ring_init(&lane->ring, lane->frames + max_frames, ring_size(), last_stack, max_frames,
+    ring_init(&lane->ring, lane->frames + 2 * max_frames, ring_size(), last_stack, max_frames,
               modules_use);
     return lane;
 }
@@ -102,7 +103,7 @@ struct thread *thread_create(void)
     thread->timers.posix_id = -1;
     thread->wall.frames = (frame_t *)(thread + 1);
     // The encoder fills its buffer from the end, so that end and the next one's start share a page.
-    frame_t *last_stack = thread->wall.frames + max_frames;
+    frame_t *last_stack = thread->wall.frames + 2 * max_frames;
     thread->frames = last_stack + max_frames;
     ring_init(&thread->ring, base + ring_offset(), ring_size(), last_stack, max_frames,
               modules_use);
@@ -121,22 +122,40 @@ void thread_destroy(struct thread *thread)
     sys(munmap, (char *)thread - stacks_size(), mapping_size());
 }
 
-void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE])
+// A reader that comes between the words is made to read again.
+static void store_name(struct thread *thread, _Atomic uint64_t *words, const char *name,
+                       size_t size)
 {
-    uint64_t words[2];
-    memcpy(words, name, sizeof words);
-    if (words[0] == thread->name[0] && words[1] == thread->name[1])
-        return;
-    thread->name[0] = words[0];
-    thread->name[1] = words[1];
-    atomic_store(&thread->is_announced, false);
+    bool has_changed = false;
+    for (size_t i = 0; i < size / sizeof *words; i++) {
+        uint64_t word = load_word((uintptr_t)name + i * sizeof word);
+        if (words[i] != word) {
+            words[i] = word;
+            has_changed = true;
+        }
+    }
+    if (has_changed)
+        atomic_store(&thread->is_announced, false);
 }
 
-void thread_get_name(struct thread *thread, char ret[THREAD_NAME_SIZE])
+void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE])
 {
-    uint64_t words[2] = {thread->name[0], thread->name[1]};
-    memcpy(ret, words, sizeof words);
-    ret[THREAD_NAME_SIZE - 1] = '\0';
+    store_name(thread, thread->name, name, THREAD_NAME_SIZE);
+}
+
+void thread_give_name(struct thread *thread, const char name[THREAD_GIVEN_NAME_SIZE])
+{
+    store_name(thread, thread->interpreted.name, name, THREAD_GIVEN_NAME_SIZE);
+}
+
+void thread_get_name(struct thread *thread, char ret[THREAD_GIVEN_NAME_SIZE])
+{
+    bool is_given = thread->interpreted.name[0];
+    const _Atomic uint64_t *words = is_given ? thread->interpreted.name : thread->name;
+    size_t size = is_given ? THREAD_GIVEN_NAME_SIZE : THREAD_NAME_SIZE;
+    for (size_t i = 0; i < size / sizeof *words; i++)
+        memcpy(ret + i * sizeof *words, &(uint64_t){words[i]}, sizeof *words);
+    ret[size - 1] = '\0';
 }
 
 void thread_read_own_name(struct thread *thread)

@@ -11,6 +11,7 @@
 
 enum {
     THREAD_NAME_SIZE = 16,
+    THREAD_GIVEN_NAME_SIZE = 128,
     THREAD_MAX_CREATION_FRAMES = 64,
     THREAD_KNOWN_STACKS = 8,
     MAX_EXTERNAL_SCOPES = 24,
@@ -96,7 +97,19 @@ enum lock_kind {
     LOCK_KIND_RWLOCK,
     LOCK_KIND_FUTEX_MUTEX,
     LOCK_KIND_FUTEX_RWLOCK,
+    LOCK_KIND_GLOBAL, // an interpreter's
 };
+
+// Such a lock goes by the address of its condition variable, made odd as no other lock's is.
+static inline uintptr_t global_lock_id(uintptr_t condition)
+{
+    return condition | 1;
+}
+
+static inline bool is_global_lock_id(uintptr_t lock)
+{
+    return lock & 1;
+}
 
 // For contention.h.
 struct lock_wait {
@@ -123,6 +136,15 @@ struct thread_locks {
     _Atomic uintptr_t read_held[MAX_READ_LOCKS]; // or 0
 };
 
+// For interpreters/. Whoever captures the thread's stack may set the atomics.
+struct thread_interpreted {
+    uintptr_t handle;        // its pthread_t
+    _Atomic uintptr_t state; // where the interpreter's was last found, or 0
+    _Atomic uint32_t misses; // samples since then that may have called for a search
+    _Atomic uint64_t named_at;
+    _Atomic uint64_t name[THREAD_GIVEN_NAME_SIZE / sizeof(uint64_t)];
+};
+
 struct thread {
     pid_t tid;
     _Atomic uint32_t vm_tag, user_tag;
@@ -132,12 +154,13 @@ struct thread {
     atomic_bool works_for_agent; // in libc, so that no frame of the agent's shows it
     atomic_bool has_inner_stack; // a coroutine's lies within its own
     uint64_t name_checked_at;
-    frame_t *frames; // room for one stack
+    frame_t *frames; // room for one stack, and as much again to work in
     struct stack_bounds stack;
     struct thread_timers timers;
     struct ring ring;
     struct lane *lane; // NULL unless allocations are recorded
     struct thread_locks locks;
+    struct thread_interpreted interpreted;
 
     struct thread *_Atomic next, *previous; // under the store lock
     atomic_bool is_announced;               // the dump describes it as it is now
@@ -176,9 +199,10 @@ struct thread *thread_create(void);
 void thread_destroy(struct thread *thread);
 // The most frames that a sample can have at the configured depth.
 uint32_t thread_max_frames(void);
-// Any thread may call these two.
+// Any thread may call these three. A name that an interpreter gives goes before the kernel's.
 void thread_set_name(struct thread *thread, const char name[THREAD_NAME_SIZE]);
-void thread_get_name(struct thread *thread, char ret[THREAD_NAME_SIZE]);
+void thread_give_name(struct thread *thread, const char name[THREAD_GIVEN_NAME_SIZE]);
+void thread_get_name(struct thread *thread, char ret[THREAD_GIVEN_NAME_SIZE]);
 void thread_read_own_name(struct thread *thread);
 
 // NULL past the last.

@@ -100,6 +100,13 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *path_last_two_parts(const char *path)
+{
+    const char *base = path_base_name(path);
+    const char *slash = base > path ? memrchr(path, '/', (size_t)(base - 1 - path)) : NULL;
+    return slash ? slash + 1 : path;
+}
+
 char *path_directory(const char *path)
 {
     const char *slash = strrchr(path, '/');

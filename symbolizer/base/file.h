@@ -21,7 +21,9 @@ bool file_write_all(int fd, const void *data, size_t size);
 
 // What follows the last slash.
 const char *path_base_name(const char *path);
-// What precedes it, or "."; to be freed.
+// What follows the slash before that.
+const char *path_last_two_parts(const char *path);
+// What precedes the last, or "."; to be freed.
 char *path_directory(const char *path);
 
 #endif

@@ -117,6 +117,26 @@ static bool parse_lock(const char *text, void *field, struct error *err)
     return option_list(text, &selection->locks, err);
 }
 
+static bool choose_frames(enum frame_choice choice, enum frame_choice *field, struct error *err)
+{
+    if (*field != FRAMES_MIXED && *field != choice)
+        return error_set(err, "--all-frames and --python-only exclude each other");
+    *field = choice;
+    return true;
+}
+
+static bool parse_all_frames(const char *text, void *field, struct error *err)
+{
+    (void)text;
+    return choose_frames(FRAMES_ALL, field, err);
+}
+
+static bool parse_python_only(const char *text, void *field, struct error *err)
+{
+    (void)text;
+    return choose_frames(FRAMES_INTERPRETED, field, err);
+}
+
 static bool check_directory(const char *path, struct error *err)
 {
     struct stat status;
@@ -161,6 +181,9 @@ const struct option_spec naming_specs[] = {
      FIELD(full_names)},
     {"creation-stacks", 0, NULL, "Show each thread under the stack that created it", option_flag,
      FIELD(creation_stacks)},
+    {"all-frames", 0, NULL, "Show the Python interpreter's own native frames too", parse_all_frames,
+     FIELD(frames)},
+    {"python-only", 0, NULL, "Show only Python frames", parse_python_only, FIELD(frames)},
     {"alloc-fn", 0, "REGEX",
      "Charge memory to the callers of functions that match; may be repeated", parse_pattern,
      FIELD(alloc_functions)},

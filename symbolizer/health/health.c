@@ -66,6 +66,7 @@ void health_write_json(const struct health *health, struct json *json)
     RUN_FIGURES(WRITE, WRITE)
 #undef WRITE
     json_uint(json, "unnamed_samples", health->unnamed_samples);
+    json_uint(json, "dropped_frames", health->dropped_frames);
     json_bool(json, "running", health->is_running);
     json_bool(json, "paused", health->is_paused);
     write_texts(json, "summary", &health->summary);

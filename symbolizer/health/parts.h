@@ -29,6 +29,10 @@ void diagnose_unseen_waits(const struct diagnosis *d);
 const char *why_no_waits(const struct diagnosis *d);
 // What a slow disk cost.
 void diagnose_disk(const struct diagnosis *d);
+// Interpreted frames that are missing.
+void diagnose_interpreters(const struct diagnosis *d);
+// That of the first interpreter whose frames were read, or NULL.
+const struct language *language_read(const struct diagnosis *d);
 // What has no names or no lines.
 void diagnose_modules(const struct diagnosis *d);
 // What has several names.

@@ -63,6 +63,11 @@ void summarize(const struct diagnosis *d)
     summarize_share(d, health->truncated_samples, health->samples, "truncated");
     summarize_share(d, health->broken_samples, health->samples, "broken");
     summarize_share(d, health->unnamed_samples, health->samples, "unnamed");
+    const struct language *language = language_read(d);
+    if (language)
+        diagnosis_add(d, d->summary, "%s %s frame%s dropped",
+                      format_count(health->dropped_frames).text, language->title,
+                      health->dropped_frames == 1 ? "" : "s");
     if (run->overwritten_samples)
         summarize_share(d, run->overwritten_samples, taken, "overwritten");
     if (d->profile->event != PROFILE_CPU)

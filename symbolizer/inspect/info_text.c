@@ -94,6 +94,11 @@ static void print_run(const struct recording *recording, const struct profile *p
     print_field(out, "Settings:", "%s Hz asked, %s frames deep%s%s",
                 format_setting(settings.requested_hz).text, format_setting(settings.depth).text,
                 *timers ? ", timers: " : "", timers);
+    for (size_t i = 0; i < recording->catalog.interpreters.count; i++) {
+        const struct interpreter *each = &recording->catalog.interpreters.items[i];
+        print_field(out, i ? "" : "Runs on:", "%s %s in %s", each->language->title, each->version,
+                    each->binary->name);
+    }
     print_events(recording, run, out);
     print_cpu_time(run, out);
 }

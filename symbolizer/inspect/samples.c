@@ -229,7 +229,7 @@ static void prepare_stack(struct sample_writer *w, struct site_stack recorded)
     struct evidence evidence;
     bool has_evidence = evidence_of(w->catalog, w->reading, recorded, &evidence);
     stack_show(w->catalog, &w->stack, has_evidence ? &evidence : NULL, w->reading->sample->flags,
-               w->recording->selection->creation_stacks ? w->reading->thread : NO_INDEX);
+               w->recording->selection, w->reading->thread);
 }
 
 bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err)

@@ -7,12 +7,18 @@
 static void find_shared_names(struct pairing *pairing, const struct profile *profile)
 {
     struct interner names = {0};
+    struct text_list first_files = {0}; // by name
     for (size_t i = 0; i < profile->functions.count; i++) {
-        const char *name = profile->functions.items[i].full_name;
-        size_t known = names.keys.count;
-        if (intern_text(&names, name) < known)
-            intern_text(&pairing->shared_names, name);
+        const struct profile_function *function = &profile->functions.items[i];
+        uint32_t name = intern_text(&names, function->full_name);
+        if (name == first_files.count)
+            array_push(&first_files, function->file);
+        // Nothing that outlasts an edit tells apart two lambdas of one file.
+        else if (!profile->modules.items[function->module].is_interpreted ||
+                 function->file != first_files.items[name])
+            intern_text(&pairing->shared_names, function->full_name);
     }
+    array_free(&first_files);
     interner_free(&names);
 }
 
@@ -67,7 +73,8 @@ static bool was_rebuilt(const struct pairing *pairing, enum side side,
 static void append_whereabouts(struct buffer *key, const struct profile_function *function,
                                const struct profile_module *module)
 {
-    buffer_printf(key, "\n%s\n%s", path_base_name(function->file),
+    buffer_printf(key, "\n%s\n%s",
+                  (module->is_interpreted ? path_last_two_parts : path_base_name)(function->file),
                   module->is_main ? "" : module->name);
 }
 

@@ -15,6 +15,7 @@ struct builder {
     struct stack_tree stacks; // of the profile's locations
     struct interner rows;     // the part of a struct profile_row up to its state
     struct shown_stack stack;
+    uint32_t dropped_frames; // in that
 };
 
 // The profile's stack for a row of the tally; 0 if the row is not selected.
@@ -26,6 +27,10 @@ static uint32_t select_stack(struct builder *builder, const struct tally_key *ke
     tally_show_stack(&builder->recording->tally, key, &builder->stack);
     if (key->event != EVENT_MARK && !filter_accepts_stack(&builder->filter, shown))
         return 0;
+    builder->dropped_frames = 0;
+    for (size_t i = 0; i < shown->count; i++)
+        builder->dropped_frames +=
+            builder->recording->catalog.sites.items[shown->items[i]].frame == FRAME_DROPPED;
     struct owner_place owner = owners_find(&builder->owners, shown);
     for (size_t i = owner.site; i < shown->count; i++)
         shown->items[i] = tables_outer_location(&builder->tables, shown->items[i],
@@ -44,6 +49,7 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
     profile->modules.items[leaf->module].self_weight += amount->weight;
     profile->truncated_samples += key->flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
     profile->broken_samples += key->flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
+    profile->dropped_frames += builder->dropped_frames * amount->samples;
     if (!profile->functions.items[leaf->frames->function].is_named)
         profile->unnamed_samples += amount->samples;
 }

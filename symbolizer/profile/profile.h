@@ -20,7 +20,7 @@ struct profile_module {
     // Where the first process loaded it. A location's address plus the bias lies from start to end.
     uint64_t bias, start, end;
     enum module_status status;
-    bool is_main, is_jit;
+    bool is_main, is_jit, is_interpreted;
     uint64_t self_weight;
     const struct symbol_module *source; // NULL for module 0
 };
@@ -95,6 +95,7 @@ struct profile {
     enum profile_event event;
     struct amount total;
     uint64_t truncated_samples, broken_samples;
+    uint64_t dropped_frames;    // interpreted ones, over all samples
     uint64_t unnamed_samples;   // whose innermost function has no name
     uint64_t unfiltered_weight; // the total under no selector but --from and --to
     uint64_t period;            // nanoseconds or bytes per sample, by the sparsest settings; or 0

@@ -53,6 +53,7 @@ static uint32_t add_module(struct tables *tables, const struct symbol_module *so
         .end = load.end,
         .is_main = source->flags & MODULE_MAIN,
         .is_jit = source->is_jit,
+        .is_interpreted = source->is_interpreted,
         .source = source,
     };
     buffer_free(&build_id);

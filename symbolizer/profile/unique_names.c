@@ -17,11 +17,28 @@ enum {
     LONGEST_SIGNATURE = 60 // beyond the name
 };
 
+// Its name has the file in it already.
+static void write_interpreted(const struct profile_function *function, enum qualifier qualifier,
+                              struct buffer *out)
+{
+    const char *file = qualifier == BY_MODULE ? path_last_two_parts(function->file)
+                       : qualifier == BY_FILE ? path_base_name(function->file)
+                                              : function->file;
+    buffer_printf(out, "%s (%s", function->linkage_name, file);
+    if (qualifier != BY_MODULE)
+        buffer_printf(out, ":%u", function->line);
+    buffer_append_char(out, ')');
+}
+
 static void write_candidate(const struct profile *profile, const struct profile_function *function,
                             enum qualifier qualifier, struct buffer *out)
 {
     bool signature_fits = strlen(function->full_name) <= strlen(function->name) + LONGEST_SIGNATURE;
     buffer_truncate(out, 0);
+    if (qualifier >= BY_MODULE && profile->modules.items[function->module].is_interpreted) {
+        write_interpreted(function, qualifier, out);
+        return;
+    }
     buffer_append_text(out, qualifier == BY_SIGNATURE && signature_fits ? function->full_name
                                                                         : function->name);
     if (qualifier == BY_MODULE && function->module)

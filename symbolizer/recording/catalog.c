@@ -2,6 +2,7 @@
 #include "recording/catalog.h"
 
 #include "base/text.h"
+#include "recording/interpreted.h"
 #include "recording/sites.h"
 
 #define UNKNOWN "[unknown]"
@@ -31,6 +32,10 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->site_ids);
     map_free(&catalog->first_loads);
     map_free(&catalog->quota_ids);
+    map_free(&catalog->interpreter_ids);
+    map_free(&catalog->source_texts);
+    map_free(&catalog->source_sites);
+    array_free(&catalog->interpreters);
     array_free(&catalog->launches);
     array_free(&catalog->quotas);
     array_free(&catalog->resident_readings);
@@ -305,6 +310,16 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
     case RECORD_NAME:
         *map_at(&catalog->name_ids, record->name.id, index) =
             intern_bytes(&catalog->names, record->name.text);
+        break;
+    case RECORD_INTERPRETER:
+        interpreted_add_interpreter(catalog, index, &record->interpreter);
+        break;
+    case RECORD_SOURCE_TEXT:
+        interpreted_add_text(catalog, index, record->name.id,
+                             keep_text(catalog, record->name.text));
+        break;
+    case RECORD_SOURCE_LINE:
+        interpreted_add_line(catalog, index, &record->source_line);
         break;
     case RECORD_STATUS: {
         uint64_t time = run_time(run, record->status.timestamp);

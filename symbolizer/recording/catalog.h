@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "base/stack_tree.h"
 #include "dump/file.h"
-#include "symbols/symbols.h"
+#include "interpreters/language.h"
 
 #define NO_INDEX UINT32_MAX
 // Weights that would take a sum past this are refused, so that no total can wrap.
@@ -41,7 +41,8 @@ struct image {
     struct process_record record; // without its strings
     const char *name, *executable, *command_line, *host_name;
     struct symbol_module *jit;
-    struct status_record status; // all of its records, merged
+    struct symbol_module *interpreted; // or NULL
+    struct status_record status;       // all of its records, merged
     enum image_end end;
     uint64_t exit_status;
     uint64_t samples, thread_count;
@@ -99,11 +100,29 @@ struct load {
     uint64_t bias, start, end, file_mtime_ns;
 };
 
+// One binary's, however many images ran it.
+struct interpreter {
+    const struct language *language;
+    const char *version;
+    const struct symbol_module *binary;
+    bool is_read;
+    uint64_t collector_start, collector_end;
+};
+
+// What becomes of a native frame among interpreted ones: see machinery.h.
+enum site_part {
+    PART_UNKNOWN,
+    PART_SHOWN,
+    PART_HIDDEN,
+    PART_COLLECTOR,
+};
+
 // A frame, whichever image it was in. Site 0 is none.
 struct site {
-    struct symbol_module *module; // NULL for a marker
+    struct symbol_module *module; // NULL for a marker that is no interpreted frame
     frame_t frame;                // with module number 0, but a marker with its family
     struct symbol_chain chain;    // empty until catalog_resolve()
+    enum site_part part;
 };
 
 enum {
@@ -119,6 +138,7 @@ struct catalog {
     ARRAY(struct routine) routines;
     ARRAY(struct load) loads;
     ARRAY(struct site) sites;
+    ARRAY(struct interpreter) interpreters;
     ARRAY(struct launch) launches;
     ARRAY(struct quota) quotas;
     ARRAY(struct resident_reading) resident_readings;
@@ -131,6 +151,7 @@ struct catalog {
     struct interner texts;
     struct map run_ids, image_ids, module_ids, name_ids, tids, thread_starts, routine_ids, site_ids;
     struct map first_loads, quota_ids;
+    struct map interpreter_ids, source_texts, source_sites; // plain indexes, and pointers to texts
     struct cached_load {
         uint64_t key;
         struct load load;

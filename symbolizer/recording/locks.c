@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "recording/plumbing.h"
+#include "recording/sites.h"
 
 #include <inttypes.h>
 
@@ -24,7 +25,9 @@ const char *variable_symbol(struct catalog *catalog, uint32_t index)
 static void append_place(struct buffer *text, const struct site *site,
                          const struct symbol_frame *frame)
 {
-    buffer_printf(text, "%s%s", text->size ? " from " : "", frame->function->short_name);
+    buffer_printf(text, "%s%s", text->size ? " from " : "",
+                  site->module->is_interpreted ? frame->function->linkage_name
+                                               : frame->function->short_name);
     if (frame->line)
         buffer_printf(text, " (%s:%" PRIu32 ")", path_base_name(frame->file), frame->line);
     else
@@ -56,6 +59,8 @@ char *lock_name(struct catalog *catalog, uint32_t image, uint32_t lock)
         return mem_strdup("");
     const struct lock_identity *identity = lock_identity(catalog, lock);
     const struct site *site = &catalog->sites.items[identity->variable];
+    if (site->frame == frame_make(FRAME_MARKER, 0, MARKER_GLOBAL_LOCK))
+        return mem_strdup(marker_name(site->frame));
     if (!site->module)
         return lock_users_text(catalog, identity->origin, ORIGIN_FRAMES, 1);
     uint64_t address = frame_address(site->frame);

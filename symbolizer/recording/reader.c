@@ -154,6 +154,11 @@ static void take_run_record(struct reader *reader, const struct dump_file *file,
     }
 }
 
+static bool is_of_image(uint64_t type)
+{
+    return type >= RECORD_SAMPLES && type <= RECORD_SOURCE_LINE && type != RECORD_COMMAND;
+}
+
 // The file that the record came from; NULL at the end.
 static const struct dump_file *next_record(struct reader *reader, struct record *ret)
 {
@@ -182,7 +187,7 @@ const struct reading *reader_next(struct reader *reader)
             progress_clear();
             return NULL;
         }
-        if (record.type >= RECORD_SAMPLES && record.type <= RECORD_LAUNCH) {
+        if (is_of_image(record.type)) {
             if (take_image_record(reader, file, &record))
                 break;
         } else if (!reader->scales) {

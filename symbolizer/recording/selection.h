@@ -13,6 +13,12 @@ struct time_bound {
     uint64_t ns;
 };
 
+enum frame_choice {
+    FRAMES_MIXED, // interpreted ones, and the native ones that are not the interpreter's
+    FRAMES_ALL,
+    FRAMES_INTERPRETED,
+};
+
 // A sample must match every list that is not empty, in any one of its items.
 struct selection {
     enum profile_event event;
@@ -25,8 +31,9 @@ struct selection {
     // Extended regular expressions, tried on every function of a stack.
     struct text_list focus, ignore;
 
-    bool full_names;                  // keep template arguments and parameters
-    bool creation_stacks;             // show each thread under the stack that created it
+    bool full_names;      // keep template arguments and parameters
+    bool creation_stacks; // show each thread under the stack that created it
+    enum frame_choice frames;
     struct text_list alloc_functions; // extended regular expressions
     struct text_list debug_dirs;
     const char *sysroot;

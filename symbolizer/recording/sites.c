@@ -53,7 +53,7 @@ uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame
 
 uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame)
 {
-    if (module)
+    if (module && !module->is_interpreted)
         frame = frame_make(frame_kind(frame), 0, frame_address(frame));
     uint64_t *slot = map_at(&catalog->site_ids, frame, module ? module->id : NO_INDEX);
     if (*slot == 0) {
@@ -65,6 +65,12 @@ uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, 
 
 uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame)
 {
+    if (frame_is_interpreted(frame)) {
+        const uint64_t *site = map_find(&catalog->source_sites, frame_address(frame), image);
+        if (site)
+            return (uint32_t)*site;
+        frame = FRAME_DROPPED;
+    }
     bool is_marker = frame_kind(frame) == FRAME_MARKER;
     return catalog_site_in(
         catalog, is_marker ? NULL : load_of(catalog, image, frame_module(frame)).module, frame);
@@ -78,9 +84,15 @@ uint32_t marker_site(struct catalog *catalog, unsigned marker)
 const char *marker_name(frame_t frame)
 {
     static const char *const names[] = {
-        [MARKER_UNSAMPLED] = "[unsampled]",           [MARKER_ASYNC] = "[async]",
-        [MARKER_TRUNCATED] = "[truncated]",           [MARKER_BROKEN] = "[broken]",
+        [MARKER_UNSAMPLED] = "[unsampled]",
+        [MARKER_ASYNC] = "[async]",
+        [MARKER_TRUNCATED] = "[truncated]",
+        [MARKER_BROKEN] = "[broken]",
         [MARKER_UNSEEN_HOLDER] = "[holder not seen]",
+        [MARKER_DROPPED] = "[dropped]",
+        [MARKER_GLOBAL_LOCK] = "GIL",
+        [MARKER_COLLECTOR] = "[garbage collector]",
+        [MARKER_NATIVE] = "[native]",
     };
     bool is_known = frame_family(frame) == FAMILY_MARKER && frame_address(frame) < COUNT_OF(names);
     return is_known ? names[frame_address(frame)] : NULL;

@@ -4,8 +4,12 @@
 
 #include "recording/catalog.h"
 
-// Beside those of enum frame_marker: time without a stack.
-#define MARKER_UNSAMPLED 0
+// The reader's own, beside those of enum frame_marker.
+enum {
+    MARKER_UNSAMPLED = 0,  // time without a stack
+    MARKER_COLLECTOR = 64, // an interpreter's garbage collector, where it has no name
+    MARKER_NATIVE,         // a stack without interpreted frames, where only those are shown
+};
 
 void sites_add_module(struct catalog *catalog, uint32_t image, const struct module_record *record);
 uint32_t marker_site(struct catalog *catalog, unsigned marker);

@@ -1,5 +1,6 @@
 #include "recording/stacks.h"
 
+#include "recording/machinery.h"
 #include "recording/sites.h"
 
 static enum frame_kind kind_of(const struct catalog *catalog, uint32_t site)
@@ -68,6 +69,9 @@ static void append_shown(struct catalog *catalog, const struct id_list *recorded
             append_cut(catalog, flags, shown);
             flags = 0;
         }
+        // Interpreted frames go on beyond it.
+        if (frame == frame_make(FRAME_MARKER, 0, MARKER_BROKEN))
+            flags &= ~(unsigned)SAMPLE_BROKEN_TRACE;
         if (is_shown && module && is_helper_of_caller(catalog, recorded, i))
             continue;
         bool is_callback = frame_kind(frame) == FRAME_CALLBACK;
@@ -100,7 +104,7 @@ static void append_creator(struct catalog *catalog, uint32_t thread, struct show
 }
 
 void stack_show(struct catalog *catalog, struct shown_stack *stack, const struct evidence *evidence,
-                unsigned flags, uint32_t created_thread)
+                unsigned flags, const struct selection *selection, uint32_t thread)
 {
     struct id_list *recorded = &stack->recorded;
     stack->inserted = evidence ? evidence_missing_caller(catalog, evidence) : 0;
@@ -115,8 +119,9 @@ void stack_show(struct catalog *catalog, struct shown_stack *stack, const struct
         append_shown(catalog, recorded, flags, &stack->shown);
     if (stack->shown.count == 0)
         array_push(&stack->shown, marker_site(catalog, MARKER_UNSAMPLED));
-    if (created_thread != NO_INDEX)
-        append_creator(catalog, created_thread, stack);
+    if (selection->creation_stacks)
+        append_creator(catalog, thread, stack);
+    machinery_hide(catalog, selection->frames, &stack->shown);
 }
 
 void shown_stack_free(struct shown_stack *stack)

@@ -3,6 +3,7 @@
 #define RECORDING_STACKS_H
 
 #include "recording/evidence.h"
+#include "recording/selection.h"
 
 // Both are lists of sites, leaf first. A zeroed struct is ready, and can be used again and again.
 struct shown_stack {
@@ -12,10 +13,10 @@ struct shown_stack {
 };
 
 // Repairs the leaf if there is `evidence`, leaves out the agent's frames, shows each callback once,
-// and adds the markers that the sample's `flags` stand for. Unless `created_thread` is NO_INDEX,
-// the stack that created that thread follows.
+// and adds the markers that the sample's `flags` stand for. The selection says which
+// frames to keep around interpreted ones, and whether the stack that created `thread` follows.
 void stack_show(struct catalog *catalog, struct shown_stack *stack, const struct evidence *evidence,
-                unsigned flags, uint32_t created_thread);
+                unsigned flags, const struct selection *selection, uint32_t thread);
 void shown_stack_free(struct shown_stack *stack);
 
 #endif

@@ -277,6 +277,5 @@ void tally_show_stack(const struct tally *tally, const struct tally_key *key,
         key->evidence ? interner_text(&tally->evidence, key->evidence - 1) : NULL;
     stack->recorded.count = 0;
     stack_tree_list(&tally->stacks, key->stack, &stack->recorded);
-    stack_show(tally->catalog, stack, evidence, key->flags,
-               tally->selection->creation_stacks ? key->thread : NO_INDEX);
+    stack_show(tally->catalog, stack, evidence, key->flags, tally->selection, key->thread);
 }

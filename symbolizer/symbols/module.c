@@ -192,5 +192,7 @@ void module_free(struct module *module)
     perf_map_close(module->perf_map);
     warnings_free(&module->file_warnings);
     array_free(&module->identity.paths);
+    array_free(&module->lines);
+    map_free(&module->line_addresses);
     free(module);
 }

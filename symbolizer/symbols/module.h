@@ -13,6 +13,7 @@ enum module_kind {
     MODULE_WITH_BUILD_ID,
     MODULE_WITHOUT_BUILD_ID,
     MODULE_JIT,
+    MODULE_INTERPRETED,
 };
 
 struct answer {
@@ -41,6 +42,10 @@ struct module {
 
     ARRAY(struct answer) answers;
     struct map answer_index; // from address and kind
+
+    // Of an interpreted one.
+    ARRAY(const struct symbol_frame *) lines; // by address, from 1
+    struct map line_addresses;                // from a function's identity and a line
 };
 
 struct module_list {
@@ -76,6 +81,10 @@ static inline uint64_t frame_code_address(frame_t frame)
 
 // Creates it, unlisted, if the key is new.
 struct module *symbols_module_by_key(struct symbols *symbols, struct bytes key);
+// Frees `key`, which begins with the module's kind.
+struct module *symbols_list_module(struct symbols *symbols, struct buffer *key, const char *path);
+const struct symbol_function *symbols_function(struct symbols *symbols, struct module *module,
+                                               const struct function_info *info);
 // The one spelling of a path that debug information gave.
 const char *symbols_source_path(struct symbols *symbols, const char *path);
 

@@ -77,8 +77,7 @@ struct module_list symbols_take_used_modules(struct symbols *symbols)
     return used;
 }
 
-// Frees `key`, which begins with the module's kind.
-static struct module *list_module(struct symbols *symbols, struct buffer *key, const char *path)
+struct module *symbols_list_module(struct symbols *symbols, struct buffer *key, const char *path)
 {
     struct module *module = symbols_module_by_key(symbols, bytes_of_buffer(key));
     buffer_free(key);
@@ -128,7 +127,7 @@ struct symbol_module *symbols_add_module(struct symbols *symbols,
                      ? mem_strndup((const char *)record->path.data, record->path.size)
                      : mem_strdup(record->flags & MODULE_VDSO ? "[vdso]" : "[unknown]");
     struct buffer key = key_of_binary(record, path);
-    struct module *module = list_module(symbols, &key, path);
+    struct module *module = symbols_list_module(symbols, &key, path);
     struct binary_identity *identity = &module->identity;
     if (!identity->paths.count) {
         struct bytes id = record->build_id;
@@ -151,7 +150,7 @@ struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t imag
     struct buffer key = {0};
     append_varint(&key, MODULE_JIT);
     append_varint(&key, image_id);
-    struct module *module = list_module(symbols, &key, "[jit]");
+    struct module *module = symbols_list_module(symbols, &key, "[jit]");
     if (!module->public.is_jit)
         module->owner = (struct map_owner){record->pid, record->uid, record->realtime_ns};
     module->public.is_jit = true;
@@ -162,7 +161,7 @@ struct symbol_module *symbols_unknown_module(struct symbols *symbols)
 {
     struct buffer key = {0};
     append_varint(&key, MODULE_UNKNOWN);
-    return &list_module(symbols, &key, "[unknown]")->public;
+    return &symbols_list_module(symbols, &key, "[unknown]")->public;
 }
 
 const char *symbols_source_path(struct symbols *symbols, const char *path)
@@ -173,8 +172,8 @@ const char *symbols_source_path(struct symbols *symbols, const char *path)
     return symbols->tidy_paths.items[number];
 }
 
-static const struct symbol_function *function_of(struct symbols *symbols, struct module *module,
-                                                 const struct function_info *info)
+const struct symbol_function *symbols_function(struct symbols *symbols, struct module *module,
+                                               const struct function_info *info)
 {
     uint32_t id = (uint32_t)symbols->functions.count;
     uint64_t *known = map_at(&symbols->functions, info->identity, module->public.id);
@@ -202,6 +201,8 @@ struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_modul
                                     frame_t frame)
 {
     struct module *module = module_of(public);
+    if (public->is_interpreted)
+        return (struct symbol_chain){module->lines.items[frame_address(frame) - 1], 1};
     struct answer *answer = module_answer(symbols, module, FACT_CODE, frame_code_address(frame));
     if (answer->chain.count)
         return answer->chain;
@@ -209,7 +210,7 @@ struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_modul
     struct symbol_frame *frames = arena_alloc(&symbols->arena, count, sizeof *frames);
     for (size_t i = 0; i < count; i++) {
         const struct source_frame *source = &answer->fact.code.frames[i];
-        frames[i] = (struct symbol_frame){function_of(symbols, module, source->function),
+        frames[i] = (struct symbol_frame){symbols_function(symbols, module, source->function),
                                           symbols_source_path(symbols, source->file), source->line};
     }
     answer->chain = (struct symbol_chain){frames, (uint32_t)count};
@@ -219,7 +220,7 @@ struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_modul
 const char *symbols_resolve_data(struct symbols *symbols, struct symbol_module *module,
                                  frame_t frame)
 {
-    if (module->is_jit)
+    if (module->is_jit || module->is_interpreted)
         return NULL;
     return module_answer(symbols, module_of(module), FACT_VARIABLE, frame_address(frame))
         ->fact.variable;

@@ -32,14 +32,15 @@ enum module_status {
     MODULE_STATUS_COUNT,
 };
 
-// One binary, however many processes and dumps loaded it, or one process's JIT code. Read-only.
+// One binary, however many processes and dumps loaded it, one process's JIT code, or all code
+// of one interpreted language. Read-only.
 struct symbol_module {
     uint32_t id;      // dense, from 0
     const char *path; // as recorded; "[jit]" and "[unknown]" for code outside any binary
     const char *name; // the path's last part
     struct bytes build_id;
     uint64_t flags; // enum module_flag
-    bool is_jit;
+    bool is_jit, is_interpreted;
     // Final once all of the module's addresses are resolved.
     enum module_status status;
     bool is_packed; // some answers came from packed records
@@ -100,6 +101,17 @@ struct symbol_module *symbols_add_module(struct symbols *symbols,
 // The same image id gives the same module.
 struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t image_id,
                                           const struct process_record *record);
+struct symbol_module *symbols_add_language(struct symbols *symbols, const char *language);
+
+struct interpreted_line {
+    const char *name, *path;
+    uint32_t first_line, line;
+};
+
+// Gives the line an address in its language's module. Its function is called "name (file)", and has
+// the bare name as its linkage name.
+uint64_t symbols_add_line(struct symbols *symbols, struct symbol_module *language,
+                          const struct interpreted_line *line);
 // Stands for a module, or a process, whose record was lost.
 struct symbol_module *symbols_unknown_module(struct symbols *symbols);
 // Takes any record of type RECORD_FIRST_PACKED to 127, in the dump's order, before or after the
@@ -107,7 +119,7 @@ struct symbol_module *symbols_unknown_module(struct symbols *symbols);
 bool symbols_add_packed(struct symbols *symbols, const struct record *record);
 
 // The code at a frame of `module`; the frame's own module number is not looked at. A FRAME_RETURN
-// is looked up at its address minus one. Not for FRAME_MARKER.
+// is looked up at its address minus one. A FRAME_MARKER must be of an interpreted module.
 struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_module *module,
                                     frame_t frame);
 // The global variable at a frame's address, as "name" or "name+0x28"; NULL if there is none.

@@ -230,12 +230,16 @@ static void open_source(struct listing *listing, struct excerpt *excerpt)
         return;
     if (!is_open)
         print_warning("%s", err.message);
+    else if (module->is_interpreted && source->mtime_ns > profile->start_realtime_ns)
+        print_warning("%s has changed since the run began, so its lines may have moved",
+                      source->path);
     else if (module->file_mtime_ns && source->mtime_ns > module->file_mtime_ns)
         print_warning("%s is newer than the profiled %s, so its lines may have moved", source->path,
                       module->name);
     else if (part->lines.items[part->lines.count - 1].line > source->lines.count)
-        print_warning("%s is shorter than the file that %s was built from", source->path,
-                      module->name);
+        print_warning("%s is shorter than the file that %s %s", source->path,
+                      module->is_interpreted ? "the program" : module->name,
+                      module->is_interpreted ? "ran" : "was built from");
 }
 
 // In a long listing, says where to look.
@@ -319,7 +323,7 @@ static bool explain_missing_lines(const struct profile *profile,
                                   const struct profile_function *function, struct error *err)
 {
     const struct profile_module *module = &profile->modules.items[function->module];
-    if (function->is_synthetic || module->is_jit)
+    if (function->is_synthetic || module->is_jit || module->is_interpreted)
         return error_set(err, "%s has no source lines", function->label);
     if (module->status >= MODULE_STATUS_STALE)
         return error_set(err, "%s has no source lines, as %s is %s; name a copy with --debug-dir",

@@ -18,11 +18,24 @@ enum match {
     MATCH_LABEL,
 };
 
-static bool matches_unqualified(const char *name, const char *typed)
+static bool matches_after(const char *separator, const char *name, const char *typed)
 {
-    size_t length = strlen(name), typed_length = strlen(typed);
-    return length > typed_length + 2 && text_ends_with(name, typed) &&
-           text_starts_with(name + length - typed_length - 2, "::");
+    size_t length = strlen(name), end_length = strlen(separator) + strlen(typed);
+    return length > end_length && text_ends_with(name, typed) &&
+           text_starts_with(name + length - end_length, separator);
+}
+
+static bool is_interpreted(const struct profile_function *function)
+{
+    return function->source && function->source->module->is_interpreted;
+}
+
+static bool matches_unqualified(const struct profile_function *function, const char *typed)
+{
+    if (!is_interpreted(function))
+        return matches_after("::", function->name, typed);
+    return matches_after(".", function->linkage_name, typed) ||
+           matches_after(".", function->name, typed);
 }
 
 static bool matches_cut(const char *name, const char *typed)
@@ -45,14 +58,14 @@ static enum match match_of(const struct profile_function *function, const char *
     if (strcmp(function->name, typed) == 0 || strcmp(function->full_name, typed) == 0 ||
         strcmp(function->linkage_name, typed) == 0)
         return MATCH_NAME;
-    if (matches_unqualified(function->name, typed))
+    if (matches_unqualified(function, typed))
         return MATCH_UNQUALIFIED;
     for (size_t i = 0; function->source && i < function->source->member_count; i++) {
         const struct function_names *member = &function->source->members[i];
         if (strcmp(member->short_name, typed) == 0 || strcmp(member->name, typed) == 0 ||
             strcmp(member->linkage_name, typed) == 0)
             return MATCH_NAME;
-        if (matches_unqualified(member->short_name, typed))
+        if (matches_after("::", member->short_name, typed))
             return MATCH_UNQUALIFIED;
     }
     return matches_cut(function->label, typed) ? MATCH_CUT : MATCH_NONE;
@@ -81,11 +94,13 @@ static const char *nearest_name(const struct profile *profile, const struct rank
     struct nearest nearest = {.typed = typed};
     const char *best = NULL;
     for (size_t i = 0; i < ranking->count; i++) {
-        const char *name = profile->functions.items[ranking->items[i].id].name;
-        const char *before = nearest.best, *last_colon = strrchr(name, ':');
+        const struct profile_function *function = &profile->functions.items[ranking->items[i].id];
+        const char *name = is_interpreted(function) ? function->linkage_name : function->name;
+        const char *before = nearest.best;
+        const char *separator = strrchr(name, is_interpreted(function) ? '.' : ':');
         nearest_consider(&nearest, name);
-        if (last_colon)
-            nearest_consider(&nearest, last_colon + 1);
+        if (separator)
+            nearest_consider(&nearest, separator + 1);
         if (nearest.best != before)
             best = name;
     }

@@ -6,8 +6,8 @@ from harness import BUILD, ROOT
 from layers import cycles, uses
 
 # Each folder may use only those before it. The first two are the agent's.
-LAYERS = """format config base dump symbols recording profile health pack views export inspect
-    launch cli""".split()
+LAYERS = """format config base dump symbols interpreters recording profile health pack views export
+    inspect launch cli""".split()
 SOURCES = ROOT / "symbolizer"
 
 

@@ -1,0 +1,32 @@
+#include "interpreters/language.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+static const struct language *const languages[] = {&python_language};
+
+static bool is_never_own(const char *name)
+{
+    (void)name;
+    return false;
+}
+
+static enum native_role always_foreign(const struct symbol_function *function)
+{
+    (void)function;
+    return NATIVE_FOREIGN;
+}
+
+const struct language *language_find(struct bytes name)
+{
+    static const struct language unknown = {
+        "interpreted",   "interpreted", "other versions",
+        "its own locks", is_never_own,  always_foreign,
+    };
+    for (size_t i = 0; i < COUNT_OF(languages); i++)
+        if (name.size == strlen(languages[i]->name) &&
+            memcmp(name.data, languages[i]->name, name.size) == 0)
+            return languages[i];
+    return &unknown;
+}

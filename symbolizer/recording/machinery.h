@@ -1,0 +1,12 @@
+// Takes an interpreter's own native frames out of a stack that has interpreted ones, so that their
+// time goes to the line that caused it.
+#ifndef RECORDING_MACHINERY_H
+#define RECORDING_MACHINERY_H
+
+#include "recording/catalog.h"
+#include "recording/selection.h"
+
+// `sites` is leaf first, and never made empty.
+void machinery_hide(struct catalog *catalog, enum frame_choice choice, struct id_list *sites);
+
+#endif
