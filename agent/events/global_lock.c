@@ -1,6 +1,8 @@
 #include "events/global_lock.h"
 
 #include "interpreters/interpreters.h"
+#include "store/ledger.h"
+#include "store/process.h"
 
 static bool is_waiting_for(uintptr_t condition)
 {
@@ -14,8 +16,11 @@ bool global_lock_wait(uintptr_t condition, uintptr_t mutex, struct registers cal
     const struct interpreter *interpreter = host_interpreter;
     if (!interpreter || !current_thread || !contention_is_watched())
         return false;
-    if (is_waiting_for(condition))
+    if (is_waiting_for(condition)) {
+        // Or this sleep would count as one for something else.
+        ledger.lock_waits += !process_is_paused();
         return true;
+    }
     if (!interpreters_own_code(caller.pc) ||
         !interpreter->is_global_lock(interpreter, condition, mutex))
         return false;

@@ -9,11 +9,17 @@
 
 #include <link.h>
 
+enum thread_posture {
+    POSTURE_CALLING,     // the calling thread, which has called the agent
+    POSTURE_INTERRUPTED, // the calling thread, whose innermost frame may be half made
+    POSTURE_FOREIGN,     // another, which may wake and free anything
+};
+
 // A thread's interpreted frames, leaf first, in runs. A run is what one native call of the
 // evaluator has under way, and ends with a word of run_end().
 struct interpreted_stack {
     struct thread *thread;
-    bool is_foreign; // another thread's, which may wake and change it
+    enum thread_posture posture;
     frame_t *words;
     uint32_t count, capacity; // at least 2
     bool is_cut;              // there is more than fits

@@ -12,11 +12,15 @@ struct memory {
     // Set for objects that the calling thread keeps alive, which no other can unmap. Their pages
     // are only tested, which costs a fraction of having the kernel copy them.
     bool is_held;
+    uintptr_t stack_start, stack_end; // a part of the calling thread's, which needs no test
     struct readable_pages pages;
 };
 
 static inline bool memory_read(struct memory *memory, uintptr_t address, void *ret, size_t size)
 {
+    if (address >= memory->stack_start && address < memory->stack_end &&
+        size <= memory->stack_end - address)
+        return memcpy(ret, (const void *)address, size);
     if (!memory->is_held)
         return peek(address, ret, size);
     return is_readable_range(&memory->pages, address, size) &&

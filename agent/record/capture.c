@@ -156,9 +156,11 @@ static void append_origin(const struct capture *capture, struct walk *walk, uint
             sources_use((uint32_t)frame_address(marker[i]));
 }
 
-static bool is_of_another(const struct capture *capture)
+static enum thread_posture posture_of(const struct capture *capture)
 {
-    return capture->origin == FROM_SLEEPER || capture->is_foreign;
+    if (capture->origin == FROM_SLEEPER || capture->is_foreign)
+        return POSTURE_FOREIGN;
+    return capture->origin == FROM_CALL ? POSTURE_CALLING : POSTURE_INTERRUPTED;
 }
 
 // Async work is cut off at the function that entered it: the pool's own frames say nothing.
@@ -167,7 +169,7 @@ static enum walk_status walk_with_scopes(const struct capture *capture, struct w
                                          struct sample *sample)
 {
     struct thread *thread = capture->thread;
-    bool owns_stack = thread && !is_of_another(capture);
+    bool owns_stack = thread && posture_of(capture) != POSTURE_FOREIGN;
     walk_init(walk, owns_stack ? &thread->stack : NULL, capture->frames, capture->depth);
     walk_start(walk, capture->at, capture->origin, capture->context);
     struct scope_holder holder;
@@ -188,7 +190,7 @@ static enum walk_status collect_frames(const struct capture *capture, struct wal
         thread && capture->adds_async ? scope_innermost_async(thread) : NULL;
     struct merge merge;
     enum walk_status status;
-    merge_begin(&merge, thread, is_of_another(capture), capture->scratch, capture->capacity);
+    merge_begin(&merge, thread, posture_of(capture), capture->scratch, capture->capacity);
     do
         status = walk_with_scopes(capture, walk, &merge, async, sample);
     while (merge_reconsider(&merge, walk, status));

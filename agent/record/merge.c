@@ -3,11 +3,11 @@
 #include "interpreters/interpreters.h"
 #include "os/clock.h"
 
-void merge_begin(struct merge *merge, struct thread *thread, bool is_foreign, frame_t *room,
-                 uint32_t capacity)
+void merge_begin(struct merge *merge, struct thread *thread, enum thread_posture posture,
+                 frame_t *room, uint32_t capacity)
 {
     *merge = (struct merge){.interpreter = thread && room ? host_interpreter : NULL,
-                            .stack = {thread, is_foreign, room, .capacity = capacity}};
+                            .stack = {thread, posture, room, .capacity = capacity}};
     if (merge->interpreter)
         merge->has_state = merge->interpreter->read_stack(merge->interpreter, &merge->stack, false);
 }

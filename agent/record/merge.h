@@ -18,8 +18,8 @@ struct merge {
 };
 
 // `room` holds `capacity` words, and may be NULL for a merge that adds nothing. So may `thread`.
-void merge_begin(struct merge *merge, struct thread *thread, bool is_foreign, frame_t *room,
-                 uint32_t capacity);
+void merge_begin(struct merge *merge, struct thread *thread, enum thread_posture posture,
+                 frame_t *room, uint32_t capacity);
 // walk_until(), which also places the runs that it passes.
 enum walk_status merge_walk_until(struct merge *merge, struct walk *walk, uintptr_t stop_sp);
 // After the walk. True if it shows that the thread may have frames after all, and some are found:

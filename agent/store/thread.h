@@ -140,6 +140,7 @@ struct thread_locks {
 struct thread_interpreted {
     uintptr_t handle;        // its pthread_t
     _Atomic uintptr_t state; // where the interpreter's was last found, or 0
+    _Atomic uintptr_t owner; // of that state
     _Atomic uint32_t misses; // samples since then that may have called for a search
     _Atomic uint64_t named_at;
     _Atomic uint64_t name[THREAD_GIVEN_NAME_SIZE / sizeof(uint64_t)];

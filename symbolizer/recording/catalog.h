@@ -114,7 +114,8 @@ enum site_part {
     PART_UNKNOWN,
     PART_SHOWN,
     PART_HIDDEN,
-    PART_COLLECTOR,
+    PART_WITHOUT_INLINED,
+    PART_COLLECTOR, // which has no name
 };
 
 // A frame, whichever image it was in. Site 0 is none.

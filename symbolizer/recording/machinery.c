@@ -28,10 +28,11 @@ static enum site_part find_part(struct catalog *catalog, uint32_t index)
     const struct symbol_function *function = chain.frames[chain.count - 1].function;
     uint64_t address = frame_address(site->frame);
     if (address >= interpreter->collector_start && address < interpreter->collector_end)
-        return PART_COLLECTOR;
+        return function->is_named ? PART_WITHOUT_INLINED : PART_COLLECTOR;
     enum native_role role = interpreter->language->role_of(function);
-    return role == NATIVE_MACHINERY || (role == NATIVE_FOREIGN && is_own) ? PART_HIDDEN
-                                                                          : PART_SHOWN;
+    if (role == NATIVE_NOTABLE)
+        return PART_WITHOUT_INLINED;
+    return role == NATIVE_MACHINERY || is_own ? PART_HIDDEN : PART_SHOWN;
 }
 
 // The site to show for a native one; 0 for none.
@@ -40,8 +41,10 @@ static uint32_t shown_for(struct catalog *catalog, uint32_t index)
     struct site *site = &catalog->sites.items[index];
     if (site->part == PART_UNKNOWN)
         site->part = find_part(catalog, index);
-    if (site->part == PART_COLLECTOR && !site->chain.frames->function->is_named)
+    if (site->part == PART_COLLECTOR)
         return marker_site(catalog, MARKER_COLLECTOR);
+    if (site->part == PART_WITHOUT_INLINED)
+        return site_without_inlined(catalog, index);
     return site->part == PART_HIDDEN ? 0 : index;
 }
 

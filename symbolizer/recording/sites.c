@@ -81,6 +81,14 @@ uint32_t marker_site(struct catalog *catalog, unsigned marker)
     return catalog_site_in(catalog, NULL, frame_make(FRAME_MARKER, 0, marker));
 }
 
+// A callback's entry is resolved in just that way.
+uint32_t site_without_inlined(struct catalog *catalog, uint32_t index)
+{
+    const struct site *site = &catalog->sites.items[index];
+    uint64_t address = excess(frame_address(site->frame), frame_kind(site->frame) == FRAME_RETURN);
+    return catalog_site_in(catalog, site->module, frame_make(FRAME_CALLBACK, 0, address));
+}
+
 const char *marker_name(frame_t frame)
 {
     static const char *const names[] = {

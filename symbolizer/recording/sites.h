@@ -13,6 +13,8 @@ enum {
 
 void sites_add_module(struct catalog *catalog, uint32_t image, const struct module_record *record);
 uint32_t marker_site(struct catalog *catalog, unsigned marker);
+// The same place, with only its outermost function.
+uint32_t site_without_inlined(struct catalog *catalog, uint32_t site);
 // "[async]" and its kin; NULL for a later release's.
 const char *marker_name(frame_t frame);
 

@@ -150,20 +150,24 @@ bool python_read_stack(const struct interpreter *interpreter, struct interpreted
                        bool may_search)
 {
     const struct python *python = python_of(interpreter);
-    struct python_state states[PYTHON_MAX_STATES];
-    int count = python_find_states(python, stack->thread, may_search, states);
-    if (count <= 0)
-        return count == 0;
-    struct chain chain = {.reader = {python, stack->is_foreign},
+    struct chain chain = {.reader = {python, stack->posture == POSTURE_FOREIGN},
                           .at = &python->layout.at,
                           .stack = stack,
                           .frame_size = frame_size_of(&python->layout.at),
                           .steps_left = (size_t)STEPS_PER_WORD * stack->capacity};
+    struct memory *memory = &chain.reader.memory;
+    memory->is_held = stack->posture == POSTURE_CALLING;
+    if (stack->posture != POSTURE_FOREIGN) {
+        memory->stack_start = stack->thread->stack.proven_floor;
+        memory->stack_end = stack->thread->stack.range.end;
+    }
+    struct python_state states[PYTHON_MAX_STATES];
+    int count = python_find_states(python, memory, stack->thread, may_search, states);
     for (int i = 0; i < count && !chain.has_failed; i++)
         read_state(&chain, states[i]);
     if (chain.has_failed)
         stack->thread->interpreted.state = 0;
     else if (chain.root && !stack->is_cut)
         python_name_thread(python, stack->thread, chain.root, chain.root_line);
-    return true;
+    return count >= 0;
 }

@@ -1,4 +1,4 @@
-// Other threads add and free states and rename threads, so the kernel copies all that is read here.
+// Other threads add and free states and rename threads, so the kernel copies those.
 #include "interpreters/python/threads.h"
 
 #include "os/clock.h"
@@ -16,8 +16,8 @@ struct state_copy {
     bool is_own;
 };
 
-static struct state_copy read_state(const struct python *python, const struct thread *thread,
-                                    uintptr_t address)
+static struct state_copy read_state(const struct python *python, struct memory *memory,
+                                    const struct thread *thread, uintptr_t address)
 {
     const struct python_offsets *at = &python->layout.at;
     uint8_t copy[PYTHON_COPY_SIZE];
@@ -28,8 +28,8 @@ static struct state_copy read_state(const struct python *python, const struct th
                               .is_own = word_at(copy, at->thread_id) == thread->interpreted.handle};
     if (read.is_own && at->top_frame)
         read.state.top_frame = word_at(copy, at->top_frame);
-    else if (read.is_own &&
-             !peek(read.state.cframe + at->cframe_top, &read.state.top_frame, sizeof(uintptr_t)))
+    else if (read.is_own && !memory_read(memory, read.state.cframe + at->cframe_top,
+                                         &read.state.top_frame, sizeof(uintptr_t)))
         read.is_own = false;
     return read;
 }
@@ -41,43 +41,45 @@ static int search(const struct python *python, struct thread *thread,
 {
     const struct python_offsets *at = &python->layout.at;
     struct memory memory = {0};
-    unsigned steps = 0;
+    unsigned steps = 0, interpreters = 0;
     int count = 0;
     bool has_state = false;
     thread->interpreted.state = 0;
     for (uintptr_t interpreter = memory_word(&memory, python->runtime + at->first_interpreter);
          interpreter && count < PYTHON_MAX_STATES && ++steps < MAX_SEARCH_STEPS;
          interpreter = memory_word(&memory, interpreter + at->next_interpreter)) {
+        interpreters++;
         for (uintptr_t state = memory_word(&memory, interpreter + at->first_thread);
              state && ++steps < MAX_SEARCH_STEPS;) {
-            struct state_copy read = read_state(python, thread, state);
+            struct state_copy read = read_state(python, &memory, thread, state);
             has_state |= read.is_own;
             if (read.state.top_frame) {
                 thread->interpreted.state = state;
+                thread->interpreted.owner = interpreter;
                 ret[count++] = read.state;
                 break;
             }
             state = read.next;
         }
     }
+    // Where there are several interpreters, it may have entered another by the next sample.
+    if (interpreters > 1)
+        thread->interpreted.state = 0;
     return has_state ? count : -1;
 }
 
-static bool has_several_interpreters(const struct python *python)
+int python_find_states(const struct python *python, struct memory *memory, struct thread *thread,
+                       bool may_search, struct python_state ret[PYTHON_MAX_STATES])
 {
-    const struct python_offsets *at = &python->layout.at;
-    struct memory memory = {0};
-    uintptr_t newest = memory_word(&memory, python->runtime + at->first_interpreter);
-    return memory_word(&memory, newest + at->next_interpreter);
-}
-
-int python_find_states(const struct python *python, struct thread *thread, bool may_search,
-                       struct python_state ret[PYTHON_MAX_STATES])
-{
-    uintptr_t known = thread->interpreted.state;
-    if (may_search || (known && has_several_interpreters(python)))
+    if (may_search)
         return search(python, thread, ret);
-    *ret = read_state(python, thread, known).state;
+    uintptr_t known = thread->interpreted.state, newest;
+    if (!known ||
+        !peek_lasting(python->runtime + python->layout.at.first_interpreter, &newest,
+                      sizeof newest) ||
+        newest != thread->interpreted.owner)
+        return -1;
+    *ret = read_state(python, memory, thread, known).state;
     return ret->top_frame ? 1 : -1;
 }
 

@@ -16,8 +16,8 @@ struct python_state {
 
 // Fills in the thread's states that have frames, newest interpreter first, and returns how many
 // they are. -1 if it has no state at all, or if that needs a search which `may_search` forbids.
-int python_find_states(const struct python *python, struct thread *thread, bool may_search,
-                       struct python_state ret[PYTHON_MAX_STATES]);
+int python_find_states(const struct python *python, struct memory *memory, struct thread *thread,
+                       bool may_search, struct python_state ret[PYTHON_MAX_STATES]);
 // Takes a thread's outermost frame, and that frame's id in store/sources.h.
 void python_name_thread(const struct python *python, struct thread *thread, uintptr_t frame,
                         uint32_t line);

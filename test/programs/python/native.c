@@ -1,0 +1,37 @@
+// Native code for Python to call through ctypes.
+#include <pthread.h>
+#include <time.h>
+
+void call_back(void (*function)(void));
+void call_from_own_thread(void *(*function)(void *));
+void spin(double seconds);
+
+static volatile unsigned long sum;
+
+void call_back(void (*function)(void))
+{
+    function();
+    sum += 1;
+}
+
+// Python gives such a thread a new state for each call.
+static void *call_repeatedly(void *function)
+{
+    for (int i = 0; i < 20; i++)
+        ((void (*)(void))function)();
+    return NULL;
+}
+
+void call_from_own_thread(void *(*function)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, call_repeatedly, (void *)function) == 0)
+        pthread_join(thread, NULL);
+}
+
+void spin(double seconds)
+{
+    for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
+        for (int i = 0; i < 1000000; i++)
+            sum += 1;
+}
