@@ -2,7 +2,10 @@
 
 #include "arch/arch.h"
 #include "events/alloc.h"
+#include "interpose/allocation.h"
 #include "interpreters/interpreters.h"
+#include "lifecycle/variables.h"
+#include "os/log.h"
 #include "os/next.h"
 
 // PyMemAllocatorEx.
@@ -14,108 +17,180 @@ struct allocator {
     void (*release)(void *context, void *address);
 };
 
+// PyObjectArenaAllocator.
+struct arena_allocator {
+    void *context;
+    void *(*allocate)(void *context, size_t size);
+    void (*release)(void *context, void *address, size_t size);
+};
+
 enum {
     // Domain 0 goes straight to malloc.
     FIRST_DOMAIN = 1,
     LAST_DOMAIN = 2,
-    MAX_HOOKED = 16,
+    MAX_HOOKS = 16,
+    // Stacks of frames come from the same source, in smaller pieces.
+    SMALLEST_ARENA = 256 * 1024,
+    // Arenas serve up to 512 bytes, of which a debugging allocator takes some for itself.
+    LARGEST_SMALL = 480,
 };
 
 static struct {
     void (*get)(int domain, struct allocator *ret);
     void (*set)(int domain, struct allocator *allocator);
+    void (*get_arenas)(struct arena_allocator *ret);
+    void (*set_arenas)(struct arena_allocator *allocator);
     int (*is_initialized)(void);
 } python;
 
-// Each is the context of a hook, and never changes, since that hook may still be in some chain.
-static struct allocator hooked[MAX_HOOKED];
-static size_t hooked_count;
-static THREAD_LOCAL bool is_in_hook;
+// None is ever reused for another allocator, since it may still be in some chain.
+static struct hook {
+    struct allocator real;
+    // Requests up to this size are known not to reach malloc, whose wrapper would count them.
+    _Atomic size_t largest_own;
+} hooks[MAX_HOOKS];
+static size_t hook_count;
+static void *(*real_allocate_arena)(void *context, size_t size);
 
-static __attribute__((noinline)) void *sample(struct registers caller, void *address, size_t size)
+static THREAD_LOCAL const struct hook *entered_hook;
+static THREAD_LOCAL bool is_getting_arena;
+
+static inline bool passes(const struct hook *hook, size_t size)
 {
-    if (alloc_is_sampled(size))
-        alloc_record(caller, address, size, 0);
+    return size - 1 < atomic_load_explicit(&hook->largest_own, memory_order_relaxed) &&
+           alloc_passes(size);
+}
+
+static inline uint64_t enter(const struct hook *hook)
+{
+    entered_hook = hook;
+    return alloc_bytes_seen();
+}
+
+// Returns whether the request is to be sampled.
+static inline bool leave(uint64_t seen, size_t size)
+{
+    entered_hook = NULL;
+    return alloc_bytes_seen() == seen && !alloc_passes(size) && alloc_is_sampled(size);
+}
+
+// Their hooks end in a jump to these two, which therefore have the interpreter for their caller.
+OUT_OF_LINE void *watch_allocate(const struct hook *hook, size_t size)
+{
+    uint64_t seen = enter(hook);
+    void *address = hook->real.allocate(hook->real.context, size);
+    if (leave(seen, size))
+        alloc_record(ARCH_CALLER_REGISTERS(), address, size, 0);
     return address;
 }
 
-// Large objects go on to malloc, whose wrapper has then counted them.
-#define COUNTED(call, size)                                             \
-    __extension__({                                                     \
-        uint64_t seen = alloc_bytes_seen();                             \
-        is_in_hook = true;                                              \
-        void *block = (call);                                           \
-        is_in_hook = false;                                             \
-        bool passes = alloc_bytes_seen() != seen || alloc_passes(size); \
-        passes ? block : sample(ARCH_CALLER_REGISTERS(), block, size);  \
-    })
+OUT_OF_LINE void *watch_allocate_zeros(const struct hook *hook, size_t count, size_t size)
+{
+    uint64_t seen = enter(hook);
+    void *address = hook->real.allocate_zeros(hook->real.context, count, size);
+    if (leave(seen, count * size))
+        alloc_record(ARCH_CALLER_REGISTERS(), address, count * size, 0);
+    return address;
+}
+
+// A large block that shrinks stays with malloc, so the size says nothing here.
+static void *hook_reallocate(void *context, void *address, size_t size)
+{
+    const struct hook *hook = context;
+    uint64_t id = live_set_may_hold(address) ? alloc_detach(address) : 0, seen = enter(hook);
+    void *moved = hook->real.reallocate(hook->real.context, address, size);
+    bool is_sampled = leave(seen, size);
+    if (id && moved)
+        alloc_finish_free(id);
+    else if (id)
+        alloc_reattach(address, id);
+    if (is_sampled)
+        alloc_record(ARCH_CALLER_REGISTERS(), moved, size, 0);
+    return moved;
+}
+
+OUT_OF_LINE void watch_release(const struct hook *hook, void *address)
+{
+    alloc_record_free(address);
+    hook->real.release(hook->real.context, address);
+}
 
 static void *hook_allocate(void *context, size_t size)
 {
-    const struct allocator *real = context;
-    return COUNTED(real->allocate(real->context, size), size);
+    const struct hook *hook = context;
+    return passes(hook, size) ? hook->real.allocate(hook->real.context, size)
+                              : watch_allocate(hook, size);
 }
 
 static void *hook_allocate_zeros(void *context, size_t count, size_t size)
 {
-    const struct allocator *real = context;
-    return COUNTED(real->allocate_zeros(real->context, count, size), count * size);
-}
-
-// A block that malloc's wrapper watches is detached here too, so its free comes before its new
-// life.
-static void *reallocate_watched(const struct allocator *real, void *address, size_t size)
-{
-    uint64_t id = alloc_detach(address);
-    void *moved = real->reallocate(real->context, address, size);
-    if (moved)
-        alloc_finish_free(id);
-    else
-        alloc_reattach(address, id);
-    return moved;
-}
-
-static void *hook_reallocate(void *context, void *address, size_t size)
-{
-    const struct allocator *real = context;
-    return COUNTED(live_set_may_hold(address) ? reallocate_watched(real, address, size)
-                                              : real->reallocate(real->context, address, size),
-                   size);
-}
-
-static __attribute__((noinline)) void release_watched(const struct allocator *real, void *address)
-{
-    alloc_record_free(address);
-    real->release(real->context, address);
+    const struct hook *hook = context;
+    return passes(hook, count * size) ? hook->real.allocate_zeros(hook->real.context, count, size)
+                                      : watch_allocate_zeros(hook, count, size);
 }
 
 static void hook_release(void *context, void *address)
 {
-    const struct allocator *real = context;
+    const struct hook *hook = context;
     if (live_set_may_hold(address))
-        release_watched(real, address);
+        watch_release(hook, address);
     else
-        real->release(real->context, address);
+        hook->real.release(hook->real.context, address);
 }
 
-static struct allocator *keep(const struct allocator *real)
+// An allocator that asks for an arena has shown that it keeps small objects to itself.
+static void *hook_allocate_arena(void *context, size_t size)
 {
-    for (size_t i = 0; i < hooked_count; i++)
-        if (memcmp(&hooked[i], real, sizeof *real) == 0)
-            return &hooked[i];
-    return hooked_count < MAX_HOOKED ? memcpy(&hooked[hooked_count++], real, sizeof *real) : NULL;
+    is_getting_arena = size >= SMALLEST_ARENA;
+    for (size_t i = 0; is_getting_arena && entered_hook && i < hook_count; i++)
+        if (hooks[i].real.allocate == entered_hook->real.allocate &&
+            hooks[i].real.context == entered_hook->real.context)
+            hooks[i].largest_own = LARGEST_SMALL;
+    void *arena = real_allocate_arena(context, size);
+    is_getting_arena = false;
+    return arena;
 }
 
-// Returns whether any was not hooked before.
-static bool hook_domains(void)
+// NULL if there is no room.
+static struct hook *hook_for(const struct allocator *real)
+{
+    size_t index = 0;
+    while (index < hook_count && memcmp(&hooks[index].real, real, sizeof *real) != 0)
+        index++;
+    if (index == MAX_HOOKS)
+        return NULL;
+    if (index == hook_count)
+        hooks[hook_count++].real = *real;
+    hooks[index].largest_own = 0;
+    return &hooks[index];
+}
+
+// Only over the allocator that the interpreter came with. Another may call this hook already.
+static void hook_arenas(void)
+{
+    struct arena_allocator present;
+    python.get_arenas(&present);
+    real_allocate_arena = real_allocate_arena ? real_allocate_arena : present.allocate;
+    if (present.allocate != real_allocate_arena)
+        return;
+    present.allocate = hook_allocate_arena;
+    python.set_arenas(&present);
+}
+
+// Returns whether any was not hooked before. A debug build's allocators, which have a context, must
+// stay on top until it is too late to call PyMem_SetupDebugHooks().
+static bool hook_domains(bool is_in_use)
 {
     bool has_hooked = false;
     for (int domain = FIRST_DOMAIN; domain <= LAST_DOMAIN && !python.is_initialized(); domain++) {
-        struct allocator present, *real;
+        struct allocator present;
+        struct hook *hook;
         python.get(domain, &present);
-        if (present.allocate == hook_allocate || !(real = keep(&present)))
+        if (present.allocate == hook_allocate || (present.context && !is_in_use) ||
+            !(hook = hook_for(&present)))
             continue;
-        python.set(domain, &(struct allocator){real, hook_allocate, hook_allocate_zeros,
+        hook_arenas();
+        python.set(domain, &(struct allocator){hook, hook_allocate, hook_allocate_zeros,
                                                hook_reallocate, hook_release});
         has_hooked = true;
     }
@@ -125,20 +200,30 @@ static bool hook_domains(void)
 void python_heap_hook(void)
 {
     const struct interpreter *interpreter = host_interpreter;
+    const char *prints_statistics = variable_value("PYTHONMALLOCSTATS");
     python.set = NULL;
+    real_allocate_arena = NULL;
     if (!interpreter)
         return;
-    python.get = definition_in(interpreter->library, "PyMem_GetAllocator").address;
-    python.is_initialized = definition_in(interpreter->library, "Py_IsInitialized").address;
-    if (python.get && python.is_initialized)
-        python.set = definition_in(interpreter->library, "PyMem_SetAllocator").address;
+    if (prints_statistics && *prints_statistics) {
+        log_note(TOPIC_ALLOCATORS, "with PYTHONMALLOCSTATS, small objects count only as mapped");
+        return;
+    }
+    const struct link_map *library = interpreter->library;
+    python.get = definition_in(library, "PyMem_GetAllocator").address;
+    python.get_arenas = definition_in(library, "PyObject_GetArenaAllocator").address;
+    python.set_arenas = definition_in(library, "PyObject_SetArenaAllocator").address;
+    python.is_initialized = definition_in(library, "Py_IsInitialized").address;
+    if (python.get && python.get_arenas && python.set_arenas && python.is_initialized)
+        python.set = definition_in(library, "PyMem_SetAllocator").address;
     if (python.set)
-        hook_domains();
+        hook_domains(false);
 }
 
 // PYTHONMALLOC, -X dev and a second start of the interpreter each replace the hooks. The first
 // memory that the new allocator maps is the moment to put them back.
 bool python_heap_claims_mapping(uintptr_t pc)
 {
-    return python.set && interpreters_own_code(pc) && (is_in_hook || hook_domains());
+    return python.set && interpreters_own_code(pc) &&
+           (entered_hook || hook_domains(true) || is_getting_arena);
 }

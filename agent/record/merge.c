@@ -28,14 +28,30 @@ static void place_next(struct merge *merge, uint32_t natives)
     merge->placed = (uint32_t)(end - merge->stack.words) + 1;
 }
 
+// From a signal's or a fiber's stack that lies above the anchor's, a frame at a time. False if the
+// walk ends or pauses first.
+static bool walk_until_below(struct walk *walk, uintptr_t anchor, uintptr_t stop_sp,
+                             enum walk_status *ret)
+{
+    for (uint32_t limit = walk->limit; walk->at.sp > anchor;) {
+        walk->limit = (uint32_t)min_u64(walk->count + 1, limit);
+        *ret = walk_until(walk, stop_sp);
+        walk->limit = limit;
+        if (*ret != WALK_TRUNCATED || walk->count >= limit)
+            return false;
+    }
+    return true;
+}
+
 enum walk_status merge_walk_until(struct merge *merge, struct walk *walk, uintptr_t stop_sp)
 {
     for (const frame_t *end; (end = next_run_end(merge));) {
         uintptr_t anchor = frame_address(*end);
         if (!anchor || anchor >= stop_sp)
             break;
-        enum walk_status status = walk_until(walk, anchor + 1);
-        if (status != WALK_PAUSED)
+        enum walk_status status;
+        if (!walk_until_below(walk, anchor, stop_sp, &status) ||
+            (status = walk_until(walk, anchor + 1)) != WALK_PAUSED)
             return status;
         place_next(merge, walk->count);
     }
@@ -49,16 +65,24 @@ static bool is_evaluator(const struct merge *merge, frame_t frame)
            range_holds(merge->interpreter->evaluator, frame_address(frame), 1);
 }
 
-// A search takes a system call for each of the interpreter's threads. So one whose stack is cut
-// short, as that of a worker in hand-written assembly always is, is sought ever more rarely.
+static uint32_t count_evaluators(const struct merge *merge, const struct walk *walk, uint32_t from)
+{
+    uint32_t count = 0;
+    for (uint32_t i = from; i < walk->count; i++)
+        count += is_evaluator(merge, walk->frames[i]);
+    return count;
+}
+
+// A search takes a system call for each of the interpreter's threads. So a thread that only might
+// be one of them, such as a worker in hand-written assembly, is sought ever more rarely.
 static bool is_worth_searching(const struct merge *merge, const struct walk *walk,
                                enum walk_status status)
 {
+    bool might_be = status == WALK_BROKEN || status == WALK_TRUNCATED;
     for (uint32_t i = 0; i < walk->count; i++)
-        if (frame_module(walk->frames[i]) == merge->interpreter->record.module)
-            return true;
-    if (status != WALK_BROKEN && status != WALK_TRUNCATED)
-        return false;
+        might_be |= frame_module(walk->frames[i]) == merge->interpreter->record.module;
+    if (!might_be || count_evaluators(merge, walk, 0))
+        return might_be;
     uint32_t misses = merge->stack.thread->interpreted.misses++;
     return (misses & (misses - 1)) == 0;
 }
@@ -75,16 +99,8 @@ bool merge_reconsider(struct merge *merge, const struct walk *walk, enum walk_st
     return merge->stack.count;
 }
 
-static uint32_t count_evaluators(const struct merge *merge, const struct walk *walk, uint32_t from)
-{
-    uint32_t count = 0;
-    for (uint32_t i = from; i < walk->count; i++)
-        count += is_evaluator(merge, walk->frames[i]);
-    return count;
-}
-
-// The innermost call of the evaluator may be just beginning or ending, and have no frame. So where
-// both stacks are whole, they pair up from the root.
+// An evaluator at the leaf may be just beginning or ending, and have no frame. So where both stacks
+// are whole, they pair up from the root. But any other spare one lies beyond a greenlet's root.
 static void place_by_counting(struct merge *merge, const struct walk *walk, bool are_whole)
 {
     const struct interpreted_stack *stack = &merge->stack;
@@ -92,6 +108,8 @@ static void place_by_counting(struct merge *merge, const struct walk *walk, bool
     uint32_t runs = 0, entered = count_evaluators(merge, walk, from);
     for (uint32_t i = merge->placed; i < stack->count; i++)
         runs += is_run_end(stack->words[i]);
+    if (entered > runs)
+        are_whole &= entered == runs + 1 && !from && is_evaluator(merge, walk->frames[0]);
     for (uint32_t i = from; i < walk->count && runs; i++) {
         if (!is_evaluator(merge, walk->frames[i]))
             continue;
@@ -145,5 +163,6 @@ enum walk_status merge_finish(struct merge *merge, struct walk *walk, enum walk_
         place_next(merge, walk->count);
     uint32_t total = weave(merge, walk);
     walk->count = (uint32_t)min_u64(total, walk->limit);
-    return total > walk->limit ? WALK_TRUNCATED : status;
+    bool is_cut = total > walk->limit || (stack->is_cut && status != WALK_PAUSED);
+    return is_cut ? WALK_TRUNCATED : status;
 }

@@ -54,7 +54,9 @@ def python_peers():
     ):
         ours = with_agent([f"{folder}/python3", LOOPS, loop], events=event)
         # py-spy may fail to reap the script once it has ended.
-        times = compare(partial(printed_number, status=None), 3, ours=ours, peer=[*prefix, LOOPS, loop])
+        times = compare(
+            partial(printed_number, status=None), 3, ours=ours, peer=[*prefix, LOOPS, loop]
+        )
         figure = f"{TITLES[loop]}, 3.13, with `{event}`"
         yield Row(figure, "s", times["ours"], peer, times["peer"], at_most=1)
 

@@ -102,24 +102,21 @@ static void read_one_to_a_run(struct chain *chain)
     }
 }
 
-// A call that is just beginning or ending has only one of the two, so they pair up from the root.
+// A call that is just beginning or ending has only one of the two, and a greenlet has a _PyCFrame
+// of its own. Then the runs stay without anchors.
 static void anchor_at_cframes(struct chain *chain, uint32_t first, uintptr_t innermost)
 {
     struct interpreted_stack *stack = chain->stack;
     struct memory *memory = &chain->reader.memory;
     size_t previous = chain->at->cframe_previous, runs = (stack->count - first) / 2, entered = 0;
     for (uintptr_t cframe = innermost;
-         entered <= runs + 1 && (cframe = memory_word(memory, cframe + previous));)
+         entered <= runs && (cframe = memory_word(memory, cframe + previous));)
         entered++;
-    bool is_whole = !stack->is_cut && !chain->has_failed;
-    if (is_whole && entered > runs + 1)
+    if (entered != runs)
         return;
-    uintptr_t cframe =
-        is_whole && entered > runs ? memory_word(memory, innermost + previous) : innermost;
-    for (size_t run = 0; run < runs && entered; run++) {
+    for (uintptr_t run = 0, cframe = innermost; run < runs; run++) {
         stack->words[first + 2 * run + 1] = run_end(cframe);
-        if (!is_whole || runs - run <= entered)
-            cframe = memory_word(memory, cframe + previous);
+        cframe = memory_word(memory, cframe + previous);
     }
 }
 
@@ -165,6 +162,8 @@ bool python_read_stack(const struct interpreter *interpreter, struct interpreted
     int count = python_find_states(python, memory, stack->thread, may_search, states);
     for (int i = 0; i < count && !chain.has_failed; i++)
         read_state(&chain, states[i]);
+    if (count > 1)
+        interpreted_stack_sort(stack);
     if (chain.has_failed)
         stack->thread->interpreted.state = 0;
     else if (chain.root && !stack->is_cut)

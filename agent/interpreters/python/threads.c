@@ -41,29 +41,28 @@ static int search(const struct python *python, struct thread *thread,
 {
     const struct python_offsets *at = &python->layout.at;
     struct memory memory = {0};
-    unsigned steps = 0, interpreters = 0;
+    unsigned steps = 0;
     int count = 0;
-    bool has_state = false;
+    bool has_state = false, is_only = true;
     thread->interpreted.state = 0;
     for (uintptr_t interpreter = memory_word(&memory, python->runtime + at->first_interpreter);
          interpreter && count < PYTHON_MAX_STATES && ++steps < MAX_SEARCH_STEPS;
          interpreter = memory_word(&memory, interpreter + at->next_interpreter)) {
-        interpreters++;
+        is_only &= !memory_word(&memory, interpreter + at->next_interpreter);
         for (uintptr_t state = memory_word(&memory, interpreter + at->first_thread);
-             state && ++steps < MAX_SEARCH_STEPS;) {
+             state && count < PYTHON_MAX_STATES && ++steps < MAX_SEARCH_STEPS;) {
             struct state_copy read = read_state(python, &memory, thread, state);
             has_state |= read.is_own;
             if (read.state.top_frame) {
                 thread->interpreted.state = state;
                 thread->interpreted.owner = interpreter;
                 ret[count++] = read.state;
-                break;
             }
-            state = read.next;
+            state = count && is_only ? 0 : read.next;
         }
     }
     // Where there are several interpreters, it may have entered another by the next sample.
-    if (interpreters > 1)
+    if (!is_only)
         thread->interpreted.state = 0;
     return has_state ? count : -1;
 }
@@ -71,16 +70,17 @@ static int search(const struct python *python, struct thread *thread,
 int python_find_states(const struct python *python, struct memory *memory, struct thread *thread,
                        bool may_search, struct python_state ret[PYTHON_MAX_STATES])
 {
+    bool is_foreign = thread != current_thread;
     if (may_search)
         return search(python, thread, ret);
-    uintptr_t known = thread->interpreted.state, newest;
-    if (!known ||
-        !peek_lasting(python->runtime + python->layout.at.first_interpreter, &newest,
-                      sizeof newest) ||
-        newest != thread->interpreted.owner)
-        return -1;
-    *ret = read_state(python, memory, thread, known).state;
-    return ret->top_frame ? 1 : -1;
+    *ret = read_state(python, memory, thread, thread->interpreted.state).state;
+    // A library in which this thread has frames is not being unloaded.
+    uintptr_t newest, place = python->runtime + python->layout.at.first_interpreter;
+    if (ret->top_frame && (is_foreign ? peek : peek_lasting)(place, &newest, sizeof newest) &&
+        newest == thread->interpreted.owner)
+        return 1;
+    thread->interpreted.state = 0;
+    return -1;
 }
 
 static bool text_ends_with(uint32_t id, const char *ending)

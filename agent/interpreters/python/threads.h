@@ -5,8 +5,8 @@
 #include "interpreters/python/objects.h"
 
 enum {
-    // A thread has one state for each interpreter that it has entered.
-    PYTHON_MAX_STATES = 4
+    // A thread has a state for each time that it has entered an interpreter.
+    PYTHON_MAX_STATES = 8
 };
 
 struct python_state {

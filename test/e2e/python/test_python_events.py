@@ -107,7 +107,9 @@ def test_each_object_counts_once_whatever_its_size(python, allocator):
 def test_small_objects_are_seen_in_development_mode(python):
     dump = python.profile(ALLOCATING, "-Xdev", events="alloc", alloc_interval=INTERVAL)
     live = dump.folded("--event", "live")
-    assert live.weight("small (app.py)") == approx_bytes(200_000 * (100.5 + int(dump.result.stdout)))
+    assert live.weight("small (app.py)") == approx_bytes(
+        200_000 * (100.5 + int(dump.result.stdout))
+    )
     assert live.weight("passing (app.py)") < 8 * INTERVAL
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import compile_program, profile, run
-from pythons import HELPERS, each_python, is_python, write_script
+from pythons import HELPERS, each_python, write_script
 
 WORKING = """
     import burn
@@ -86,19 +86,24 @@ def test_an_embedded_interpreter_that_starts_twice(python, is_linked):
 
 
 @each_python
-def test_a_second_interpreter_within_the_first(python):
+def test_interpreters_within_interpreters(python):
+    """The innermost is older than the one that enters it. 3.9 cannot tell their order."""
     module = "_interpreters" if python.minor >= 13 else "_xxsubinterpreters"
     folded = python.profile(
         f"""
         import burn, {module} as interpreters
-        def enter():
-            other = interpreters.create()
-            interpreters.run_string(other, "import burn; burn.burn(0.2)")
-            interpreters.destroy(other)
         burn.burn(0.05)
-        enter()
+        made = [interpreters.create() for _ in range(2)]
+        inner, outer = made[:: {-1 if python.minor == 9 else 1}]
+        work = "import burn\\ndef innermost(): burn.burn(0.2)\\ninnermost()"
+        relay = f"import {module} as m\\ndef middle(): m.run_string({{int(inner)}}, {{work!r}})"
+        def outermost():
+            interpreters.run_string(outer, relay + "\\nmiddle()")
+        outermost()
+        for each in made:
+            interpreters.destroy(each)
         """
     ).folded()
-    script = "<module> (<script>)" if python.minor >= 14 else "<module> (<string>)"
-    chains = {tuple(filter(is_python, s))[:4] for s in folded if script in s and "count (burn.py)" in s}
-    assert chains == {("<module> (app.py)", "enter (app.py)", script, "burn (burn.py)")}
+    wanted = ("outermost", "middle", "innermost")
+    chains = {tuple(f.split()[0] for f in stack if f.startswith(wanted)) for stack in folded}
+    assert {chain for chain in chains if "innermost" in chain} == {wanted}

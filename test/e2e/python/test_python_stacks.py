@@ -73,7 +73,7 @@ def test_python_and_native_frames_come_in_the_true_order(python):
     only_python = dump.folded("--python-only")
     assert only_python.weight() == pytest.approx(folded.weight(), abs=len(folded))
     others = {frame for stack in only_python for frame in stack if not is_python(frame)}
-    assert others <= {"[native]", "[unsampled]", "[dropped]"} | {f for f in others if ".py:" in f}
+    assert others <= {"[native]", "[unsampled]", "[dropped]"}
 
 
 @each_python
@@ -96,7 +96,7 @@ def test_the_evaluators_time_goes_to_the_line_and_a_librarys_stays_its_own(pytho
     leaves = [s["frames"][0] for s in dump.samples() if s["frames"]]
     places = [(f["file"], f["line"]) for f in leaves if f["function"] == "add (app.py)"]
     assert max(places, key=places.count) == (os.path.abspath("app.py"), 5)
-    assert "0 Python frames dropped" in dump.info()["summary"] or dump.info()["dropped_frames"] < 3
+    assert dump.info()["dropped_frames"] < 3
 
 
 COLLECTING = """
@@ -248,9 +248,26 @@ def test_python_frames_go_on_beyond_native_code_that_cannot_be_unwound(python):
         work()
         """
     )
-    stack = max((s for s in dump.folded() if "spin" in s), key=dump.folded().get)
+    folded = dump.folded()
+    stack = max((stack for stack in folded if "spin" in stack), key=folded.get)
     assert stack == ("<module> (app.py)", "work (app.py)", "[broken]", "spin")
     assert dump.info()["broken_samples"] > 0
+
+
+@each_python
+def test_a_fiber_whose_stack_lies_just_above_the_threads(python):
+    folded = python.profile(
+        f"""
+        import ctypes, mmap, threading
+        stack = (ctypes.c_char * (1 << 20)).from_buffer(mmap.mmap(-1, 1 << 20))
+        def switch():
+            ctypes.CDLL("{native_library()}").spin_on_fiber(stack, len(stack))
+        threading.stack_size(1 << 20)
+        threading.Thread(target=switch).start()
+        """
+    ).folded()
+    orders = {tuple(f for f in s if f in ("switch (app.py)", "fiber", "spin")) for s in folded}
+    assert {order for order in orders if "spin" in order} == {("switch (app.py)", "fiber", "spin")}
 
 
 @each_python

@@ -61,5 +61,7 @@ def is_python(frame):
 
 
 each_python = pytest.mark.parametrize(
-    "python", [Python(path) for path in EXECUTABLES], ids=lambda python: Path(python.path).parents[1].name
+    "python",
+    [Python(path) for path in EXECUTABLES],
+    ids=lambda python: Path(python.path).parents[1].name,
 )

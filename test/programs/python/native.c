@@ -1,10 +1,12 @@
 // Native code for Python to call through ctypes.
 #include <pthread.h>
 #include <time.h>
+#include <ucontext.h>
 
 void call_back(void (*function)(void));
 void call_from_own_thread(void *(*function)(void *));
 void spin(double seconds);
+void spin_on_fiber(void *stack, size_t size);
 
 static volatile unsigned long sum;
 
@@ -34,4 +36,20 @@ void spin(double seconds)
     for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
         for (int i = 0; i < 1000000; i++)
             sum += 1;
+}
+
+static void fiber(void)
+{
+    spin(0.2);
+    sum += 1;
+}
+
+void spin_on_fiber(void *stack, size_t size)
+{
+    ucontext_t caller, context;
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = size};
+    context.uc_link = &caller;
+    makecontext(&context, fiber, 0);
+    swapcontext(&caller, &context);
 }
