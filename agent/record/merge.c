@@ -73,12 +73,18 @@ static uint32_t count_evaluators(const struct merge *merge, const struct walk *w
     return count;
 }
 
+static bool may_be_on_fiber(const struct thread *thread, const struct walk *walk)
+{
+    return thread->has_inner_stack || !range_holds(thread->stack.range, walk->at.sp, 0);
+}
+
 // A search takes a system call for each of the interpreter's threads. So a thread that only might
 // be one of them, such as a worker in hand-written assembly, is sought ever more rarely.
 static bool is_worth_searching(const struct merge *merge, const struct walk *walk,
                                enum walk_status status)
 {
-    bool might_be = status == WALK_BROKEN || status == WALK_TRUNCATED;
+    bool might_be = status == WALK_BROKEN || status == WALK_TRUNCATED ||
+                    may_be_on_fiber(merge->stack.thread, walk);
     for (uint32_t i = 0; i < walk->count; i++)
         might_be |= frame_module(walk->frames[i]) == merge->interpreter->record.module;
     if (!might_be || count_evaluators(merge, walk, 0))

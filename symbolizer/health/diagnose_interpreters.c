@@ -12,6 +12,16 @@ static bool has_module(const struct profile *profile, const struct symbol_module
     return false;
 }
 
+static bool has_scheduler(const struct profile *profile, const struct language *language)
+{
+    for (size_t i = 1; i < profile->functions.count; i++) {
+        const struct symbol_function *function = profile->functions.items[i].source;
+        if (function && language->is_scheduler(function))
+            return true;
+    }
+    return false;
+}
+
 const struct language *language_read(const struct diagnosis *d)
 {
     const struct catalog *catalog = &d->recording->catalog;
@@ -49,6 +59,10 @@ void diagnose_interpreters(const struct diagnosis *d)
                       "Many %s frames could not be read, and show as [dropped]; "
                       "--all-frames shows the native ones there.",
                       language->title);
+    if (event == PROFILE_WALL && has_scheduler(d->profile, language))
+        diagnosis_add(d, d->notes,
+                      "A suspended task is on no thread's stack, so the time for which tasks wait "
+                      "shows as the event loop's.");
     if ((event == PROFILE_LOCK || event == PROFILE_HELD) && d->run->threads > d->run->processes)
         diagnosis_add(d, d->notes,
                       "Of %s's locks this event sees only the GIL. Waits for %s show under the "

@@ -18,11 +18,22 @@ static enum native_role always_foreign(const struct symbol_function *function)
     return NATIVE_FOREIGN;
 }
 
+static bool never_schedules(const struct symbol_function *function)
+{
+    (void)function;
+    return false;
+}
+
 const struct language *language_find(struct bytes name)
 {
     static const struct language unknown = {
-        "interpreted",   "interpreted", "other versions",
-        "its own locks", is_never_own,  always_foreign,
+        .name = "interpreted",
+        .title = "interpreted",
+        .versions = "other versions",
+        .unseen_locks = "its own locks",
+        .is_own_binary = is_never_own,
+        .role_of = always_foreign,
+        .is_scheduler = never_schedules,
     };
     for (size_t i = 0; i < COUNT_OF(languages); i++)
         if (name.size == strlen(languages[i]->name) &&

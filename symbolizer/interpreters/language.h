@@ -20,6 +20,8 @@ struct language {
     bool (*is_own_binary)(const char *name);
     // For a function of the binary that holds the interpreter, which may be linked into a program.
     enum native_role (*role_of)(const struct symbol_function *function);
+    // Whether an interpreted function is a loop that runs tasks without threads of their own.
+    bool (*is_scheduler)(const struct symbol_function *function);
 };
 
 extern const struct language python_language;

@@ -21,6 +21,13 @@ static enum native_role role_of(const struct symbol_function *function)
     return is_own ? NATIVE_MACHINERY : NATIVE_FOREIGN;
 }
 
+static bool is_scheduler(const struct symbol_function *function)
+{
+    return matches("?(*.)run?(_forever)", function->linkage_name) &&
+           matches("*/@(asyncio/*|trio/_core/_run|gevent/hub|eventlet/hubs/hub).py",
+                   function->file);
+}
+
 const struct language python_language = {
     .name = "python",
     .title = "Python",
@@ -28,4 +35,5 @@ const struct language python_language = {
     .unseen_locks = "threading.Lock and its kin",
     .is_own_binary = is_own_binary,
     .role_of = role_of,
+    .is_scheduler = is_scheduler,
 };

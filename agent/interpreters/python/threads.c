@@ -34,6 +34,14 @@ static struct state_copy read_state(const struct python *python, struct memory *
     return read;
 }
 
+// Innermost first, as far as their _PyCFrames tell.
+static void insert(struct python_state *states, int count, struct python_state state)
+{
+    for (; count && states[count - 1].cframe > state.cframe; count--)
+        states[count] = states[count - 1];
+    states[count] = state;
+}
+
 // A new state bears the id of the thread that made it until its own thread starts, but has no
 // frames.
 static int search(const struct python *python, struct thread *thread,
@@ -56,7 +64,7 @@ static int search(const struct python *python, struct thread *thread,
             if (read.state.top_frame) {
                 thread->interpreted.state = state;
                 thread->interpreted.owner = interpreter;
-                ret[count++] = read.state;
+                insert(ret, count++, read.state);
             }
             state = count && is_only ? 0 : read.next;
         }

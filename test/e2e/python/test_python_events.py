@@ -104,6 +104,13 @@ def test_each_object_counts_once_whatever_its_size(python, allocator):
 
 
 @each_python
+@pytest.mark.parametrize("wait", ["asyncio.run(asyncio.sleep(0.2))", "time.sleep(0.2)"])
+def test_wall_time_says_when_it_cannot_show_suspended_tasks(python, wait):
+    notes = python.profile(f"import asyncio, time; {wait}", events="wall").info()["notes"]
+    assert any("suspended task" in note for note in notes) == wait.startswith("asyncio")
+
+
+@each_python
 def test_small_objects_are_seen_in_development_mode(python):
     dump = python.profile(ALLOCATING, "-Xdev", events="alloc", alloc_interval=INTERVAL)
     live = dump.folded("--event", "live")
