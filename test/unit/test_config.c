@@ -38,7 +38,7 @@ static const struct {
     {"SAMPLER_OVERWRITE", "Yes", 1},
     {"SAMPLER_FOLLOW", "off", 0},
     {"SAMPLER_DEPTH", "4096", 4096},
-    {"SAMPLER_DEPTH", "  ", 255},
+    {"SAMPLER_ALLOC_INTERVAL", "  ", 512 << 10},
     {"SAMPLER_LOG", "0", LOG_OFF},
 };
 

@@ -104,7 +104,7 @@ def test_the_default_event_is_the_first_although_its_samples_come_last():
 
 def test_frames_of_a_later_family_are_not_taken_for_markers():
     dump, process, app = begin()
-    unknown = [app.frame("leaf")._replace(kind=3, module=1, address=number) for number in (1, 2, 3)]
+    unknown = [app.frame("leaf")._replace(kind=3, module=9, address=number) for number in (1, 2, 3)]
     process.sample([app.frame("leaf"), *unknown, *app.callers("main")])
     process.end()
     assert set(dump.write().folded()) == {("main", "leaf")}

@@ -55,7 +55,7 @@ def test_sqlite_is_unwound_without_symbols():
 
 def test_python_is_unwound():
     dump = profile(["/usr/bin/python3", "-c", python_script(150)])
-    assert assert_complete(dump).share("_PyEval_EvalFrameDefault") > 0.9
+    assert assert_complete(dump, "--all-frames").share("_PyEval_EvalFrameDefault") > 0.9
 
 
 def test_time_of_xz_is_in_liblzma_on_its_workers():

@@ -37,9 +37,9 @@ def write_compressible(path, size):
     Path(path).write_text("".join(generator.choices(words, k=size // 7)))
 
 
-def assert_complete(dump):
+def assert_complete(dump, *options):
     """Nearly all stacks reach their thread's entry, and the time adds up. Returns the Folded."""
-    info, folded = dump.info(), dump.folded()
+    info, folded = dump.info(), dump.folded(*options)
     assert info["samples"] > 50 and info["lost_samples"] == 0, info
     assert info["broken_samples"] + info["truncated_samples"] <= 0.01 * info["samples"], info
     assert abs(info["sampled_cpu_ns"] / info["actual_cpu_ns"] - 1) <= 0.05, info
