@@ -214,8 +214,9 @@ void python_heap_hook(void)
     python.get_arenas = definition_in(library, "PyObject_GetArenaAllocator").address;
     python.set_arenas = definition_in(library, "PyObject_SetArenaAllocator").address;
     python.is_initialized = definition_in(library, "Py_IsInitialized").address;
-    if (python.get && python.get_arenas && python.set_arenas && python.is_initialized)
-        python.set = definition_in(library, "PyMem_SetAllocator").address;
+    if (!python.get || !python.get_arenas || !python.set_arenas || !python.is_initialized)
+        return;
+    python.set = definition_in(library, "PyMem_SetAllocator").address;
     if (python.set)
         hook_domains(false);
 }

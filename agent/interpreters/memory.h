@@ -18,6 +18,8 @@ struct memory {
 
 static inline bool memory_read(struct memory *memory, uintptr_t address, void *ret, size_t size)
 {
+    if (!address)
+        return false;
     if (address >= memory->stack_start && address < memory->stack_end &&
         size <= memory->stack_end - address)
         return memcpy(ret, (const void *)address, size);

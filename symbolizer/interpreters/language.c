@@ -1,10 +1,8 @@
 #include "interpreters/language.h"
 
-#include "base/array.h"
-
 #include <string.h>
 
-static const struct language *const languages[] = {&python_language};
+static const struct language *const languages[] = {&python_language, NULL};
 
 static bool is_never_own(const char *name)
 {
@@ -35,9 +33,8 @@ const struct language *language_find(struct bytes name)
         .role_of = always_foreign,
         .is_scheduler = never_schedules,
     };
-    for (size_t i = 0; i < COUNT_OF(languages); i++)
-        if (name.size == strlen(languages[i]->name) &&
-            memcmp(name.data, languages[i]->name, name.size) == 0)
-            return languages[i];
+    for (const struct language *const *each = languages; *each; each++)
+        if (name.size == strlen((*each)->name) && memcmp(name.data, (*each)->name, name.size) == 0)
+            return *each;
     return &unknown;
 }

@@ -11,7 +11,7 @@ static void find_shared_names(struct pairing *pairing, const struct profile *pro
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
         uint32_t name = intern_text(&names, function->full_name);
-        if (name == first_files.count)
+        if (name >= first_files.count)
             array_push(&first_files, function->file);
         // Nothing that outlasts an edit tells apart two lambdas of one file.
         else if (!profile->modules.items[function->module].is_interpreted ||

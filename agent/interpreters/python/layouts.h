@@ -53,11 +53,11 @@ struct python_offsets {
 struct python_layout {
     uint8_t minor;
     bool is_free_threaded;
+    uint8_t string_kind_shift;
+    uint8_t string_utf8_size; // of the fields that only other strings than ASCII have
     enum python_anchors anchors;
     enum python_line_table line_table;
     enum python_attributes attributes;
-    uint8_t string_kind_shift;
-    uint8_t string_utf8_size; // of the fields that only other strings than ASCII have
     struct python_offsets at;
 };
 

@@ -1,4 +1,4 @@
-"""Runs scripts under each interpreter in TEST_PYTHONS, or else under the one that runs the tests."""
+"""Runs scripts under each interpreter in TEST_PYTHONS, or else the one that runs the tests."""
 
 import functools
 import json
