@@ -1,6 +1,7 @@
 #include "events/contention.h"
 
 #include "events/lock_origins.h"
+#include "interpreters/interpreters.h"
 #include "os/clock.h"
 #include "os/shelter.h"
 #include "record/record.h"
@@ -45,10 +46,21 @@ struct picked {
     uint64_t ns;
 };
 
+// A wait for one of the mutexes inside a global lock is one for that lock.
+static uintptr_t outer_lock_of(uintptr_t lock)
+{
+    const struct interpreter *interpreter = host_interpreter;
+    uintptr_t condition = interpreter && !is_global_lock_id(lock)
+                              ? interpreter->global_lock_of(interpreter, lock)
+                              : 0;
+    return condition ? global_lock_id(condition) : lock;
+}
+
 static void record_sheltered(void *argument)
 {
     struct picked *picked = argument;
     struct call_event *call = &picked->call;
+    picked->lock = outer_lock_of(picked->lock);
     const struct lock_taking *taking =
         current_thread ? recent_taking(current_thread, picked->lock) : NULL;
     if (call->caller.sp && !is_global_lock_id(picked->lock))

@@ -22,7 +22,7 @@ bool global_lock_wait(uintptr_t condition, uintptr_t mutex, struct registers cal
         return true;
     }
     if (!interpreters_own_code(caller.pc) ||
-        !interpreter->is_global_lock(interpreter, condition, mutex))
+        interpreter->global_lock_of(interpreter, mutex) != condition)
         return false;
     contention_begin(
         &(struct lock_wait){global_lock_id(condition), LOCK_KIND_GLOBAL, .caller = caller});

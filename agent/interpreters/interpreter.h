@@ -17,9 +17,9 @@ struct interpreter {
     // none there. Passes on the name that the language has for the thread, too.
     bool (*read_stack)(const struct interpreter *interpreter, struct interpreted_stack *stack,
                        bool may_search);
-    // Whether a wait on this condition variable, with this mutex, is one for a global lock.
-    bool (*is_global_lock)(const struct interpreter *interpreter, uintptr_t condition,
-                           uintptr_t mutex);
+    // If the mutex is part of a global lock, the condition variable on which threads wait for that;
+    // else 0.
+    uintptr_t (*global_lock_of)(const struct interpreter *interpreter, uintptr_t mutex);
     // The pthread_t that holds such a lock, 0 if it is free, and anything else if unknown.
     uintptr_t (*global_lock_holder)(const struct interpreter *interpreter, uintptr_t condition);
 };

@@ -18,7 +18,8 @@ FULL_TEST_PACKAGES=(
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
     python3-selenium
     debuginfod dwz gdb git groff-base heaptrack libc6-dbg libc6-i386 libcap2-bin tmux valgrind zstd
-    python3-dbg python3-venv 'libpython3.11-testsuite|libpython3.12-testsuite|libpython3.13-testsuite'
+    python3-dbg python3-greenlet python3-venv
+    'libpython3.11-testsuite|libpython3.12-testsuite|libpython3.13-testsuite'
     libjemalloc2 'libmimalloc2.0|libmimalloc3' 'libtcmalloc-minimal4|libtcmalloc-minimal4t64'
     logrotate nginx redis-server redis-tools wrk
 )

@@ -4,7 +4,7 @@
 
 static const struct language *const languages[] = {&python_language, NULL};
 
-static bool is_never_own(const char *name)
+static bool matches_nothing(const char *name)
 {
     (void)name;
     return false;
@@ -29,7 +29,8 @@ const struct language *language_find(struct bytes name)
         .title = "interpreted",
         .versions = "other versions",
         .unseen_locks = "its own locks",
-        .is_own_binary = is_never_own,
+        .is_own_binary = matches_nothing,
+        .is_fiber_binary = matches_nothing,
         .role_of = always_foreign,
         .is_scheduler = never_schedules,
     };

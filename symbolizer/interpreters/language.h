@@ -18,6 +18,8 @@ struct language {
     const char *unseen_locks;
     // Whether a binary of this name holds nothing but the interpreter or its launcher.
     bool (*is_own_binary)(const char *name);
+    // Whether one of this name runs fibers that take turns on a thread's own stack.
+    bool (*is_fiber_binary)(const char *name);
     // For a function of the binary that holds the interpreter, which may be linked into a program.
     enum native_role (*role_of)(const struct symbol_function *function);
     // Whether an interpreted function is a loop that runs tasks without threads of their own.

@@ -12,6 +12,11 @@ static bool is_own_binary(const char *name)
     return matches("?(lib)python*([0-9.])*([dt])?(-dbg)?(.so*)", name);
 }
 
+static bool is_fiber_binary(const char *name)
+{
+    return matches("?(_)greenlet.*so", name);
+}
+
 static enum native_role role_of(const struct symbol_function *function)
 {
     if (matches("@(gc_collect_main|_PyGC_Collect|take_gil)?(.*)", function->short_name))
@@ -34,6 +39,7 @@ const struct language python_language = {
     .versions = "3.9 to 3.15",
     .unseen_locks = "threading.Lock and its kin",
     .is_own_binary = is_own_binary,
+    .is_fiber_binary = is_fiber_binary,
     .role_of = role_of,
     .is_scheduler = is_scheduler,
 };

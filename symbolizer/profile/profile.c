@@ -47,8 +47,9 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
         &profile->locations.items[builder->stacks.nodes.items[stack].frame];
     amount_add(&profile->total, amount);
     profile->modules.items[leaf->module].self_weight += amount->weight;
-    profile->truncated_samples += key->flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
-    profile->broken_samples += key->flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
+    unsigned flags = builder->stack.is_whole ? 0 : key->flags;
+    profile->truncated_samples += flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
+    profile->broken_samples += flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
     profile->dropped_frames += builder->dropped_frames * amount->samples;
     if (!profile->functions.items[leaf->frames->function].is_named)
         profile->unnamed_samples += amount->samples;

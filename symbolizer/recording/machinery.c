@@ -48,6 +48,15 @@ static uint32_t shown_for(struct catalog *catalog, uint32_t index)
     return site->part == PART_HIDDEN ? 0 : index;
 }
 
+// The interpreter's own generated code, such as its JIT's, is called by nothing but itself.
+static bool is_own_generated(struct catalog *catalog, const struct id_list *sites, size_t i)
+{
+    if (!catalog->sites.items[sites->items[i]].module->is_jit || i + 1 == sites->count)
+        return false;
+    const struct site *caller = &catalog->sites.items[sites->items[i + 1]];
+    return is_interpreted(caller) || (caller->module && !shown_for(catalog, sites->items[i + 1]));
+}
+
 // Where libc alone has started the interpreter, its frames say nothing. Without them, a stack whose
 // native part is broken has the same root as the others.
 static size_t without_start_up(const struct catalog *catalog, const uint32_t *sites, size_t count)
@@ -83,6 +92,27 @@ static void keep_interpreted(struct catalog *catalog, struct id_list *sites)
     sites->count = kept;
 }
 
+static bool is_fiber_binary(const struct catalog *catalog, const struct symbol_module *module)
+{
+    for (size_t i = 0; module && i < catalog->interpreters.count; i++)
+        if (catalog->interpreters.items[i].language->is_fiber_binary(module->name))
+            return true;
+    return false;
+}
+
+bool machinery_end_at_fiber(const struct catalog *catalog, struct id_list *sites)
+{
+    size_t end = catalog->interpreters.count ? sites->count : 0;
+    while (end && !is_interpreted(&catalog->sites.items[sites->items[end - 1]]))
+        end--;
+    for (; end && end < sites->count; end++)
+        if (is_fiber_binary(catalog, catalog->sites.items[sites->items[end]].module)) {
+            sites->count = end + 1;
+            return true;
+        }
+    return false;
+}
+
 void machinery_hide(struct catalog *catalog, enum frame_choice choice, struct id_list *sites)
 {
     if (choice == FRAMES_ALL || (choice == FRAMES_MIXED && !catalog->interpreters.count))
@@ -105,9 +135,10 @@ void machinery_hide(struct catalog *catalog, enum frame_choice choice, struct id
         const struct site *site = &catalog->sites.items[index];
         if (site->frame == frame_make(FRAME_MARKER, 0, MARKER_ASYNC))
             kept = without_start_up(catalog, sites->items, kept);
-        sites->items[kept] =
-            site->module && !is_interpreted(site) ? shown_for(catalog, index) : index;
-        kept += sites->items[kept] != 0;
+        if (site->module && !is_interpreted(site))
+            index = is_own_generated(catalog, sites, i) ? 0 : shown_for(catalog, index);
+        if (index)
+            sites->items[kept++] = index;
     }
     sites->count = without_start_up(catalog, sites->items, kept);
 }

@@ -6,6 +6,9 @@
 #include "recording/catalog.h"
 #include "recording/selection.h"
 
+// What lies beyond a greenlet's first frame is another greenlet's stack. Returns whether the sites,
+// leaf first, now end at such a frame.
+bool machinery_end_at_fiber(const struct catalog *catalog, struct id_list *sites);
 // `sites` is leaf first, and never made empty.
 void machinery_hide(struct catalog *catalog, enum frame_choice choice, struct id_list *sites);
 

@@ -38,6 +38,7 @@ bool is_lock_plumbing(const struct symbol_function *function)
         "std::?(__1::)?(try_)lock",
         "std::__detail::__*lock*",
         "std::@(sync|sys::sync|sys::*::futex|sys::*locks)::*",
+        "@(take|drop)_gil?(.*)",
         "core::@(ptr::drop_in_place|mem::drop)*",
         NULL,
     };

@@ -119,6 +119,7 @@ void stack_show(struct catalog *catalog, struct shown_stack *stack, const struct
         append_shown(catalog, recorded, flags, &stack->shown);
     if (stack->shown.count == 0)
         array_push(&stack->shown, marker_site(catalog, MARKER_UNSAMPLED));
+    stack->is_whole = machinery_end_at_fiber(catalog, &stack->shown);
     if (selection->creation_stacks)
         append_creator(catalog, thread, stack);
     machinery_hide(catalog, selection->frames, &stack->shown);

@@ -10,6 +10,7 @@ struct shown_stack {
     struct id_list recorded; // filled by the caller
     struct id_list shown;    // never empty
     uint32_t inserted;       // the caller that a frameless leaf got back, or 0
+    bool is_whole;           // whatever the sample's flags say
 };
 
 // Repairs the leaf if there is `evidence`, leaves out the agent's frames, shows each callback once,

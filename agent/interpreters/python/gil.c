@@ -16,27 +16,33 @@ struct gil {
     unsigned long switch_number;
     pthread_cond_t condition;
     pthread_mutex_t mutex;
+    pthread_cond_t switch_condition;
+    pthread_mutex_t switch_mutex;
 };
 
+static uintptr_t condition_if_within(uintptr_t gil, uintptr_t mutex)
+{
+    bool is_within = mutex == gil + offsetof(struct gil, mutex) ||
+                     mutex == gil + offsetof(struct gil, switch_mutex);
+    return is_within ? gil + offsetof(struct gil, condition) : 0;
+}
+
 // From 3.12 each interpreter points to its lock, which may be its own.
-bool python_is_gil(const struct interpreter *interpreter, uintptr_t condition, uintptr_t mutex)
+uintptr_t python_gil_of(const struct interpreter *interpreter, uintptr_t mutex)
 {
     const struct python *python = python_of(interpreter);
     const struct python_offsets *at = &python->layout.at;
-    uintptr_t gil = condition - offsetof(struct gil, condition);
-    if (mutex != gil + offsetof(struct gil, mutex))
-        return false;
     if (at->runtime_gil)
-        return gil == python->runtime + at->runtime_gil;
-    gil -= python->layout.is_free_threaded ? sizeof(uintptr_t) : 0;
+        return condition_if_within(python->runtime + at->runtime_gil, mutex);
+    size_t skipped = python->layout.is_free_threaded ? sizeof(uintptr_t) : 0;
     struct memory memory = {0};
-    uintptr_t each = memory_word(&memory, python->runtime + at->first_interpreter);
+    uintptr_t each = memory_word(&memory, python->runtime + at->first_interpreter), condition = 0;
     for (unsigned i = 0; each && i < MAX_INTERPRETERS; i++) {
-        if (memory_word(&memory, each + at->interpreter_gil) == gil)
-            return true;
-        each = memory_word(&memory, each + at->next_interpreter);
+        condition =
+            condition_if_within(memory_word(&memory, each + at->interpreter_gil) + skipped, mutex);
+        each = condition ? 0 : memory_word(&memory, each + at->next_interpreter);
     }
-    return false;
+    return condition;
 }
 
 uintptr_t python_gil_holder(const struct interpreter *interpreter, uintptr_t condition)

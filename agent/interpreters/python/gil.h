@@ -4,7 +4,7 @@
 
 #include "interpreters/python/layouts.h"
 
-bool python_is_gil(const struct interpreter *interpreter, uintptr_t condition, uintptr_t mutex);
+uintptr_t python_gil_of(const struct interpreter *interpreter, uintptr_t mutex);
 uintptr_t python_gil_holder(const struct interpreter *interpreter, uintptr_t condition);
 
 #endif

@@ -70,7 +70,7 @@ struct interpreter *python_open(const struct link_map *library)
     uint32_t version = version_of(library);
     if (python_choose_layout(python, version)) {
         interpreter->read_stack = python_read_stack;
-        interpreter->is_global_lock = python_is_gil;
+        interpreter->global_lock_of = python_gil_of;
         interpreter->global_lock_holder = python_gil_holder;
         find_functions(interpreter, library);
     }

@@ -167,8 +167,27 @@ def test_waiting_for_the_gil_is_a_lock_with_holders(python):
     held = dump.folded("--event", "held", "--lock", "GIL")
     assert held.weight("hog (app.py)") > 0.5 * waits.weight("wake_often (app.py)")
     report = json.loads(sampler("report", "--by", "lock", "--json").stdout)
-    assert report["rows"][0]["name"] == "GIL"
+    assert [row["name"] for row in report["rows"]] == ["GIL"]
+    assert "gil" not in json.dumps(report["rows"][0]["heaviest_waiter"])
     assert any("threading.Lock" in note for note in dump.info()["notes"])
+
+
+@each_python
+def test_the_mutexes_inside_the_gil_are_no_locks_of_their_own(python):
+    python.profile(
+        """
+        import os, threading
+        def hand_over():
+            for _ in range(20_000):
+                os.stat(".")
+        for _ in range(6):
+            threading.Thread(target=hand_over).start()
+        """,
+        *python.gil_options,
+        events="lock",
+    )
+    rows = json.loads(sampler("report", "--by", "lock", "--json").stdout)["rows"]
+    assert [row["name"] for row in rows] == ["GIL"]
 
 
 @each_python

@@ -270,6 +270,37 @@ def test_a_fiber_whose_stack_lies_just_above_the_threads(python):
     assert {order for order in orders if "spin" in order} == {("switch (app.py)", "fiber", "spin")}
 
 
+@pytest.mark.full
+def test_a_greenlets_stack_ends_at_its_own_first_frame():
+    dump = Python(sys.executable).profile(
+        """
+        import burn, greenlet
+        def work():
+            main.switch()
+            burn.burn(0.2)
+        def start(depth):
+            if depth:
+                return sorted([depth - 1], key=start)
+            worker.switch()
+        main, worker = greenlet.getcurrent(), greenlet.greenlet(work)
+        start(10)
+        worker.switch()
+        """
+    )
+    roots = {stack[1] for stack in dump.folded() if "work (app.py)" in stack}
+    assert roots == {"work (app.py)"}
+    assert not any("[broken]" in warning for warning in dump.info()["warnings"])
+
+
+@each_python
+def test_the_interpreters_generated_code_is_hidden_with_it(python):
+    """From 3.12, this variable puts a trampoline before each call."""
+    dump = python.profile("import burn; burn.burn(0.2)", env={"PYTHONPERFSUPPORT": 1})
+    Path(f"/tmp/perf-{dump.info()['process_list'][0]['pid']}.map").unlink(missing_ok=True)
+    callers = {stack[:3] for stack in dump.folded() if "count (burn.py)" in stack}
+    assert callers == {("<module> (app.py)", "burn (burn.py)", "repeat (burn.py)")}
+
+
 @each_python
 def test_a_native_thread_that_calls_python_now_and_then(python):
     folded = python.profile(
