@@ -169,7 +169,8 @@ def test_waiting_for_the_gil_is_a_lock_with_holders(python):
     report = json.loads(sampler("report", "--by", "lock", "--json").stdout)
     assert [row["name"] for row in report["rows"]] == ["GIL"]
     assert "gil" not in json.dumps(report["rows"][0]["heaviest_waiter"])
-    assert any("threading.Lock" in note for note in dump.info()["notes"])
+    notes = " ".join(dump.info()["notes"])
+    assert "threading.Lock" in notes and "where it let go" in notes
 
 
 @each_python
