@@ -77,7 +77,8 @@ bool arch_may_grow_frame(const uint8_t *code, size_t size);
 
 void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_top);
 // clone() for a child that borrows the caller's stack, so `flags` must have CLONE_VM and
-// CLONE_VFORK. Returns its id or a negative errno.
+// CLONE_CHILD_CLEARTID, and all signals must be blocked. Returns its id or a negative errno. The
+// wait is on a futex, since one under CLONE_VFORK would keep the process from ever being stopped.
 long arch_clone_and_wait(unsigned long flags, void (*function)(void *), void *argument);
 // The sa_restorer for a raw rt_sigaction().
 void arch_signal_return(void);

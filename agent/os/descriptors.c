@@ -104,7 +104,7 @@ bool descriptors_run_unseen_with(int keep, void (*work)(void *), void *argument)
     if (!calls_allow(CALL_FOR_ERRAND))
         return false;
     struct errand errand = {keep, work, argument, false};
-    long tid = arch_clone_and_wait(CLONE_VM | CLONE_VFORK | CLONE_THREAD | CLONE_SIGHAND |
+    long tid = arch_clone_and_wait(CLONE_VM | CLONE_CHILD_CLEARTID | CLONE_THREAD | CLONE_SIGHAND |
                                        CLONE_FS | CLONE_FILES | CLONE_SYSVSEM | CLONE_UNTRACED,
                                    run_errand, &errand);
     // A single-threaded host may rely on being so, and the thread outlives its wake-up call.

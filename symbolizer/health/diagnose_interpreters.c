@@ -1,9 +1,6 @@
 // What is missing of a program's interpreted frames.
 #include "health/parts.h"
 #include "recording/interpreted.h"
-#include "recording/sites.h"
-
-#include <string.h>
 
 #define BAD_DROPPED 0.01
 
@@ -22,15 +19,6 @@ static bool has_scheduler(const struct profile *profile, const struct language *
         if (function && language->is_scheduler(function))
             return true;
     }
-    return false;
-}
-
-static bool has_global_lock(const struct profile *profile)
-{
-    const char *name = marker_name(frame_make(FRAME_MARKER, 0, MARKER_GLOBAL_LOCK));
-    for (size_t i = 0; i < profile->rows.count; i++)
-        if (strcmp(profile->names.items[profile->rows.items[i].details[0]], name) == 0)
-            return true;
     return false;
 }
 
@@ -80,8 +68,4 @@ void diagnose_interpreters(const struct diagnosis *d)
                       "Of %s's locks this event sees only the GIL. Waits for %s show under the "
                       "wall event.",
                       language->title, language->unseen_locks);
-    if ((event == PROFILE_LOCK || event == PROFILE_HELD) && has_global_lock(d->profile))
-        diagnosis_add(d, d->notes,
-                      "A holder of the GIL is charged where it let go, which is often the I/O "
-                      "after its work. The cpu event shows what ran meanwhile.");
 }

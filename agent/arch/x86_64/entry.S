@@ -2,6 +2,8 @@
 #include <cet.h>
 #include <sys/syscall.h>
 
+#define FUTEX_WAIT 0
+
 .macro function name
     .globl \name
     .hidden \name
@@ -37,11 +39,24 @@ end arch_call_on_stack
 function arch_clone_and_wait
     mov %rsi, %r9
     lea -264(%rsp), %rsi // 16-byte aligned, and clear of the red zone
+    lea -8(%rsp), %r10   // the word that the kernel clears when the child ends
+    movl $1, (%r10)
     mov $SYS_clone, %eax
     syscall
     test %rax, %rax
     jz 1f
-    ret
+    js 3f
+    mov %rax, %r9
+    mov %r10, %rdi
+    mov $FUTEX_WAIT, %esi
+    mov $1, %edx
+    xor %r10d, %r10d
+2:  mov $SYS_futex, %eax
+    syscall
+    cmpl $0, (%rdi)
+    jne 2b
+    mov %r9, %rax
+3:  ret
 1:  .cfi_undefined %rip
     mov %rdx, %rdi
     call *%r9
