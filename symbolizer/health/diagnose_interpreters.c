@@ -65,7 +65,8 @@ void diagnose_interpreters(const struct diagnosis *d)
                       "shows as the event loop's.");
     if ((event == PROFILE_LOCK || event == PROFILE_HELD) && d->run->threads > d->run->processes)
         diagnosis_add(d, d->notes,
-                      "Of %s's locks this event sees only the GIL. Waits for %s show under the "
-                      "wall event.",
+                      "Of %s's locks this event sees only the GIL; waits for %s show under the "
+                      "wall event. A holder is charged where it let go, which is often the I/O "
+                      "after its work; the cpu event shows what ran.",
                       language->title, language->unseen_locks);
 }
