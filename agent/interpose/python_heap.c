@@ -25,7 +25,7 @@ struct arena_allocator {
 };
 
 enum {
-    // Domain 0 goes straight to malloc.
+    RAW_DOMAIN = 0, // which goes straight to malloc
     FIRST_DOMAIN = 1,
     LAST_DOMAIN = 2,
     MAX_HOOKS = 16,
@@ -177,6 +177,14 @@ static void hook_arenas(void)
     python.set_arenas(&present);
 }
 
+// As under PYTHONMALLOC=malloc.
+static bool is_raw(const struct allocator *allocator)
+{
+    struct allocator raw;
+    python.get(RAW_DOMAIN, &raw);
+    return allocator->allocate == raw.allocate && allocator->context == raw.context;
+}
+
 // Returns whether any was not hooked before. A debug build's allocators, which have a context, must
 // stay on top until it is too late to call PyMem_SetupDebugHooks().
 static bool hook_domains(bool is_in_use)
@@ -187,7 +195,7 @@ static bool hook_domains(bool is_in_use)
         struct hook *hook;
         python.get(domain, &present);
         if (present.allocate == hook_allocate || (present.context && !is_in_use) ||
-            !(hook = hook_for(&present)))
+            is_raw(&present) || !(hook = hook_for(&present)))
             continue;
         hook_arenas();
         python.set(domain, &(struct allocator){hook, hook_allocate, hook_allocate_zeros,
