@@ -5,6 +5,7 @@
 #include "interpose/locks.h"
 #include "interpose/memory_maps.h"
 #include "interpose/other_allocators.h"
+#include "interpose/python_fork.h"
 #include "interpose/python_heap.h"
 #include "interpose/threads.h"
 #include "interpose/uring.h"
@@ -33,7 +34,10 @@ static int redirect_news(struct dl_phdr_info *first, size_t size, void *unused)
         library = library->l_prev;
     if (process_records(EVENT_ALLOC))
         other_allocators_redirect(library);
-    if (interpreters_discover(library) && process_records(EVENT_ALLOC))
+    if (!interpreters_discover(library))
+        return 1;
+    python_fork_redirect();
+    if (process_records(EVENT_ALLOC))
         python_heap_hook();
     return 1;
 }

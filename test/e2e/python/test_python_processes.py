@@ -86,6 +86,28 @@ def test_an_embedded_interpreter_that_starts_twice(python, is_linked):
 
 
 @each_python
+@pytest.mark.parametrize("settings", [{"events": "wall"}, {"writer": "thread"}], ids=str)
+@pytest.mark.parametrize("has_thread", [False, True])
+def test_a_fork_is_warned_of_only_for_the_scripts_own_threads(python, settings, has_thread):
+    dump = python.profile(
+        f"""
+        import os, threading, time, burn
+        if {has_thread}:
+            threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+        if os.fork() == 0:
+            os._exit(0)
+        os.wait()
+        def afterwards():
+            burn.burn(0.1)
+        afterwards()
+        """,
+        **settings,
+    )
+    assert ("multi-threaded" in dump.result.stderr) == (has_thread and python.minor >= 12)
+    assert dump.folded().weight("afterwards (app.py)") > 50_000
+
+
+@each_python
 def test_interpreters_within_interpreters(python):
     """The innermost is older than the one that enters it. 3.9 cannot tell their order."""
     module = "_interpreters" if python.minor >= 13 else "_xxsubinterpreters"

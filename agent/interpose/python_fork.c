@@ -1,0 +1,34 @@
+#include "interpose/python_fork.h"
+
+#include "arch/arch.h"
+#include "interpose/rebind.h"
+#include "interpreters/interpreters.h"
+#include "lifecycle/own_thread.h"
+#include "store/process.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static FILE *(*real_open)(const char *path, const char *mode);
+
+static FILE *wrap_open(const char *path, const char *mode)
+{
+    if (!interpreters_own_code(ARCH_CALLER_REGISTERS().pc) || !path ||
+        strcmp(path, "/proc/self/stat") != 0 || !lifecycle_pause_own_thread())
+        return real_open(path, mode);
+    FILE *file = real_open(path, mode);
+    // The kernel writes the whole text at the first read.
+    if (file)
+        NEXT(ungetc)(NEXT(fgetc)(file), file);
+    lifecycle_resume_own_thread();
+    return file;
+}
+
+void python_fork_redirect(void)
+{
+    static const struct rebinding rebinding = {"fopen64", (void *)wrap_open, (void **)&real_open};
+    bool may_have_helper = process_records(EVENT_WALL) || process_records(EVENT_LOCK) ||
+                           process.config.writer == WRITER_THREAD;
+    if (host_interpreter && may_have_helper && !real_open)
+        rebind_first_definitions(&rebinding, 1);
+}
