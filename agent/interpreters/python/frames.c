@@ -147,7 +147,7 @@ bool python_read_stack(const struct interpreter *interpreter, struct interpreted
                        bool may_search)
 {
     const struct python *python = python_of(interpreter);
-    struct chain chain = {.reader = {python, stack->posture == POSTURE_FOREIGN},
+    struct chain chain = {.reader = {python, .is_foreign = stack->posture == POSTURE_FOREIGN},
                           .at = &python->layout.at,
                           .stack = stack,
                           .frame_size = frame_size_of(&python->layout.at),

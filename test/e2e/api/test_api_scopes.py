@@ -79,7 +79,9 @@ def test_entries_in_generated_code_and_in_cut_stacks(how):
 def test_the_scope_ends_at_leave(how):
     samples = tagged("callbacks.c", how)["after_leave"]
     assert_stacks(samples, "main after_leave spin")
-    assert {(s["has_external_callback"], s["state"]) for s in samples} == {(False, "running")}
+    assert not any(sample["has_external_callback"] for sample in samples)
+    # A tick that meets an interrupt is charged to the kernel, even in a loop without calls.
+    assert {sample["state"] for sample in samples} - {"kernel"} == {"running"}
 
 
 def test_pc_stays_the_interrupted_instruction_under_an_entry():
