@@ -42,10 +42,20 @@ static atomic_uint idle_pauses;
 
 static atomic_bool host_has_threads;
 
-bool helper_thread_is_needed(void)
+static bool is_needed_if(bool has_threads)
 {
     return process_records(EVENT_WALL) || process.config.writer == WRITER_THREAD ||
-           (process_records(EVENT_LOCK) && host_has_threads);
+           (process_records(EVENT_LOCK) && has_threads);
+}
+
+bool helper_thread_is_needed(void)
+{
+    return is_needed_if(host_has_threads);
+}
+
+bool helper_thread_may_be_needed(void)
+{
+    return is_needed_if(true);
 }
 
 bool helper_thread_see_new_thread(void)

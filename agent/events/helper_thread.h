@@ -9,6 +9,8 @@
 // Call at start-up, before libc's pthread_create symbol leads to the agent's wrapper.
 void helper_thread_init(void);
 bool helper_thread_is_needed(void);
+// Now, or once the host has threads.
+bool helper_thread_may_be_needed(void);
 // The host has created a thread. True if that is what makes the helper needed.
 bool helper_thread_see_new_thread(void);
 // Does nothing if it runs already, or is not needed. Also ends a pause.

@@ -1,10 +1,10 @@
 #include "interpose/python_fork.h"
 
 #include "arch/arch.h"
+#include "events/helper_thread.h"
 #include "interpose/rebind.h"
 #include "interpreters/interpreters.h"
 #include "lifecycle/own_thread.h"
-#include "store/process.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,8 +27,6 @@ static FILE *wrap_open(const char *path, const char *mode)
 void python_fork_redirect(void)
 {
     static const struct rebinding rebinding = {"fopen64", (void *)wrap_open, (void **)&real_open};
-    bool may_have_helper = process_records(EVENT_WALL) || process_records(EVENT_LOCK) ||
-                           process.config.writer == WRITER_THREAD;
-    if (host_interpreter && may_have_helper && !real_open)
+    if (host_interpreter && helper_thread_may_be_needed() && !real_open)
         rebind_first_definitions(&rebinding, 1);
 }

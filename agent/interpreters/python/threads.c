@@ -53,10 +53,12 @@ static int search(const struct python *python, struct thread *thread,
     int count = 0;
     bool has_state = false, is_only = true;
     thread->interpreted.state = 0;
+    uintptr_t next;
     for (uintptr_t interpreter = memory_word(&memory, python->runtime + at->first_interpreter);
          interpreter && count < PYTHON_MAX_STATES && ++steps < MAX_SEARCH_STEPS;
-         interpreter = memory_word(&memory, interpreter + at->next_interpreter)) {
-        is_only &= !memory_word(&memory, interpreter + at->next_interpreter);
+         interpreter = next) {
+        next = memory_word(&memory, interpreter + at->next_interpreter);
+        is_only &= !next;
         for (uintptr_t state = memory_word(&memory, interpreter + at->first_thread);
              state && count < PYTHON_MAX_STATES && ++steps < MAX_SEARCH_STEPS;) {
             struct state_copy read = read_state(python, &memory, thread, state);
