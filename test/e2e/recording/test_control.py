@@ -133,7 +133,8 @@ def test_control_takes_no_signal_socket_or_thread():
         sockets = [link for link in links if link.startswith("socket:")]
         return int(status["SigCgt"], 16) & hosts_signals, int(status["Threads"]), sockets
 
-    with paused_actor("pause first 150 pause", paused=1) as process:
+    # A thread that stays in one function is tried with perf_event, which has a guard for SIGIO.
+    with paused_actor("pause first 150 pause", paused=1, timer="posix") as process:
         sampler("resume")
         go_on(process)
         assert traits(process.pid) == (0, 1, [])
