@@ -10,8 +10,9 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSAMPLER_VERSION='"$(VERSION)"' -Iagent $(WARNINGS)
 
 sources_in = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
-# The dump's encoding and the settings table: all that the agent and the symbolizer share.
-SHARED_SOURCES := $(call sources_in,agent/format agent/config)
+# All that the agent and the symbolizer share: the encodings of dumps and of instructions, and the
+# settings table.
+SHARED_SOURCES := $(call sources_in,agent/format agent/config) $(wildcard agent/arch/*/encoding.c)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -64,6 +64,9 @@ uintptr_t arch_context_first_return(const ucontext_t *made);
 // `code` holds the bytes that end at `return_address`. *target is 0 for an indirect call.
 bool arch_follows_call(const uint8_t code[ARCH_CALL_SIZE], uintptr_t return_address,
                        uintptr_t *target);
+// Whether the code returns from a signal handler. Its context then lies ARCH_SIGNAL_CONTEXT_OFFSET
+// above the stack pointer.
+bool arch_is_signal_return(const uint8_t code[ARCH_STUB_SIZE]);
 // Whether the code ends with a system call, and seems to have loaded this number for it.
 bool arch_ends_with_call(const uint8_t *code, size_t size, long number);
 // The function that starts with `code` may only jump on to another.

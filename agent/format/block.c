@@ -204,7 +204,7 @@ const struct sample *block_decode(struct block_decoder *decoder)
         uint64_t kind = cursor_fixed(c, 1);
         s->event = kind & 0xf;
         s->state = (uint8_t)(kind >> 4);
-        s->flags = (uint16_t)cursor_varint(c);
+        s->flags = (uint32_t)cursor_varint(c);
     }
     if (groups & HAS_THREAD)
         s->tid = (uint32_t)cursor_varint(c);

@@ -37,6 +37,8 @@ enum sample_flag {
     SAMPLE_READING_CLOCK = 1 << 14,
     // A wall sample whose time was gathered since the tick before, and need not end at this one.
     SAMPLE_GATHERED = 1 << 15,
+    // The walk followed a frame pointer past what looked like a return address.
+    SAMPLE_MAY_LACK_CALLERS = 1 << 16,
 };
 
 // Class ids below this are malloc size classes. From here on, id - FIRST_NAMED_CLASS is a name id.
@@ -74,7 +76,7 @@ struct sample {
     uint32_t tid;
     uint8_t event;             // enum sample_event
     uint8_t state;             // enum sample_state
-    uint16_t flags;            // enum sample_flag
+    uint32_t flags;            // enum sample_flag
     uint32_t vm_tag, user_tag; // name ids; 0 is none
     // alloc: the class id. mark: its name id. lock, held and stall: the lock's address, as a
     // frame_t. map: the address << MAP_CHANGE_BITS | enum map_change. cpu and wall: the further

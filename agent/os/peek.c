@@ -49,19 +49,24 @@ bool peek(uintptr_t address, void *ret, size_t size)
     return peek_lasting(address, ret, size);
 }
 
-bool peek_word(struct peek_window *window, uintptr_t address, uintptr_t *ret)
+bool peek_near(struct peek_window *window, uintptr_t address, void *ret, size_t size)
 {
     size_t offset = address % PEEK_WINDOW_SIZE;
     uintptr_t start = address - offset;
-    if (offset > PEEK_WINDOW_SIZE - sizeof *ret)
-        return peek(address, ret, sizeof *ret);
+    if (offset > PEEK_WINDOW_SIZE - size)
+        return peek(address, ret, size);
     if (!start || start != window->start) {
         window->start = peek(start, window->bytes, PEEK_WINDOW_SIZE) ? start : 0;
         if (!window->start)
             return false;
     }
-    *ret = load_word((uintptr_t)(window->bytes + offset));
+    memcpy(ret, window->bytes + offset, size);
     return true;
+}
+
+bool peek_word(struct peek_window *window, uintptr_t address, uintptr_t *ret)
+{
+    return peek_near(window, address, ret, sizeof *ret);
 }
 
 bool peek_text(uintptr_t address, char *ret, size_t size)

@@ -19,6 +19,8 @@ struct peek_window {
 bool peek(uintptr_t address, void *ret, size_t size);
 // Several times faster, for memory that no other thread is about to unmap.
 bool peek_lasting(uintptr_t address, void *ret, size_t size);
+// For at most a window's size.
+bool peek_near(struct peek_window *window, uintptr_t address, void *ret, size_t size);
 bool peek_word(struct peek_window *window, uintptr_t address, uintptr_t *ret);
 // False if the text is unreadable or does not fit.
 bool peek_text(uintptr_t address, char *ret, size_t size);

@@ -171,6 +171,8 @@ static enum walk_status walk_with_scopes(const struct capture *capture, struct w
     struct thread *thread = capture->thread;
     bool owns_stack = thread && posture_of(capture) != POSTURE_FOREIGN;
     walk_init(walk, owns_stack ? &thread->stack : NULL, capture->frames, capture->depth);
+    if (thread)
+        walk->stack.home = thread->stack.range;
     walk_start(walk, capture->at, capture->origin, capture->context);
     struct scope_holder holder;
     bool is_cut = async && scope_find_holder(async, 0, &walk->stack, capture->at.sp, &holder) &&
@@ -280,6 +282,7 @@ void capture_sample(const struct capture *capture, struct sample *ret)
     ret->frames_count = walk.count;
     ret->flags |= (status == WALK_TRUNCATED ? SAMPLE_TRUNCATED_TRACE : 0) |
                   (status == WALK_BROKEN ? SAMPLE_BROKEN_TRACE : 0) |
+                  (walk.may_have_skipped ? SAMPLE_MAY_LACK_CALLERS : 0) |
                   (walk.leaf_is_known ? SAMPLE_LEAF_FRAME_IS_KNOWN : 0) |
                   (capture->origin == FROM_CALL ? SAMPLE_EXIT_FRAME : 0);
     if (capture->origin != FROM_CALL)

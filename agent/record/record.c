@@ -66,7 +66,7 @@ static void describe_call(const struct call_event *call, uint64_t now, frame_t *
     if (call->event == EVENT_ALLOC)
         ret->flags |= SAMPLE_ALLOCATION;
     if (call->event == EVENT_MARK)
-        ret->flags &= (uint16_t)~SAMPLE_UPDATE_STATS;
+        ret->flags &= ~(uint32_t)SAMPLE_UPDATE_STATS;
     if (call->event == EVENT_LOCK)
         ret->state = STATE_BLOCKED;
 }

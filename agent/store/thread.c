@@ -8,7 +8,7 @@
 enum {
     // Large, since Go runs its own handlers on whatever alternate stack it finds.
     SIGNAL_STACK_SIZE = 64 * 1024,
-    WORK_STACK_SIZE = 48 * 1024,
+    WORK_STACK_SIZE = 80 * 1024,
     // The encoder's, and two each for the thread itself and for its wall samples.
     FRAME_BUFFERS = 5,
     // Mapping and first touching the memory is most of what a short thread costs.

@@ -3,6 +3,7 @@
 #include "os/log.h"
 #include "unwind/libunwind.h"
 #include "unwind/modules.h"
+#include "unwind/table_index.h"
 
 // To learn a rule, libunwind steps over made-up registers. Each value names its register in the
 // high bits, and a load from such an address yields the address plus LOADED. So every result
@@ -31,7 +32,7 @@ enum table_fields {
 
 struct query {
     enum table_fields table_fields;
-    const struct module *module;
+    struct module *module;
     bool is_pinned;
     const struct register_file *registers;
     struct stack_reader *stack; // NULL if the registers are made up
@@ -80,23 +81,18 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *ret,
                           int need_unwind_info, void *argument)
 {
-    enum {
-        TABLE_OFFSET = 12
-    };
     struct query *query = argument;
     const struct module_layout *layout = &query->module->layout;
-    uintptr_t header = layout->eh_frame_header, encodings, count;
-    if (!header || !range_holds(layout->code, address, 1) ||
-        !read_word(query, header, &encodings) || (uint32_t)encodings != EH_FRAME_USUAL_ENCODINGS ||
-        !read_word(query, header + 4, &count))
+    struct table_index index = table_index_of(query->module, query->is_pinned);
+    if (!index.count || !range_holds(layout->code, address, 1))
         return -UNW_EINVAL;
     struct table_description table = {.start_ip = layout->code.start,
                                       .end_ip = layout->code.end,
                                       .format = UNW_INFO_FORMAT_REMOTE_TABLE};
     unw_word_t *fields = table.rest + query->table_fields;
-    fields[0] = header;
-    fields[1] = count >> 32;
-    fields[2] = header + TABLE_OFFSET;
+    fields[0] = index.base;
+    fields[1] = index.count;
+    fields[2] = index.pairs;
     if (libunwind.search_table(space, address, &table, ret, need_unwind_info, query) < 0)
         return -UNW_EINVAL;
     query->function = (struct range){ret->start_ip, ret->end_ip};
@@ -210,30 +206,30 @@ static enum table_fields find_table_fields(void)
     return found;
 }
 
-static struct query query_about(const struct module *module, bool is_pinned)
+static struct query query_about(struct module *module, bool is_pinned)
 {
     return (struct query){
         .table_fields = find_table_fields(), .module = module, .is_pinned = is_pinned};
 }
 
-rule_t cfi_derive_rule(const struct module *module, uintptr_t address, bool is_pinned)
+rule_t cfi_derive_rule(struct module *module, uintptr_t address, bool is_pinned)
 {
     struct query query = query_about(module, is_pinned);
     return derive(&query, address);
 }
 
-struct range cfi_function(const struct module *module, uintptr_t address)
+struct range cfi_function(struct module *module, uintptr_t address)
 {
     struct query query = query_about(module, module->is_permanent);
     derive(&query, address);
     return query.function;
 }
 
-bool cfi_step(const struct module *module, uintptr_t address, struct stack_reader *stack,
+bool cfi_step(struct module *module, uintptr_t address, struct stack_reader *stack,
               struct register_file *registers)
 {
     struct query query = query_about(module, module->is_permanent);
     query.stack = stack;
-    return step(&query, address, registers, ARCH_CALLEE_SAVED) > 0 &&
+    return step(&query, address, registers, UINT64_MAX) > 0 &&
            registers->known >> ARCH_REGISTER_PC & 1;
 }

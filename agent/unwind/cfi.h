@@ -3,23 +3,19 @@
 #ifndef UNWIND_CFI_H
 #define UNWIND_CFI_H
 
-#include "arch/arch.h"
+#include "unwind/registers.h"
 #include "unwind/rule.h"
 #include "unwind/stack.h"
-
-struct register_file {
-    uintptr_t values[ARCH_REGISTER_COUNT]; // by DWARF number
-    uint64_t known;                        // a bit for each
-};
 
 // Returns 0 or a negative errno. Without it, it finds no unwind information.
 int cfi_init(void);
 // `is_pinned`: the module cannot be unloaded meanwhile, so its tables are read directly.
-rule_t cfi_derive_rule(const struct module *module, uintptr_t address, bool is_pinned);
+rule_t cfi_derive_rule(struct module *module, uintptr_t address, bool is_pinned);
 // The function that holds `address`; empty if it is not known.
-struct range cfi_function(const struct module *module, uintptr_t address);
-// Turns a frame's registers into its caller's.
-bool cfi_step(const struct module *module, uintptr_t address, struct stack_reader *stack,
+struct range cfi_function(struct module *module, uintptr_t address);
+// Turns a frame's registers into its caller's. Those that the table does not mention stay, even if
+// a call may change them: a caller's row that uses one knows that this callee does not.
+bool cfi_step(struct module *module, uintptr_t address, struct stack_reader *stack,
               struct register_file *registers);
 
 #endif

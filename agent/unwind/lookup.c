@@ -31,7 +31,14 @@ bool lookup_call(uintptr_t address, uintptr_t *target)
     return follows_call(address, peek, target);
 }
 
-static rule_t derive(const struct module *module, const struct miss *miss)
+// Debuggers know the code that a handler returns to by its bytes, so it often has no table.
+static bool is_signal_return(uintptr_t pc)
+{
+    uint8_t code[ARCH_STUB_SIZE];
+    return peek(pc, code, sizeof code) && arch_is_signal_return(code);
+}
+
+static rule_t derive(struct module *module, const struct miss *miss)
 {
     uintptr_t address = miss->pc - !miss->exact, target;
     if (miss->pc == coroutine_root)
@@ -46,7 +53,10 @@ static rule_t derive(const struct module *module, const struct miss *miss)
     bool is_plausible = miss->exact || rule_kind(rule) == RULE_SIGNAL ||
                         rule_kind(rule) == RULE_ROOT || module->layout.is_go ||
                         follows_call(miss->pc, is_pinned ? peek_lasting : peek, &target);
-    return is_plausible ? rule : rule_make(RULE_INVALID, 0);
+    if (is_plausible)
+        return rule;
+    return is_signal_return(miss->pc) ? rule_make(RULE_SIGNAL, ARCH_SIGNAL_CONTEXT_OFFSET)
+                                      : rule_make(RULE_INVALID, 0);
 }
 
 static bool is_plain(rule_t rule)
@@ -59,7 +69,7 @@ static bool is_plain(rule_t rule)
 static void fill(void *argument)
 {
     struct miss *miss = argument;
-    const struct module *module = modules_get(miss->module_id);
+    struct module *module = modules_get(miss->module_id);
     miss->rule = derive(module, miss) | frame_make(FRAME_RETURN, miss->module_id, 0) |
                  (module->is_permanent ? 0 : RULE_UNLOADABLE);
     if (module->is_permanent && is_plain(miss->rule))
@@ -76,10 +86,12 @@ rule_t lookup_rule(uintptr_t pc, bool exact, bool is_running)
     if (is_cached && !(miss.rule & RULE_UNLOADABLE))
         return miss.rule;
     miss.module_id = modules_find(pc - !exact);
+    if (is_cached && frame_module(miss.rule) == miss.module_id)
+        return miss.rule;
+    // A module may yet be loaded where generated code is now.
     if (!miss.module_id)
-        return rule_make(RULE_NO_CFI, 0);
-    if (!is_cached || frame_module(miss.rule) != miss.module_id)
-        shelter_run(fill, &miss);
+        return rule_make(RULE_NO_CFI, 0) | RULE_UNLOADABLE;
+    shelter_run(fill, &miss);
     return miss.rule;
 }
 

@@ -12,9 +12,6 @@
 enum {
     MODULE_MAX_SEGMENTS = 6,
     MODULE_MAX_BUILD_ID = 32,
-    // The first word of .eh_frame_hdr as every linker writes it: version 1, a 4-byte count and a
-    // table of 4-byte offsets.
-    EH_FRAME_USUAL_ENCODINGS = 0x3b031b01,
 };
 
 struct range {
@@ -46,6 +43,7 @@ struct module {
     _Atomic uintptr_t link_map;
     _Atomic uint64_t checked_at; // the count of unloads when it was last seen to be loaded
     struct module_layout layout;
+    const struct built_index *_Atomic built_index; // see table_index.h
     uint64_t file_size, file_mtime_ns;
     const char *path;
 };

@@ -1,6 +1,7 @@
 #include "unwind/plain_rows.h"
 
 #include "arch/arch.h"
+#include "unwind/table_index.h"
 
 #include <dwarf.h>
 
@@ -55,22 +56,17 @@ static struct cursor entry_at(const struct module *module, uintptr_t address)
 }
 
 // The FDE of the last function that starts at or before `address`; 0 for none.
-static uintptr_t search_table(const struct module *module, uintptr_t address)
+static uintptr_t search_table(struct module *module, uintptr_t address)
 {
-    struct pair {
-        int32_t start, entry;
-    };
-    uintptr_t header = module->layout.eh_frame_header;
-    struct cursor c = cursor_at(module, header);
-    int32_t encodings = next_offset(&c);
-    next_offset(&c);
-    size_t count = (uint32_t)next_offset(&c);
-    const struct pair *first = (const void *)cursor_take(&c, count * sizeof *first).data;
-    if (c.failed || encodings != EH_FRAME_USUAL_ENCODINGS || count == 0 || header % sizeof(int32_t))
+    struct table_index index = table_index_of(module, true);
+    const struct index_pair *first = (const void *)index.pairs;
+    size_t count = index.count;
+    if (count == 0 || (range_holds(module->layout.whole, index.pairs, 0) &&
+                       module_readable_size(module, index.pairs) < count * sizeof *first))
         return 0;
     for (size_t half; (half = count / 2); count -= half)
-        first += first[half].start <= (intptr_t)(address - header) ? half : 0;
-    return header + (uintptr_t)(intptr_t)first->entry;
+        first += first[half].start <= (intptr_t)(address - index.base) ? half : 0;
+    return index.base + (uintptr_t)(intptr_t)first->entry;
 }
 
 static void advance(struct program *program, uint64_t units)
@@ -180,7 +176,7 @@ static bool make_rule(const struct row *row, rule_t *ret)
                        ret);
 }
 
-bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret)
+bool plain_rows_find(struct module *module, uintptr_t address, rule_t *ret)
 {
     uintptr_t entry = search_table(module, address);
     if (!entry)

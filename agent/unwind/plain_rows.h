@@ -9,6 +9,6 @@
 #include "unwind/rule.h"
 
 // The module must not be unloaded meanwhile. False if the row is of another kind, or missing.
-bool plain_rows_find(const struct module *module, uintptr_t address, rule_t *ret);
+bool plain_rows_find(struct module *module, uintptr_t address, rule_t *ret);
 
 #endif

@@ -1,94 +1,106 @@
 #include "unwind/recover.h"
 
+#include "format/sample.h"
 #include "os/shelter.h"
+#include "unwind/analysis/recipe.h"
 #include "unwind/cfi.h"
+#include "unwind/lookup.h"
 #include "unwind/modules.h"
 
-enum {
-    MAX_REPLAYED_FRAMES = 64
-};
-
 struct attempt {
-    struct stack_reader *stack;
-    const struct anchor *anchor;
-    struct registers *at;
-    bool exact, succeeded;
+    const struct frame_state *frame;
+    struct register_file registers;
+    bool succeeded;
 };
 
-static void put(struct register_file *file, unsigned number, uintptr_t value)
+static bool step_by_record(struct stack_reader *stack, struct register_file *file)
 {
-    file->values[number] = value;
-    file->known |= 1ULL << number;
-}
-
-static struct register_file file_of(struct registers at)
-{
-    struct register_file file = {0};
-#define PUT(member, number) put(&file, number, at.member);
-    ARCH_KEPT_REGISTERS(PUT)
-#undef PUT
-    if (at.fp == UNKNOWN_FP)
-        file.known &= ~(1ULL << ARCH_REGISTER_FP);
-    return file;
-}
-
-static struct registers registers_of(const struct register_file *file)
-{
-    struct registers at = {.fp = UNKNOWN_FP};
-#define GET(member, number)        \
-    if (file->known >> (number)&1) \
-        at.member = file->values[number];
-    ARCH_KEPT_REGISTERS(GET)
-#undef GET
-    return at;
+    struct registers at = register_file_kept(file);
+    struct arch_rule record = arch_record_rule();
+    if (at.fp == UNKNOWN_FP || !stack_step(stack, record.saves, &at, arch_rule_cfa(record, &at)))
+        return false;
+    register_file_init(file, at);
+    return true;
 }
 
 static bool step(struct stack_reader *stack, struct register_file *file, bool exact)
 {
-    uintptr_t address = file->values[ARCH_REGISTER_PC] - !exact;
-    unsigned module = modules_find(address);
-    return module && cfi_step(modules_get(module), address, stack, file);
+    uintptr_t pc = file->values[ARCH_REGISTER_PC];
+    rule_t rule = lookup_rule(pc, exact, false);
+    if (rule_kind(rule) != RULE_NO_CFI)
+        return frame_module(rule) &&
+               cfi_step(modules_get(frame_module(rule)), pc - !exact, stack, file);
+    const struct recipe *recipe = recipes_get(finding_of(rule, pc).recipe);
+    return recipe ? recipe_apply(recipe, stack, file) : step_by_record(stack, file);
 }
 
-static bool replay(const struct attempt *attempt, struct register_file *file)
+static bool is_at(const struct frame_state *frame, struct registers at)
 {
-    const struct anchor *anchor = attempt->anchor;
-    uintptr_t value;
-    *file = file_of(anchor->at);
-    for (unsigned number = 0; anchor->context && number < ARCH_REGISTER_COUNT; number++)
-        if (stack_read(attempt->stack, anchor->context + arch_context_offset(number), &value))
-            put(file, number, value);
-    for (unsigned frame = 0; frame < MAX_REPLAYED_FRAMES; frame++) {
-        bool arrived = file->values[ARCH_REGISTER_SP] == attempt->at->sp &&
-                       file->values[ARCH_REGISTER_PC] == attempt->at->pc;
-        if (!step(attempt->stack, file, frame == 0 && anchor->exact))
-            return false;
-        if (arrived)
-            return true;
-    }
-    return false;
+    return at.sp == frame->at.sp && at.pc == frame->at.pc;
 }
 
+static void read_anchor(struct stack_reader *stack, struct anchor *anchor)
+{
+    uintptr_t value;
+    if (anchor->all.known)
+        return;
+    register_file_init(&anchor->all, anchor->at);
+    for (unsigned number = 0; anchor->context && number < ARCH_REGISTER_COUNT; number++)
+        if (!(anchor->all.known >> number & 1) &&
+            stack_read(stack, anchor->context + arch_context_offset(number), &value))
+            register_file_put(&anchor->all, number, value);
+}
+
+static void replay(void *argument)
+{
+    const struct frame_state *frame = argument;
+    struct anchor *anchor = frame->anchor;
+    struct register_file file = anchor->all;
+    for (unsigned count = 0; count < SAMPLE_MAX_DEPTH; count++) {
+        if (!step(frame->stack, &file, count == 0 && anchor->exact))
+            return;
+        struct registers at = register_file_kept(&file);
+        if (is_at(frame, at))
+            *anchor = (struct anchor){.at = at, .all = file};
+        if (at.sp - frame->at.sp < MAX_FRAME_SIZE)
+            return;
+    }
+}
+
+bool recover_registers(const struct frame_state *frame, struct register_file *ret)
+{
+    read_anchor(frame->stack, frame->anchor);
+    if (!is_at(frame, frame->anchor->at))
+        shelter_run(replay, (void *)frame);
+    if (!is_at(frame, frame->anchor->at))
+        return false;
+    *ret = frame->anchor->all;
+    return true;
+}
+
+// Many rows that fit no rule need only the registers that are at hand.
 static void step_complex(void *argument)
 {
     struct attempt *attempt = argument;
-    struct registers *at = attempt->at;
-    struct register_file file = file_of(*at);
-    if (!step(attempt->stack, &file, attempt->exact) && !replay(attempt, &file))
-        return;
-    struct registers caller = registers_of(&file);
-    // An interrupted frame may be empty, as in vfork(), which keeps its return address in a
-    // register.
-    attempt->succeeded = caller.sp != at->sp || attempt->exact;
-    if (caller.sp < at->sp || !range_holds(attempt->stack->direct, caller.sp, 0))
-        stack_reader_move(attempt->stack, caller.sp);
-    *at = caller;
+    const struct frame_state *frame = attempt->frame;
+    struct register_file *file = &attempt->registers;
+    register_file_init(file, frame->at);
+    attempt->succeeded =
+        (step(frame->stack, file, frame->exact) && file->known >> ARCH_REGISTER_FP & 1) ||
+        (recover_registers(frame, file) && step(frame->stack, file, frame->exact));
 }
 
-bool recover_complex_step(struct stack_reader *stack, const struct anchor *anchor,
-                          struct registers *at, bool exact)
+bool recover_complex_step(const struct frame_state *frame, struct registers *ret)
 {
-    struct attempt attempt = {.stack = stack, .anchor = anchor, .at = at, .exact = exact};
+    struct attempt attempt = {.frame = frame};
     shelter_run(step_complex, &attempt);
-    return attempt.succeeded;
+    struct registers caller = register_file_kept(&attempt.registers);
+    // An interrupted frame may be empty, as in vfork(), which keeps its return address in a
+    // register.
+    if (!attempt.succeeded || (caller.sp == frame->at.sp && !frame->exact))
+        return false;
+    if (caller.sp < frame->at.sp || !range_holds(frame->stack->direct, caller.sp, 0))
+        stack_reader_move(frame->stack, caller.sp);
+    *ret = caller;
+    return true;
 }

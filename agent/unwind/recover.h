@@ -3,23 +3,30 @@
 #ifndef UNWIND_RECOVER_H
 #define UNWIND_RECOVER_H
 
-#include "arch/arch.h"
+#include "unwind/registers.h"
 #include "unwind/stack.h"
 
-// A sleeping thread's frame pointer, until some frame is found to have saved it.
-#define UNKNOWN_FP UINTPTR_MAX
-
-// Where a walk began, or last passed a signal frame.
+// The last frame of a walk at which all registers were known, or else its first.
 struct anchor {
     struct registers at;
     bool exact;
-    uintptr_t context; // a ucontext_t with all the registers, or 0
+    uintptr_t context;        // a ucontext_t with those registers, or 0
+    struct register_file all; // none is known until they are needed
 };
 
-// Moves `at` to its caller through libunwind. If that takes a register that the walk has not kept,
-// it is found by stepping again from the anchor.
-bool recover_complex_step(struct stack_reader *stack, const struct anchor *anchor,
-                          struct registers *at, bool exact);
+// A frame that a walk has come to.
+struct frame_state {
+    struct registers at;
+    bool exact;
+    struct stack_reader *stack;
+    struct anchor *anchor;
+};
+
+// Finds the registers that the walk has not kept by stepping again from the anchor, which then
+// moves to this frame. `ret` is left alone on failure.
+bool recover_registers(const struct frame_state *frame, struct register_file *ret);
+// Finds the caller through libunwind.
+bool recover_complex_step(const struct frame_state *frame, struct registers *ret);
 // Finds at->fp by looking up the stack for the frame record of the function at at->pc, whose rule
 // is `step`.
 bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, struct arch_rule step,

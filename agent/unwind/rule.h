@@ -13,7 +13,7 @@ enum rule_kind {
     RULE_ROOT,    // a thread's first frame, or with offset 1 a coroutine's
     RULE_SIGNAL,  // a signal frame: the interrupted registers lie in a ucontext at sp + offset
     RULE_COMPLEX, // libunwind must step it, on real registers
-    RULE_NO_CFI,
+    RULE_NO_CFI,  // its low bits are what analysing the code has found: see analysis/recipe.h
     RULE_INVALID, // not an address that a call would return to
 };
 
@@ -54,6 +54,12 @@ static inline enum rule_kind rule_kind(rule_t rule)
 static inline uint32_t rule_offset(rule_t rule)
 {
     return (uint32_t)rule;
+}
+
+// No call precedes the code that a handler or a coroutine returns to.
+static inline bool rule_follows_no_call(rule_t rule)
+{
+    return rule_kind(rule) == RULE_SIGNAL || (rule_kind(rule) == RULE_ROOT && rule_offset(rule));
 }
 
 static inline struct arch_rule rule_step(rule_t rule)

@@ -7,6 +7,11 @@
 #include "unwind/module.h"
 #include "unwind/trail.h"
 
+enum {
+    // A frame that ends farther up than this belongs to another stack, or is none.
+    MAX_FRAME_SIZE = 16 << 20
+};
+
 // What is known of a thread's own stack. All zero if nothing is.
 struct stack_bounds {
     struct range range;
@@ -16,6 +21,7 @@ struct stack_bounds {
 
 struct stack_reader {
     struct stack_bounds *bounds; // NULL when the stack is another thread's
+    struct range home;           // the thread's own stack, as opposed to a fiber's; may be empty
     struct range direct;
     struct peek_window window;
 };

@@ -1,13 +1,14 @@
 #include "unwind/walk.h"
 
+#include "format/sample.h"
 #include "os/clock.h"
+#include "unwind/analysis/call_sites.h"
 #include "unwind/lookup.h"
-#include "unwind/modules.h"
+#include "unwind/untabled.h"
 
 enum {
     WORD = sizeof(uintptr_t),
-    // A frame record farther up than this belongs to another stack, or is none.
-    MAX_FRAME_SIZE = 16 << 20,
+    TRIAL_BATCH = 32,
     ENTRY_SLACK = 64,
 };
 
@@ -25,12 +26,14 @@ void walk_init(struct walk *walk, struct stack_bounds *bounds, frame_t *frames, 
     walk->limit = limit;
     walk->leaf_is_known = true;
     walk->checked_module = 0;
+    walk->may_have_skipped = false;
     walk->stack.bounds = bounds;
+    walk->stack.home = bounds ? bounds->range : (struct range){0};
     walk->stack.window.start = 0;
 }
 
-void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
-                const ucontext_t *context)
+static void move_to(struct walk *walk, struct registers at, enum walk_origin origin,
+                    const ucontext_t *context)
 {
     if (origin == FROM_SLEEPER)
         at.fp = UNKNOWN_FP;
@@ -39,7 +42,15 @@ void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
     walk->is_running = origin == FROM_SIGNAL;
     walk->was_guided = false;
     walk->anchor.context = (uintptr_t)context;
+    walk->anchor.all.known = 0;
     stack_reader_move(&walk->stack, at.sp);
+}
+
+void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
+                const ucontext_t *context)
+{
+    walk->is_proved = walk->has_trusted_fp = false;
+    move_to(walk, at, origin, context);
 }
 
 // A walk's progress over the thread's own stack, small enough to stay in registers.
@@ -121,11 +132,6 @@ static __attribute__((noinline)) void run_through_cached(struct walk *walk, uint
     walk->count = (uint32_t)(run.out - walk->frames);
 }
 
-static bool leave_frame(struct walk *walk, struct arch_rule step)
-{
-    return stack_step(&walk->stack, step.saves, &walk->at, arch_rule_cfa(step, &walk->at));
-}
-
 static bool leave_signal_frame(struct walk *walk, uintptr_t context)
 {
     struct registers at = {0};
@@ -134,31 +140,8 @@ static bool leave_signal_frame(struct walk *walk, uintptr_t context)
         return false;
     ARCH_KEPT_REGISTERS(READ)
 #undef READ
-    walk_start(walk, at, FROM_REGISTERS, (const ucontext_t *)context);
+    move_to(walk, at, FROM_REGISTERS, (const ucontext_t *)context);
     return true;
-}
-
-static enum walk_status leave_without_cfi(struct walk *walk, bool exact, unsigned module)
-{
-    struct registers at = walk->at;
-    struct arch_rule frameless;
-    uint8_t code[ARCH_PEEK_SIZE];
-    if (at.sp - (process_entry_sp - ENTRY_SLACK) <= 2 * (uintptr_t)ENTRY_SLACK)
-        return WALK_COMPLETE;
-    if (exact && peek(at.pc, code, sizeof code) && arch_frameless_rule(code, &frameless))
-        return leave_frame(walk, frameless) ? WALK_PAUSED : WALK_BROKEN;
-    if (exact && walk->count == 1)
-        walk->leaf_is_known = false;
-
-    bool is_go = module && modules_get(module)->layout.is_go;
-    if (is_go && at.fp == 0)
-        return WALK_COMPLETE;
-    bool is_above = at.fp - at.sp < MAX_FRAME_SIZE;
-    if (at.fp % WORD || !(is_above || is_go) || !leave_frame(walk, arch_record_rule()))
-        return WALK_BROKEN;
-    if (!is_above)
-        stack_reader_move(&walk->stack, walk->at.sp);
-    return WALK_PAUSED;
 }
 
 static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
@@ -178,47 +161,126 @@ static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
     return stack_step(&walk->stack, step.saves, at, cfa);
 }
 
+// A stack deeper than any sample holds counts as one that does.
+static __attribute__((noinline)) bool leads_to_root(const struct walk *walk)
+{
+    frame_t frames[TRIAL_BATCH];
+    struct walk trial = *walk;
+    trial.is_proved = true;
+    trial.frames = frames;
+    trial.count = 0;
+    trial.limit = TRIAL_BATCH;
+    enum walk_status status = WALK_TRUNCATED;
+    for (unsigned seen = 0; status == WALK_TRUNCATED && seen < SAMPLE_MAX_DEPTH;
+         seen += TRIAL_BATCH - 1) {
+        status = walk_until(&trial, WALK_TO_END);
+        frames[0] = frames[TRIAL_BATCH - 1];
+        trial.count = 1;
+    }
+    return status != WALK_BROKEN;
+}
+
+// Moves on as untabled_step() has said.
+static enum walk_status take_step(struct walk *walk, struct untabled_step step)
+{
+    if (step.kind == STEP_NONE || step.kind == STEP_FIRST_FRAME)
+        return step.kind == STEP_NONE ? WALK_BROKEN : WALK_COMPLETE;
+    walk->at = step.caller;
+    walk->was_guided = step.kind < STEP_TRUSTED;
+    walk->has_trusted_fp |= !walk->was_guided;
+    walk->may_have_skipped |= step.kind == STEP_DOUBTFUL;
+    if (step.kind == STEP_TO_PROVE && !walk->is_proved && !(walk->is_proved = leads_to_root(walk)))
+        return WALK_BROKEN;
+    return WALK_PAUSED;
+}
+
+static struct untabled_frame untabled_frame(struct walk *walk, struct registers at, bool exact,
+                                            rule_t rule)
+{
+    return (struct untabled_frame){.state = {at, exact, &walk->stack, &walk->anchor},
+                                   .rule = rule,
+                                   .is_sp_sure = walk->was_guided || !walk->has_trusted_fp,
+                                   .has_trusted_fp = walk->has_trusted_fp,
+                                   .is_trial = walk->is_proved};
+}
+
+// The frame that was just recorded, at walk->at, has no rule, or one that fails.
+static __attribute__((noinline)) enum walk_status leave_untabled(struct walk *walk, bool exact,
+                                                                 rule_t rule)
+{
+    if (walk->at.sp - (process_entry_sp - ENTRY_SLACK) <= 2 * (uintptr_t)ENTRY_SLACK)
+        return WALK_COMPLETE;
+    struct untabled_frame frame = untabled_frame(walk, walk->at, exact, rule);
+    struct untabled_step step = untabled_step(&frame);
+    if (exact && walk->count == 1 && step.kind >= STEP_TRUSTED)
+        walk->leaf_is_known = false;
+    return take_step(walk, step);
+}
+
+// The last frame's table has led to a word that no call left there.
+static __attribute__((noinline)) struct untabled_step question_table(struct walk *walk)
+{
+    frame_t last = walk->count ? walk->frames[walk->count - 1] : 0;
+    bool exact = frame_kind(last) == FRAME_EXACT;
+    if (!frame_module(last) || frame_kind(last) > FRAME_EXACT || !walk->was_guided)
+        return (struct untabled_step){.kind = STEP_NONE};
+    struct untabled_frame frame =
+        untabled_frame(walk, walk->at, exact, lookup_rule(frame_address(last), exact, false));
+    return untabled_step_again(&frame, frame_address(last));
+}
+
+static bool is_suspect(const struct walk *walk, rule_t rule)
+{
+    bool enters_generated_code = !frame_module(rule) && !walk->exact && walk->count &&
+                                 frame_module(walk->frames[walk->count - 1]);
+    return rule_kind(rule) == RULE_INVALID ||
+           (enters_generated_code && !call_site_exists(walk->at.pc));
+}
+
 // Records one frame and moves to its caller. WALK_PAUSED means that there is one.
 static enum walk_status step_slowly(struct walk *walk)
 {
     bool exact = walk->exact;
     rule_t rule = lookup_rule(walk->at.pc, exact, walk->is_running);
     enum rule_kind kind = rule_kind(rule);
-    if (kind == RULE_INVALID)
-        return WALK_BROKEN;
+    if (is_suspect(walk, rule)) {
+        struct untabled_step step = question_table(walk);
+        if (step.kind != STEP_NONE || kind == RULE_INVALID)
+            return take_step(walk, step);
+    }
     if (walk->count >= walk->limit)
         return WALK_TRUNCATED;
     if (rule & RULE_UNLOADABLE)
         walk->checked_module = rule & RULE_MODULE_MASK;
-    // No call precedes the code that a handler or a coroutine returns to.
-    bool is_exact = exact || kind == RULE_SIGNAL || (kind == RULE_ROOT && rule_offset(rule));
     walk->frames[walk->count++] =
-        frame_make(is_exact ? FRAME_EXACT : FRAME_RETURN, frame_module(rule), walk->at.pc);
+        frame_make(exact || rule_follows_no_call(rule) ? FRAME_EXACT : FRAME_RETURN,
+                   frame_module(rule), walk->at.pc);
     walk->exact = walk->is_running = false;
-    walk->was_guided = kind != RULE_NO_CFI;
 
-    bool moved;
+    struct registers at = walk->at;
+    if (kind == RULE_NO_CFI)
+        return leave_untabled(walk, exact, rule);
+    walk->was_guided = true;
     if (kind == RULE_ROOT)
         return WALK_COMPLETE;
-    if (kind == RULE_NO_CFI)
-        return leave_without_cfi(walk, exact, frame_module(rule));
     if (kind == RULE_SIGNAL)
-        moved = leave_signal_frame(walk, walk->at.sp + rule_offset(rule));
-    else if (kind == RULE_COMPLEX)
-        moved = recover_complex_step(&walk->stack, &walk->anchor, &walk->at, exact);
-    else
-        moved = leave_by_rule(walk, exact, rule_step(rule));
-    return moved ? WALK_PAUSED : WALK_BROKEN;
+        return leave_signal_frame(walk, at.sp + rule_offset(rule)) ? WALK_PAUSED : WALK_BROKEN;
+    if (kind == RULE_COMPLEX
+            ? recover_complex_step(&(struct frame_state){at, exact, &walk->stack, &walk->anchor},
+                                   &walk->at)
+            : leave_by_rule(walk, exact, rule_step(rule)))
+        return WALK_PAUSED;
+    walk->at = at;
+    return leave_untabled(walk, exact, rule);
 }
 
 // A word outside all modules is JIT code if the walk got past it. At the end of a broken walk it is
 // more likely the host's data, which must be neither shown nor stored.
 static void drop_doubtful_frames(struct walk *walk)
 {
-    uintptr_t target;
     for (; walk->count; walk->count--) {
         frame_t last = walk->frames[walk->count - 1];
-        if (frame_kind(last) != FRAME_RETURN || frame_module(last) || lookup_call(last, &target))
+        if (frame_kind(last) != FRAME_RETURN || frame_module(last) || call_site_exists(last))
             break;
     }
 }

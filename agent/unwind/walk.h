@@ -27,7 +27,10 @@ struct walk {
     struct registers at; // the next frame to record
     bool exact, is_running;
     bool leaf_is_known;
-    bool was_guided; // the last step followed unwind information, so it skipped no frame
+    bool was_guided; // the last step followed a table or the code itself, so it skipped no frame
+    bool is_proved;  // a trial walk has got from a caller that analysis found to a root
+    bool has_trusted_fp;   // some step followed a frame pointer that nothing vouches for
+    bool may_have_skipped; // and passed what looks like a return address
     frame_t *frames;
     uint32_t count, limit;
     struct anchor anchor;
@@ -35,7 +38,7 @@ struct walk {
     struct stack_reader stack;
 };
 
-// `bounds` may be NULL.
+// `bounds` may be NULL; set stack.home afterwards if the stack is another thread's.
 void walk_init(struct walk *walk, struct stack_bounds *bounds, frame_t *frames, uint32_t limit);
 // `context`, if given, holds the rest of the registers.
 void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,

@@ -41,7 +41,7 @@ static bool is_innermost(const struct image *image, const struct range *function
     struct instruction step;
     while (instruction_next(&code, &step)) {
         if (step.is_system_call)
-            return exits == 1 && instruction_next(&code, &step) && step.flow == FLOW_END;
+            return exits == 1 && instruction_next(&code, &step) && step.flow >= FLOW_RETURN;
         if (step.flow == FLOW_BRANCH &&
             step.target - function->start >= function->end - function->start)
             exits++;

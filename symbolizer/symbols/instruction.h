@@ -2,16 +2,8 @@
 #ifndef SYMBOLS_INSTRUCTION_H
 #define SYMBOLS_INSTRUCTION_H
 
+#include "arch/flow.h"
 #include "symbols/machine.h"
-
-enum flow {
-    FLOW_NEXT,
-    FLOW_CALL,   // to `target`, or indirect if that is 0
-    FLOW_BRANCH, // to `target` or the next instruction
-    FLOW_JUMP,   // to `target`
-    FLOW_INDIRECT_JUMP,
-    FLOW_END, // a return or a trap
-};
 
 struct instruction {
     uint64_t address, target;

@@ -32,7 +32,7 @@ static uint64_t follow(struct walk *walk, uint64_t offset)
         if (flow == FLOW_INDIRECT_JUMP && since_table < LONGEST_DISPATCH &&
             instruction.address > walk->reach.last_table_jump)
             walk->reach.last_table_jump = instruction.address;
-        if (flow == FLOW_JUMP || flow == FLOW_INDIRECT_JUMP || flow == FLOW_END)
+        if (flow >= FLOW_JUMP)
             break;
     }
     return rest.address;

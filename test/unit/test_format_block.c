@@ -48,7 +48,7 @@ static void vary_fields(uint64_t *seed, struct sample *s)
     if (random_below(seed, 3) == 0) {
         s->event = (uint8_t)random_below(seed, EVENT_COUNT);
         s->state = (uint8_t)random_below(seed, STATE_COUNT);
-        s->flags = (uint16_t)random_next(seed);
+        s->flags = (uint32_t)random_next(seed);
     }
     s->tid = random_below(seed, 4) ? s->tid : (uint32_t)random_of_any_width(seed);
     s->vm_tag = random_below(seed, 4) ? s->vm_tag : (uint32_t)random_of_any_width(seed);

@@ -12,6 +12,7 @@ enum {
     ARCH_MACHINE = EM_X86_64,
     ARCH_MIN_PAGE_SIZE = 4096,
 
+    ARCH_REGISTER_RESULT = 0,
     ARCH_REGISTER_FP = 6,
     ARCH_REGISTER_SP = 7,
     ARCH_REGISTER_PC = 16,
@@ -21,9 +22,11 @@ enum {
     ARCH_CODE_ALIGNMENT = 1, // the unit in which compilers' unwind tables count code
 
     ARCH_RED_ZONE = 128,
+    ARCH_SIGNAL_CONTEXT_OFFSET = 0,
     ARCH_SA_RESTORER = 0x04000000,
     ARCH_REPEAT_ROOM = ARCH_RED_ZONE + 3 * 8,
 
+    ARCH_MAX_INSTRUCTION_SIZE = 15,
     ARCH_CALL_SIZE = 8,
     ARCH_PEEK_SIZE = 8,
     ARCH_STUB_SIZE = 12,

@@ -119,6 +119,12 @@ bool arch_may_grow_frame(const uint8_t *code, size_t size)
     return false;
 }
 
+bool arch_is_signal_return(const uint8_t code[ARCH_STUB_SIZE])
+{
+    return STARTS_WITH(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") ||
+           STARTS_WITH(code, "\xb8\x0f\0\0\0\x0f\x05");
+}
+
 bool arch_ends_with_call(const uint8_t *code, size_t size, long number)
 {
     static const uint8_t system_call[] = {0x0f, 0x05};

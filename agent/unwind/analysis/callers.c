@@ -1,0 +1,206 @@
+#include "unwind/analysis/callers.h"
+
+#include "os/shelter.h"
+#include "os/syscall.h"
+#include "unwind/analysis/call_sites.h"
+#include "unwind/analysis/routes.h"
+#include "unwind/lookup.h"
+#include "unwind/modules.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    MAX_ROUTES = 12,
+    MAX_ENTRIES = 6,
+    MAX_SCANNED_BYTES = 16 * 1024,
+};
+
+struct search {
+    const struct frame_state *frame;
+    bool is_generated;
+    struct register_file registers;
+    bool has_recovered; // the registers that a walk does not keep
+    struct finding finding;
+    enum verdict verdict;
+    struct registers caller;
+};
+
+static THREAD_LOCAL uint32_t chances;
+
+static void provide_base(struct search *search, struct term term)
+{
+    bool is_missing = term.base < ANY_VALUE && !(search->registers.known >> term.base & 1);
+    if (is_missing && term.base != ARCH_REGISTER_FP && !search->has_recovered) {
+        search->has_recovered = true;
+        recover_registers(search->frame, &search->registers);
+    }
+}
+
+static bool is_by_record(const struct search *search)
+{
+    struct registers at = search->frame->at;
+    struct arch_rule step = arch_record_rule();
+    return arch_rule_cfa(step, &at) == search->caller.sp &&
+           stack_step(search->frame->stack, step.saves, &at, search->caller.sp) &&
+           at.fp == search->caller.fp;
+}
+
+static enum verdict judge(struct search *search, const struct recipe *recipe, uintptr_t landmark)
+{
+    provide_base(search, recipe->registers[ARCH_REGISTER_SP]);
+    struct register_file caller = search->registers;
+    if (!recipe_apply(recipe, search->frame->stack, &caller))
+        return VERDICT_NONE;
+    search->caller = register_file_kept(&caller);
+    if (is_by_record(search))
+        return VERDICT_RECORD;
+    return call_site_leads_to(search->caller.pc, landmark) ? VERDICT_CALLER : VERDICT_NONE;
+}
+
+static bool accept(struct search *search, enum verdict verdict, const struct recipe *recipe,
+                   uintptr_t landmark)
+{
+    if (verdict == VERDICT_NONE)
+        return false;
+    search->verdict = verdict;
+    search->finding.recipe = verdict == VERDICT_RECORD ? RECIPE_OF_RECORD : recipes_add(recipe);
+    search->finding.landmark = landmark;
+    return true;
+}
+
+// A wrong route that ends in another function's epilogue agrees with any frame pointer.
+static bool try_exit(struct search *search, const struct machine *machine, enum doubt doubt,
+                     uintptr_t landmark)
+{
+    struct recipe recipe;
+    if (!machine_recipe_at_start(machine, &recipe))
+        return false;
+    enum verdict verdict = judge(search, &recipe, landmark);
+    return (verdict != VERDICT_RECORD || doubt < DOUBT_GUESS) &&
+           accept(search, verdict, &recipe, landmark);
+}
+
+// By this sample's registers; 0 if they do not tell. Any other target has the same frame to leave.
+static uintptr_t resolve(struct search *search, struct term target)
+{
+    struct range reads = {0};
+    uintptr_t address;
+    provide_base(search, target);
+    return term_evaluate(target, &search->registers, search->frame->stack, &reads, &address)
+               ? address
+               : 0;
+}
+
+// An indirect jump is a return, a tail call or a switch. A switch has a case right after it.
+static bool try_jump(struct search *search, struct routes *routes, const struct route *route,
+                     struct machine *machine, uintptr_t landmark)
+{
+    struct term term = machine_jump_target(machine);
+    uintptr_t target = route->instruction.slot ? 0 : resolve(search, term);
+    if (target && !call_site_exists(target)) {
+        routes_extend(routes, route, target, DOUBT_JUMP);
+        return false;
+    }
+    if (target && try_exit(search, machine, route->doubt, landmark))
+        return true;
+    if (!routes_extend_through_slot(routes, route, route->doubt + 1) &&
+        (term.is_sum || !search->is_generated))
+        routes_extend(routes, route, route->address + route->instruction.size, route->doubt + 1);
+    machine_leave_tail_call(machine);
+    return !term.is_sum && try_exit(search, machine, route->doubt, landmark);
+}
+
+static bool search_forward(struct search *search, struct routes *routes, struct machine *machine)
+{
+    struct route route;
+    uintptr_t landmark = 0;
+    routes_init(routes, search->frame->at.pc, 0);
+    for (unsigned count = 0; count < MAX_ROUTES && routes_next(routes, &route); count++) {
+        if (!landmark || route.doubt <= DOUBT_CALL)
+            landmark = route.address;
+        routes_run(routes, &route, machine);
+        if (route.instruction.flow == FLOW_RETURN
+                ? try_exit(search, machine, route.doubt, landmark)
+                : try_jump(search, routes, &route, machine, landmark))
+            return true;
+    }
+    return false;
+}
+
+// `word`, which lies at `place`, follows a direct call to `entry`.
+static bool try_entry(struct search *search, struct routes *routes, struct machine *machine,
+                      uintptr_t entry, uintptr_t place)
+{
+    uintptr_t pc = search->frame->at.pc;
+    struct route route = {0};
+    struct recipe recipe;
+    routes_init(routes, entry, pc);
+    while (routes_next(routes, &route) && !route.is_at_goal)
+        routes_extend_through_slot(routes, &route, DOUBT_JUMP);
+    if (!route.is_at_goal)
+        return false;
+    routes_run(routes, &route, machine);
+    if (!machine_recipe_at_end(machine, &recipe))
+        return false;
+    enum verdict verdict = judge(search, &recipe, pc);
+    return arch_return_place(&search->caller) == place && accept(search, verdict, &recipe, pc);
+}
+
+// For a function that does not return from here. The calls on the stack name possible entries.
+static void search_from_entries(struct search *search, struct routes *routes, struct machine *machine)
+{
+    uintptr_t sp = search->frame->at.sp, word, entry;
+    unsigned tried = 0;
+    for (uintptr_t place = sp; place < sp + MAX_SCANNED_BYTES && tried < MAX_ENTRIES &&
+                               stack_read(search->frame->stack, place, &word);
+         place += WORD) {
+        word = arch_return_address(word);
+        if (!modules_code_frame(FRAME_RETURN, word) || !lookup_call(word, &entry) || !entry)
+            continue;
+        tried++;
+        if (try_entry(search, routes, machine, entry, place))
+            return;
+    }
+}
+
+static void search_code(void *argument)
+{
+    struct search *search = argument;
+    struct routes routes;
+    struct machine machine;
+    if (!search_forward(search, &routes, &machine) && !search->is_generated)
+        search_from_entries(search, &routes, &machine);
+    search->finding.failures = search->verdict ? 0 : search->finding.failures + 1;
+}
+
+// Chances come in the same order in every walk, so they are mixed.
+static bool is_due(unsigned failures)
+{
+    return !failures || (++chances * 0x9e3779b9U) >> (32 - failures) == 0;
+}
+
+enum verdict callers_find(const struct frame_state *frame, rule_t rule, struct registers *ret)
+{
+    uintptr_t pc = frame->at.pc, key = pc;
+    if (rule_kind(rule) != RULE_NO_CFI) {
+        // The table's rule stays in the cache, and this one goes beside it.
+        rule_t module = rule & RULE_MODULE_MASK;
+        key = pc | ~FRAME_ADDRESS_MASK;
+        if (!rule_cache_find(key, frame->exact, &rule) || (rule & RULE_MODULE_MASK) != module)
+            rule = rule_make(RULE_NO_CFI, 0) | module;
+    }
+    struct finding finding = finding_of(rule, pc);
+    if (finding.recipe == RECIPE_OF_RECORD)
+        return VERDICT_RECORD;
+    const struct recipe *recipe = recipes_get(finding.recipe);
+    struct search search = {
+        .frame = frame, .is_generated = !frame_module(rule), .finding = finding};
+    register_file_init(&search.registers, frame->at);
+    if (recipe)
+        search.verdict = judge(&search, recipe, finding.landmark);
+    if (!search.verdict && is_due(finding.failures)) {
+        shelter_run(search_code, &search);
+        rule_cache_store(key, frame->exact, rule_with_finding(rule, pc, search.finding));
+    }
+    *ret = search.caller;
+    return search.verdict;
+}

@@ -1,0 +1,187 @@
+// Preloaded beside the agent, this single-steps bursts of any program, asks for the stack at every
+// instruction, and holds each answer to the calls and returns that really happen. At exit it writes
+// its counts to stepper.json, and the first wrong answers to standard error.
+#include "sampler.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+enum {
+    TRAP_FLAG = 0x100,
+    MAX_DEPTH = 512,
+    MAX_CLAIMS = 16,
+    MAX_SHOWN = 20,
+    // A burst ends at the first return of its oldest frame after the former, or at the latter.
+    LEAST_STEPS = 2000,
+    MOST_STEPS = 200000,
+};
+
+struct counts {
+    long right, broken, wrong;
+};
+
+// That the frame which is older than the burst returns to `caller`.
+struct claim {
+    void *caller, *pc;
+    long steps[2];
+};
+
+struct burst {
+    long steps;
+    const uint8_t *last_pc;
+    int depth;
+    void *returns[MAX_DEPTH]; // of the calls that were made during the burst
+    int claim_count;
+    struct claim claims[MAX_CLAIMS];
+};
+
+const void *_Unwind_Find_FDE(const void *pc, void *bases); // NOLINT: libgcc's
+
+static __thread __attribute__((tls_model("initial-exec"))) struct burst burst;
+static struct counts counts[2]; // by whether the instruction has a table
+static long steps_left;
+static struct {
+    void *pc, *claimed, *real;
+} shown[MAX_SHOWN];
+static int shown_count;
+
+static void count_wrong(int has_table, long steps, void *pc, void *claimed, void *real)
+{
+    counts[has_table].wrong += steps;
+    if (steps && shown_count < MAX_SHOWN && (!shown_count || shown[shown_count - 1].real != real))
+        shown[shown_count++] = (__typeof__(*shown)){pc, claimed, real};
+}
+
+static void settle_claims(void *real)
+{
+    for (const struct claim *c = burst.claims; c < burst.claims + burst.claim_count; c++)
+        for (int has_table = 0; has_table < 2; has_table++)
+            if (c->caller == real)
+                counts[has_table].right += c->steps[has_table];
+            else if (c->caller)
+                count_wrong(has_table, c->steps[has_table], c->pc, c->caller, real);
+            else
+                counts[has_table].broken += c->steps[has_table];
+    burst.claim_count = 0;
+}
+
+static void add_claim(void *caller, void *pc, int has_table)
+{
+    int i = 0;
+    while (i < burst.claim_count && burst.claims[i].caller != caller)
+        i++;
+    if (i == burst.claim_count && i < MAX_CLAIMS)
+        burst.claims[burst.claim_count++] = (struct claim){.caller = caller, .pc = pc};
+    burst.claims[i < MAX_CLAIMS ? i : 0].steps[has_table]++;
+}
+
+static void check_stack(ucontext_t *context, void *pc)
+{
+    void *frames[MAX_DEPTH + 2], *bases[3];
+    struct sampler_sample_info info = {0};
+    int count = (int)sampler_get_stack_sample(context, 0, frames, MAX_DEPTH + 2, &info);
+    int has_table = _Unwind_Find_FDE(pc, bases) != NULL;
+    for (int i = 1; i <= burst.depth && i < count; i++)
+        if (frames[i] != burst.returns[burst.depth - i]) {
+            count_wrong(has_table, 1, pc, frames[i], burst.returns[burst.depth - i]);
+            return;
+        }
+    add_claim(count > burst.depth + 1 ? frames[burst.depth + 1] : NULL, pc, has_table);
+}
+
+static const uint8_t *skip_prefixes(const uint8_t *code)
+{
+    while (*code == 0xf2 || *code == 0xf3 || *code == 0x3e || *code == 0x66 || *code == 0x67 ||
+           *code >> 4 == 4)
+        code++;
+    return code;
+}
+
+// Returns whether the burst goes on.
+static int follow_last_instruction(void *pc, void *const *sp)
+{
+    const uint8_t *code = skip_prefixes(burst.last_pc);
+    if (code[0] == 0xe8 || (code[0] == 0xff && (code[1] >> 3 & 7) == 2)) {
+        burst.returns[burst.depth++] = *sp;
+        return burst.depth < MAX_DEPTH;
+    }
+    if (code[0] != 0xc3 && code[0] != 0xc2)
+        return 1;
+    if (burst.depth)
+        return burst.returns[--burst.depth] == pc; // not after a longjmp()
+    settle_claims(pc);
+    return burst.steps < LEAST_STEPS;
+}
+
+// A system call might block the trap, which is fatal.
+static void go_on(ucontext_t *context, int wants_to)
+{
+    greg_t *r = context->uc_mcontext.gregs;
+    const uint8_t *pc = (const uint8_t *)r[REG_RIP];
+    wants_to &= ++burst.steps < MOST_STEPS && --steps_left > 0 && !(pc[0] == 0x0f && pc[1] == 0x05);
+    r[REG_EFL] = wants_to ? r[REG_EFL] | TRAP_FLAG : r[REG_EFL] & ~TRAP_FLAG;
+    burst.last_pc = wants_to ? pc : NULL;
+    if (wants_to)
+        check_stack(context, (void *)pc);
+    else
+        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 1000}, NULL);
+}
+
+static void on_signal(int signo, siginfo_t *info, void *argument)
+{
+    ucontext_t *context = argument;
+    const greg_t *r = context->uc_mcontext.gregs;
+    (void)info;
+    if (signo == SIGTRAP) {
+        go_on(context, follow_last_instruction((void *)r[REG_RIP], (void *const *)r[REG_RSP]));
+    } else if (steps_left > 0) {
+        burst.steps = burst.depth = burst.claim_count = 0;
+        go_on(context, !sigismember(&context->uc_sigmask, SIGTRAP));
+    }
+}
+
+// On its own stack, the handler leaves the program's stale words as they are.
+__attribute__((constructor)) static void begin(void)
+{
+    static char stack[1 << 18];
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    steps_left = strtol(getenv("STEPS"), NULL, 0);
+    sigfillset(&action.sa_mask);
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGTRAP, &action, NULL);
+    sigaction(SIGVTALRM, &action, NULL);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 1000}, NULL);
+}
+
+static void show(const char *label, void *address)
+{
+    Dl_info found;
+    if (dladdr(address, &found))
+        fprintf(stderr, "%s %s+%#tx", label, found.dli_fname,
+                (char *)address - (char *)found.dli_fbase);
+    else
+        fprintf(stderr, "%s %p", label, address);
+}
+
+__attribute__((destructor)) static void end(void)
+{
+    steps_left = 0;
+    for (int i = 0; i < shown_count; i++) {
+        show("wrong at", shown[i].pc);
+        show(":", shown[i].claimed);
+        show(" instead of", shown[i].real);
+        fputc('\n', stderr);
+    }
+    FILE *out = fopen("stepper.json", "w");
+    for (int i = 0; i < 2; i++)
+        fprintf(out, "%s: {\"right\": %ld, \"broken\": %ld, \"wrong\": %ld}%s",
+                i ? "\"tabled\"" : "{\"untabled\"", counts[i].right, counts[i].broken,
+                counts[i].wrong, i ? "}\n" : ", ");
+    fclose(out);
+}
