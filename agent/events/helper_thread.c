@@ -101,7 +101,9 @@ static void take_leave(void *unused)
 }
 
 struct round {
-    uint64_t next, cpu_ns, overslept_ns;
+    uint64_t next, cpu_ns;
+    // A stop of the process shows as a delay anywhere but in the waits for the disk.
+    uint64_t look_ns, done_at;
     unsigned wakes_for_wall;
 };
 
@@ -109,31 +111,33 @@ struct round {
 static void do_round(void *argument)
 {
     struct round *round = argument;
+    uint64_t late_ns = excess_u64(clock_now(), max_u64(round->next, round->done_at));
     store_lock();
     unsigned wakes_for_wall = wall_watch_wakes - wakes_for_writer;
     if (process_records(EVENT_WALL) && process_is_active())
-        wall_watch_overslept(round->overslept_ns);
+        wall_watch_overslept(round->look_ns + late_ns);
     uint64_t began = clock_now();
-    round->overslept_ns = 0;
-    if (began >= round->next || wakes_for_wall != round->wakes_for_wall) {
+    bool is_due = began >= round->next || wakes_for_wall != round->wakes_for_wall;
+    if (is_due) {
         round->next = !process_records(EVENT_WALL) ? NEVER
                       : process_is_active()        ? wall_watch_poll()
                                                    : clock_now() + SECOND;
         if (process_records(EVENT_LOCK))
             round->next = min_u64(round->next, stalls_poll());
-        // A stop can fall into the look as well, unlike the disk's waits that follow.
-        uint64_t now = clock_now();
-        round->overslept_ns = now - began;
-        control_attend(now);
     }
     round->wakes_for_wall = wakes_for_wall;
     uint64_t spent = clock_read(CLOCK_THREAD_CPUTIME_ID) - round->cpu_ns;
     round->cpu_ns += spent;
     ledger.overhead_cpu_ns += process_is_paused() ? 0 : spent;
     ledger.own_sleeps += !process_is_paused();
+    uint64_t now = clock_now();
+    round->look_ns = now - began;
+    if (is_due)
+        control_attend(now);
     store_unlock();
     if (process.config.writer == WRITER_THREAD)
         writer_serve();
+    round->done_at = clock_now();
 }
 
 static void *run(void *unused)
@@ -154,16 +158,15 @@ static void *run(void *unused)
     enter_phase(RUNNING);
     // setuid() waits for every thread to take this signal.
     signals_change_mask(SIG_UNBLOCK, signal_bit(TICK_SIGNAL));
+    round.done_at = clock_now();
     for (unsigned seen = wall_watch_wakes; has_own_table && phase == RUNNING;
          seen = wall_watch_wakes) {
         shelter_run(do_round, &round);
         round.next = calls_have_left_process() ? NEVER : round.next;
-        uint64_t now = clock_now(), until = max_u64(round.next, now);
-        struct timespec timeout = timespec_of(until - now);
+        struct timespec timeout = timespec_of(excess_u64(round.next, clock_now()));
         if (sys(futex, &wall_watch_wakes, FUTEX_WAIT_PRIVATE, seen,
                 round.next == NEVER ? NULL : &timeout) == -EPERM)
             break;
-        round.overslept_ns += excess_u64(clock_now(), until);
     }
     shelter_run(take_leave, NULL);
     return unused;

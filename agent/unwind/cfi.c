@@ -2,18 +2,9 @@
 
 #include "os/log.h"
 #include "unwind/libunwind.h"
+#include "unwind/made_up.h"
 #include "unwind/modules.h"
 #include "unwind/table_index.h"
-
-// To learn a rule, libunwind steps over made-up registers. Each value names its register in the
-// high bits, and a load from such an address yields the address plus LOADED. So every result
-// shows how it was computed.
-#define MADE_UP (0x5aULL << 56)
-#define LOADED (1ULL << 48)
-#define REGISTER_SHIFT 40
-// The low bits keep an expression that aligns the value from passing as a plain offset. They are a
-// whole word, or libunwind would piece a loaded value together from two.
-#define MIDDLE ((1ULL << 36) + 8)
 
 // unw_dyn_info_t. libunwind 1.6 added a word before the table's base, length and address without
 // changing its soname, so their place is found by trying.
@@ -35,15 +26,11 @@ struct query {
     struct module *module;
     bool is_pinned;
     const struct register_file *registers;
-    struct stack_reader *stack; // NULL if the registers are made up
-    struct range function;      // empty if no unwind information was found
+    struct stack_reader *stack; // or else the registers are made up
+    struct made_up *made_up;
+    struct range function; // empty if no unwind information was found
     struct peek_window window;
 };
-
-static uintptr_t made_up(unsigned dwarf_register)
-{
-    return MADE_UP | (uint64_t)dwarf_register << REGISTER_SHIFT | MIDDLE;
-}
 
 static bool read_word(struct query *query, uintptr_t address, uintptr_t *ret)
 {
@@ -55,8 +42,7 @@ static bool read_word(struct query *query, uintptr_t address, uintptr_t *ret)
         return peek_word(&query->window, address, ret);
     if (query->stack)
         return stack_read(query->stack, address, ret);
-    *ret = address + LOADED;
-    return address >> 56 == MADE_UP >> 56 || peek_word(&query->window, address, ret);
+    return made_up_load(query->made_up, address, ret) || peek_word(&query->window, address, ret);
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -124,8 +110,7 @@ int cfi_init(void)
 }
 
 // Positive after a step, 0 at the end of the stack, negative on failure.
-static int step(struct query *query, uintptr_t address, struct register_file *registers,
-                uint64_t wanted)
+static int step(struct query *query, uintptr_t address, struct register_file *registers)
 {
     unw_cursor_t cursor;
     struct register_file before = *registers;
@@ -135,59 +120,45 @@ static int step(struct query *query, uintptr_t address, struct register_file *re
     if (result == 0)
         result = libunwind.step(&cursor);
     registers->known = 0;
-    wanted |= 1ULL << ARCH_REGISTER_PC | 1ULL << ARCH_REGISTER_SP;
     for (int number = 0; result > 0 && number < ARCH_REGISTER_COUNT; number++)
-        if (wanted >> number & 1 &&
-            libunwind.get_reg(&cursor, number == ARCH_REGISTER_PC ? UNW_REG_IP : number,
+        if (libunwind.get_reg(&cursor, number == ARCH_REGISTER_PC ? UNW_REG_IP : number,
                               &registers->values[number]) == 0)
             registers->known |= 1ULL << number;
     query->registers = NULL;
     return result;
 }
 
-static bool is_offset(uint64_t distance)
+static int step_made_up(struct query *query, uintptr_t address, unsigned variant,
+                        struct recipe *ret)
 {
-    return distance <= INT32_MAX && distance % sizeof(uintptr_t) == 0;
+    struct made_up made_up;
+    struct register_file registers;
+    made_up_init(&made_up, variant, &registers);
+    query->made_up = &made_up;
+    int result = step(query, address, &registers);
+    query->made_up = NULL;
+    made_up_explain(&made_up, &registers, ret);
+    return result;
 }
 
-// False unless `value` is the register as it was, or was loaded from below the CFA.
-static bool find_slot(uintptr_t value, unsigned dwarf_register, uintptr_t cfa, uint64_t *ret)
-{
-    bool is_in_place = value == made_up(dwarf_register);
-    uint64_t distance = is_in_place ? 0 : cfa + LOADED - value;
-    *ret = distance / sizeof(uintptr_t);
-    return is_in_place || (distance && is_offset(distance));
-}
-
-static rule_t rule_from_results(uintptr_t pc, uintptr_t sp, uintptr_t fp)
-{
-    uint64_t from_sp = sp - made_up(ARCH_REGISTER_SP), from_fp = sp - made_up(ARCH_REGISTER_FP);
-    uint64_t context = from_sp - LOADED - arch_context_offset(ARCH_REGISTER_SP);
-    if (is_offset(context) &&
-        pc - sp == arch_context_offset(ARCH_REGISTER_PC) - arch_context_offset(ARCH_REGISTER_SP))
-        return rule_make(RULE_SIGNAL, (uint32_t)context);
-
-    struct frame_row row = {.from_fp = !is_offset(from_sp)};
-    row.offset = row.from_fp ? from_fp : from_sp;
-    rule_t rule;
-    bool is_ordinary = is_offset(row.offset) && find_slot(fp, ARCH_REGISTER_FP, sp, &row.fp_slot) &&
-                       find_slot(pc, ARCH_REGISTER_RETURN, sp, &row.return_slot) &&
-                       rule_of_row(row, &rule);
-    return is_ordinary ? rule : rule_make(RULE_COMPLEX, 0);
-}
-
+// An expression that does more than add and load, such as one that aligns, gives terms that differ
+// with the values.
 static rule_t derive(struct query *query, uintptr_t address)
 {
-    struct register_file registers = {.known = ~0ULL};
-    for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
-        registers.values[number] = made_up(number);
-    int result = step(query, address, &registers, 1ULL << ARCH_REGISTER_FP);
+    struct recipe first, second;
+    rule_t rule;
+    int result = step_made_up(query, address, 0, &first);
     if (!query->function.end)
         return rule_make(RULE_NO_CFI, 0);
-    if (result <= 0)
-        return rule_make(result == 0 ? RULE_ROOT : RULE_COMPLEX, 0);
-    return rule_from_results(registers.values[ARCH_REGISTER_PC], registers.values[ARCH_REGISTER_SP],
-                             registers.values[ARCH_REGISTER_FP]);
+    if (result == 0)
+        return rule_make(RULE_ROOT, 0);
+    bool is_linear = result > 0 && step_made_up(query, address, 1, &second) > 0 &&
+                     memcmp(&first, &second, sizeof first) == 0;
+    if (is_linear && recipe_as_rule(&first, &rule))
+        return rule;
+    for (unsigned number = 0; is_linear && number < ARCH_REGISTER_COUNT; number++)
+        is_linear = first.registers[number].base != MADE_UP_UNEXPLAINED;
+    return rule_make(RULE_COMPLEX, is_linear ? recipes_add(&first) : NO_RECIPE);
 }
 
 static enum table_fields find_table_fields(void)
@@ -221,7 +192,8 @@ rule_t cfi_derive_rule(struct module *module, uintptr_t address, bool is_pinned)
 struct range cfi_function(struct module *module, uintptr_t address)
 {
     struct query query = query_about(module, module->is_permanent);
-    derive(&query, address);
+    struct recipe unused;
+    step_made_up(&query, address, 0, &unused);
     return query.function;
 }
 
@@ -230,6 +202,5 @@ bool cfi_step(struct module *module, uintptr_t address, struct stack_reader *sta
 {
     struct query query = query_about(module, module->is_permanent);
     query.stack = stack;
-    return step(&query, address, registers, UINT64_MAX) > 0 &&
-           registers->known >> ARCH_REGISTER_PC & 1;
+    return step(&query, address, registers) > 0 && registers->known >> ARCH_REGISTER_PC & 1;
 }

@@ -2,10 +2,10 @@
 
 #include "format/sample.h"
 #include "os/shelter.h"
-#include "unwind/analysis/recipe.h"
 #include "unwind/cfi.h"
 #include "unwind/lookup.h"
 #include "unwind/modules.h"
+#include "unwind/recipe.h"
 
 struct attempt {
     const struct frame_state *frame;
@@ -27,11 +27,13 @@ static bool step(struct stack_reader *stack, struct register_file *file, bool ex
 {
     uintptr_t pc = file->values[ARCH_REGISTER_PC];
     rule_t rule = lookup_rule(pc, exact, false);
-    if (rule_kind(rule) != RULE_NO_CFI)
-        return frame_module(rule) &&
-               cfi_step(modules_get(frame_module(rule)), pc - !exact, stack, file);
-    const struct recipe *recipe = recipes_get(finding_of(rule, pc).recipe);
-    return recipe ? recipe_apply(recipe, stack, file) : step_by_record(stack, file);
+    const struct recipe *recipe = recipe_of(rule);
+    if (recipe)
+        return recipe_apply(recipe, stack, file);
+    if (rule_kind(rule) == RULE_NO_CFI)
+        return step_by_record(stack, file);
+    return frame_module(rule) &&
+           cfi_step(modules_get(frame_module(rule)), pc - !exact, stack, file);
 }
 
 static bool is_at(const struct frame_state *frame, struct registers at)

@@ -12,8 +12,8 @@ enum rule_kind {
     RULE_STEP,    // an ordinary frame. This is 0, so the packed rule of a CPU is a rule_t as it is
     RULE_ROOT,    // a thread's first frame, or with offset 1 a coroutine's
     RULE_SIGNAL,  // a signal frame: the interrupted registers lie in a ucontext at sp + offset
-    RULE_COMPLEX, // libunwind must step it, on real registers
-    RULE_NO_CFI,  // its low bits are what analysing the code has found: see analysis/recipe.h
+    RULE_COMPLEX, // it takes more registers: by a recipe if it has one, else through libunwind
+    RULE_NO_CFI,  // its low bits are what analysing the code has found: see recipe.h
     RULE_INVALID, // not an address that a call would return to
 };
 

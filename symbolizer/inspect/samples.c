@@ -112,6 +112,7 @@ static void write_bits(struct sample_writer *w, const struct sample *sample)
         {"update_stats", SAMPLE_UPDATE_STATS},
         {"truncated_trace", SAMPLE_TRUNCATED_TRACE},
         {"broken_trace", SAMPLE_BROKEN_TRACE},
+        {"may_lack_callers", SAMPLE_MAY_LACK_CALLERS},
         {"leaf_frame_is_known", SAMPLE_LEAF_FRAME_IS_KNOWN},
         {"exit_frame", SAMPLE_EXIT_FRAME},
         {"missing_frame_inserted", SAMPLE_MISSING_FRAME_INSERTED},

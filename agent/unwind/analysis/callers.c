@@ -12,6 +12,7 @@ enum {
     MAX_ROUTES = 12,
     MAX_ENTRIES = 6,
     MAX_SCANNED_BYTES = 16 * 1024,
+    MAX_FIBER_FRAME = 4096,
 };
 
 struct search {
@@ -44,13 +45,39 @@ static bool is_by_record(const struct search *search)
            at.fp == search->caller.fp;
 }
 
+// Code that switches between fibers returns too, but to no caller of its own.
+static bool stays_on_stack(const struct search *search, struct term cfa_term)
+{
+    struct stack_reader *stack = search->frame->stack;
+    uintptr_t sp = search->frame->at.sp, cfa = search->caller.sp, place;
+    bool is_home = range_holds(stack->home, sp, 0);
+    bool is_usual = cfa_term.base == ARCH_REGISTER_SP || cfa_term.base == ARCH_REGISTER_FP;
+    while (cfa_term.loads--)
+        if (!term_evaluate(cfa_term, &search->registers, stack, &place) ||
+            !range_holds((struct range){sp - ARCH_RED_ZONE, cfa}, place, WORD))
+            return false;
+    return cfa > sp && is_home == range_holds(stack->home, cfa, 0) &&
+           cfa - sp <= (is_home || is_usual ? MAX_FRAME_SIZE : MAX_FIBER_FRAME);
+}
+
+// This holds even where callees drop their arguments, and so make the stack pointer's term wrong.
+static bool unlinks_record(const struct recipe *recipe)
+{
+    const struct term unlinked = {.base = ARCH_REGISTER_FP, .loads = 1};
+    return memcmp(&recipe->registers[ARCH_REGISTER_FP], &unlinked, sizeof unlinked) == 0;
+}
+
 static enum verdict judge(struct search *search, const struct recipe *recipe, uintptr_t landmark)
 {
+    if (unlinks_record(recipe))
+        return VERDICT_RECORD;
     provide_base(search, recipe->registers[ARCH_REGISTER_SP]);
     struct register_file caller = search->registers;
     if (!recipe_apply(recipe, search->frame->stack, &caller))
         return VERDICT_NONE;
     search->caller = register_file_kept(&caller);
+    if (!stays_on_stack(search, recipe->registers[ARCH_REGISTER_SP]))
+        return VERDICT_NONE;
     if (is_by_record(search))
         return VERDICT_RECORD;
     return call_site_leads_to(search->caller.pc, landmark) ? VERDICT_CALLER : VERDICT_NONE;
@@ -82,12 +109,9 @@ static bool try_exit(struct search *search, const struct machine *machine, enum 
 // By this sample's registers; 0 if they do not tell. Any other target has the same frame to leave.
 static uintptr_t resolve(struct search *search, struct term target)
 {
-    struct range reads = {0};
     uintptr_t address;
     provide_base(search, target);
-    return term_evaluate(target, &search->registers, search->frame->stack, &reads, &address)
-               ? address
-               : 0;
+    return term_evaluate(target, &search->registers, search->frame->stack, &address) ? address : 0;
 }
 
 // An indirect jump is a return, a tail call or a switch. A switch has a case right after it.
@@ -142,11 +166,13 @@ static bool try_entry(struct search *search, struct routes *routes, struct machi
     if (!machine_recipe_at_end(machine, &recipe))
         return false;
     enum verdict verdict = judge(search, &recipe, pc);
-    return arch_return_place(&search->caller) == place && accept(search, verdict, &recipe, pc);
+    return (verdict == VERDICT_RECORD || arch_return_place(&search->caller) == place) &&
+           accept(search, verdict, &recipe, pc);
 }
 
 // For a function that does not return from here. The calls on the stack name possible entries.
-static void search_from_entries(struct search *search, struct routes *routes, struct machine *machine)
+static void search_from_entries(struct search *search, struct routes *routes,
+                                struct machine *machine)
 {
     uintptr_t sp = search->frame->at.sp, word, entry;
     unsigned tried = 0;
@@ -191,7 +217,7 @@ enum verdict callers_find(const struct frame_state *frame, rule_t rule, struct r
     struct finding finding = finding_of(rule, pc);
     if (finding.recipe == RECIPE_OF_RECORD)
         return VERDICT_RECORD;
-    const struct recipe *recipe = recipes_get(finding.recipe);
+    const struct recipe *recipe = recipe_of(rule);
     struct search search = {
         .frame = frame, .is_generated = !frame_module(rule), .finding = finding};
     register_file_init(&search.registers, frame->at);

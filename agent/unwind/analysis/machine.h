@@ -6,7 +6,7 @@
 #ifndef UNWIND_ANALYSIS_MACHINE_H
 #define UNWIND_ANALYSIS_MACHINE_H
 
-#include "unwind/analysis/recipe.h"
+#include "unwind/recipe.h"
 
 enum {
     MACHINE_MAX_STORES = 96

@@ -74,10 +74,11 @@ def test_pc_tos_and_stack_of_a_known_leaf():
 def test_evidence_puts_back_the_caller_of_a_frameless_leaf():
     repaired = having("repaired", leaf_frame_is_known=False, missing_frame_inserted=True)
     for sample in repaired:
-        assert stack_of(sample) == "main work has_no_frame"
+        assert stack_of(sample) == "main work [jit]"
         assert sample["stack_buffer"][0] == sample["tos"] == sample["stack"][1]
+        assert sample["may_lack_callers"]
         assert sample["pc_marker"] != "0x0" and sample["lr"] == "0x0"
-    assert dump().folded().weight("main", "work", "has_no_frame") > 0
+    assert dump().folded().weight("main", "work", "[jit]") > 0
 
 
 @pytest.mark.parametrize("cut", ["truncated", "broken"])

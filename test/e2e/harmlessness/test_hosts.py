@@ -77,9 +77,9 @@ def test_stacks_lead_back_to_main(name, frames):
     assert folded.weight("burn", *frames) >= 0.9 * folded.weight("burn"), folded.most_common(5)
 
 
-def test_generated_code_without_a_frame_pointer_breaks_the_stack_and_says_so():
+def test_generated_code_without_a_frame_pointer_keeps_its_callers():
     folded = check_host("jit_code").folded()
-    assert folded.weight("[broken]", "[jit]", "burn") == folded.weight("burn")
+    assert folded.weight("main", "[jit]", "burn") == folded.weight("burn")
 
 
 @pytest.mark.parametrize("name", ["own_sigprof", "onstack_sigprof"])

@@ -239,18 +239,17 @@ def test_deep_recursion_is_whole_or_said_to_be_cut(python):
 
 @each_python
 def test_python_frames_go_on_beyond_native_code_that_cannot_be_unwound(python):
-    library = native_library("-g0", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer")
     dump = python.profile(
         f"""
         import ctypes
         def work():
-            ctypes.CDLL("{library}").spin(ctypes.c_double(0.3))
+            ctypes.CDLL("{native_library("-g0")}").opaque(ctypes.c_double(0.3))
         work()
         """
     )
     folded = dump.folded()
     stack = max((stack for stack in folded if "spin" in stack), key=folded.get)
-    assert stack == ("<module> (app.py)", "work (app.py)", "[broken]", "spin")
+    assert stack == ("<module> (app.py)", "work (app.py)", "[broken]", "opaque", "spin")
     assert dump.info()["broken_samples"] > 0
 
 

@@ -83,7 +83,7 @@ FRAME static void descend(int depth)
 
 // No unwind information and no frame pointer.
 void opaque_submit(void (*run)(void));
-ASSEMBLY(opaque_submit, "push %rbp\nxor %ebp, %ebp\ncall submit\npop %rbp\nret");
+OPAQUE(opaque_submit, "call submit");
 
 FRAME static void call_out(void)
 {

@@ -8,8 +8,8 @@ work_fn jumps_away, has_no_frame, has_frame, ruins_frame_pointer, hides_its_call
 ASSEMBLY(jumps_away, ".cfi_startproc\njmp spin\n.cfi_endproc");
 ASSEMBLY(has_no_frame, COUNT_DOWN_CODE "ret");
 ASSEMBLY(has_frame, "push %rbp\nmov %rsp, %rbp\n" COUNT_DOWN_CODE "pop %rbp\nret");
-ASSEMBLY(ruins_frame_pointer, "push %rbp\nmov $1, %ebp\n" COUNT_DOWN_CODE "pop %rbp\nret");
-ASSEMBLY(hides_its_caller, "push %rbp\nxor %ebp, %ebp\ncall spin\npop %rbp\nret");
+OPAQUE(ruins_frame_pointer, COUNT_DOWN_CODE);
+OPAQUE(hides_its_caller, "call spin");
 
 static work_fn *generated;
 

@@ -229,7 +229,7 @@ static void check_tags(void)
 
 // Calls its argument, with no unwind information and no frame pointer.
 void opaque_call(void (*function)(void));
-ASSEMBLY(opaque_call, "push %rbp\nxor %ebp, %ebp\ncall *%rdi\npop %rbp\nret");
+OPAQUE(opaque_call, "call *%rdi");
 void tail_call(void (*function)(void));
 ASSEMBLY(tail_call, ".cfi_startproc\njmp *%rdi\n.cfi_endproc");
 

@@ -6,7 +6,7 @@
 #include <thread>
 
 extern "C" work_fn hides_its_caller;
-ASSEMBLY(hides_its_caller, "push %rbp\nxor %ebp, %ebp\n" COUNT_DOWN_CODE "pop %rbp\nret");
+OPAQUE(hides_its_caller, COUNT_DOWN_CODE);
 
 struct External {
     FRAME explicit External(work_fn *entry)

@@ -9,7 +9,7 @@ enum {
 };
 
 work_fn opaque;
-ASSEMBLY(opaque, "push %rbp\nxor %ebp, %ebp\ncall spin\npop %rbp\nret");
+OPAQUE(opaque, "call spin");
 
 static void *root;
 static volatile sig_atomic_t is_stepping, is_inside, switches, steps;

@@ -8,6 +8,11 @@ void call_from_own_thread(void *(*function)(void *));
 void spin(double seconds);
 void spin_on_fiber(void *stack, size_t size);
 
+// Calls spin() with no table, no frame pointer, and a frame whose size is computed.
+__asm__(".pushsection .text\n.globl opaque\n.type opaque, @function\nopaque:\n"
+        "push %rbp\nxor %ebp, %ebp\nsub %rbp, %rsp\ncall spin@PLT\nadd %rbp, %rsp\npop %rbp\nret\n"
+        ".size opaque, . - opaque\n.popsection");
+
 static volatile unsigned long sum;
 
 void call_back(void (*function)(void))

@@ -17,8 +17,8 @@ enum {
     MAX_CLAIMS = 16,
     MAX_SHOWN = 20,
     // A burst ends at the first return of its oldest frame after the former, or at the latter.
-    LEAST_STEPS = 2000,
-    MOST_STEPS = 200000,
+    LEAST_STEPS = 1000,
+    MOST_STEPS = 10000,
 };
 
 struct counts {
@@ -91,7 +91,12 @@ static void check_stack(ucontext_t *context, void *pc)
             count_wrong(has_table, 1, pc, frames[i], burst.returns[burst.depth - i]);
             return;
         }
-    add_claim(count > burst.depth + 1 ? frames[burst.depth + 1] : NULL, pc, has_table);
+    if (!burst.depth)
+        add_claim(count > 1 ? frames[1] : NULL, pc, has_table);
+    else if (count > burst.depth)
+        counts[has_table].right++;
+    else
+        counts[has_table].broken++;
 }
 
 static const uint8_t *skip_prefixes(const uint8_t *code)

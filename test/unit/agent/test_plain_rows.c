@@ -42,6 +42,7 @@ TEST_LOOP(damaged_rows_are_read_within_bounds, 8)
     ck_assert(peek(start, copy, size));
     uintptr_t shift = (uintptr_t)copy - start;
     module.layout.eh_frame_header += shift;
+    module.layout.whole = (struct range){(uintptr_t)copy, UINTPTR_MAX};
     memset(module.layout.readable, 0, sizeof module.layout.readable);
     module.layout.readable[0] = (struct range){start + shift, start + shift + size};
 

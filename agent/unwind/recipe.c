@@ -1,4 +1,4 @@
-#include "unwind/analysis/recipe.h"
+#include "unwind/recipe.h"
 
 #include "os/clock.h"
 #include "os/syscall.h"
@@ -10,8 +10,6 @@ enum {
     DISTANCE_BITS = ARCH_RULE_BITS - ID_BITS - FAILURE_BITS,
     RECIPE_COUNT = 1 << ID_BITS,
     MAX_PROBES = 64,
-    // Code that switches between fibers takes the other's stack pointer from a register too.
-    MAX_FIBER_FRAME = 4096,
 };
 
 enum entry_state {
@@ -29,13 +27,12 @@ struct entry {
 static struct entry *_Atomic entries;
 
 bool term_evaluate(struct term term, const struct register_file *registers,
-                   struct stack_reader *stack, struct range *reads, uintptr_t *ret)
+                   struct stack_reader *stack, uintptr_t *ret)
 {
     if (term.base >= ANY_VALUE || !(registers->known >> term.base & 1))
         return false;
     *ret = registers->values[term.base] + (uintptr_t)(intptr_t)term.offsets[0];
     for (unsigned i = 1; i <= term.loads; i++) {
-        *reads = (struct range){min_u64(reads->start, *ret), max_u64(reads->end, *ret)};
         if (!stack_read(stack, *ret, ret))
             return false;
         *ret += (uintptr_t)(intptr_t)term.offsets[i];
@@ -43,34 +40,74 @@ bool term_evaluate(struct term term, const struct register_file *registers,
     return true;
 }
 
-static bool is_on_same_stack(const struct stack_reader *stack, struct term term, uintptr_t sp,
-                             uintptr_t cfa)
+// In the epilogue of a realigned frame, gcc's rows go on finding the saved registers through the
+// frame pointer when that is the caller's again.
+static bool has_restored_fp(const struct recipe *recipe, struct stack_reader *stack,
+                            const struct register_file *registers)
 {
-    bool is_home = range_holds(stack->home, sp, 0);
-    bool is_usual = term.base == ARCH_REGISTER_SP || term.base == ARCH_REGISTER_FP;
-    return is_home == range_holds(stack->home, cfa, 0) &&
-           cfa - sp <= (is_home || is_usual ? MAX_FRAME_SIZE : MAX_FIBER_FRAME);
+    struct term term = recipe->registers[ARCH_REGISTER_SP];
+    struct range frame = {registers->values[ARCH_REGISTER_SP], 0};
+    return term.base != ARCH_REGISTER_FP && registers->known >> ARCH_REGISTER_FP & 1 &&
+           term_evaluate(term, registers, stack, &frame.end) &&
+           !range_holds(frame, registers->values[ARCH_REGISTER_FP], sizeof(uintptr_t));
 }
 
 bool recipe_apply(const struct recipe *recipe, struct stack_reader *stack,
                   struct register_file *registers)
 {
+    const uint64_t needed = 1ULL << ARCH_REGISTER_SP | 1ULL << ARCH_REGISTER_PC;
     struct register_file caller = {.known = 0};
-    uintptr_t sp = registers->values[ARCH_REGISTER_SP], cfa, value;
-    struct term frame = recipe->registers[ARCH_REGISTER_SP];
-    struct range reads = {sp, sp};
-    if (!term_evaluate(frame, registers, stack, &reads, &cfa) || cfa <= sp ||
-        !is_on_same_stack(stack, frame, sp, cfa) || reads.start < sp - ARCH_RED_ZONE ||
-        reads.end >= cfa)
-        return false;
-    for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
-        if (term_evaluate(recipe->registers[number], registers, stack, &reads, &value))
+    uintptr_t value;
+    bool is_restored = has_restored_fp(recipe, stack, registers);
+    for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++) {
+        struct term term = recipe->registers[number];
+        if (is_restored && term.base == ARCH_REGISTER_FP && term.loads)
+            term = (struct term){.base = (uint16_t)number};
+        if (term_evaluate(term, registers, stack, &value))
             register_file_put(&caller, number, value);
-    if (!(caller.known >> ARCH_REGISTER_PC & 1))
+    }
+    if ((caller.known & needed) != needed)
         return false;
     caller.values[ARCH_REGISTER_PC] = arch_return_address(caller.values[ARCH_REGISTER_PC]);
     *registers = caller;
     return true;
+}
+
+// In words below the CFA, or 0 for a register that is still in place.
+static bool find_slot(const struct term *term, unsigned number, const struct term *cfa,
+                      uint64_t *ret)
+{
+    int64_t distance = term->loads ? (int64_t)cfa->offsets[0] - term->offsets[0] : 0;
+    *ret = (uint64_t)distance / sizeof(uintptr_t);
+    if (!term->loads)
+        return term->base == number && !term->offsets[0];
+    return term->loads == 1 && term->base == cfa->base && !term->offsets[1] && distance > 0 &&
+           (uint64_t)distance % sizeof(uintptr_t) == 0;
+}
+
+// Where a context would lie above the stack pointer, if the register is loaded from one; else -1.
+static int64_t context_of(const struct recipe *recipe, unsigned number)
+{
+    const struct term *term = &recipe->registers[number];
+    return term->base == ARCH_REGISTER_SP && term->loads == 1 && !term->offsets[1]
+               ? term->offsets[0] - (int64_t)arch_context_offset(number)
+               : -1;
+}
+
+bool recipe_as_rule(const struct recipe *recipe, rule_t *ret)
+{
+    const struct term *terms = recipe->registers, *cfa = &terms[ARCH_REGISTER_SP];
+    int64_t context = context_of(recipe, ARCH_REGISTER_SP);
+    if (context >= 0 && context == context_of(recipe, ARCH_REGISTER_PC)) {
+        *ret = rule_make(RULE_SIGNAL, (uint32_t)context);
+        return true;
+    }
+    struct frame_row row = {.from_fp = cfa->base == ARCH_REGISTER_FP,
+                            .offset = (uint64_t)(int64_t)cfa->offsets[0]};
+    return (row.from_fp || cfa->base == ARCH_REGISTER_SP) && !cfa->loads &&
+           find_slot(&terms[ARCH_REGISTER_FP], ARCH_REGISTER_FP, cfa, &row.fp_slot) &&
+           find_slot(&terms[ARCH_REGISTER_PC], ARCH_REGISTER_RETURN, cfa, &row.return_slot) &&
+           rule_of_row(row, ret);
 }
 
 struct finding finding_of(rule_t rule, uintptr_t pc)
@@ -128,8 +165,10 @@ unsigned recipes_add(const struct recipe *recipe)
     return NO_RECIPE;
 }
 
-const struct recipe *recipes_get(unsigned id)
+const struct recipe *recipe_of(rule_t rule)
 {
+    bool may_have_one = rule_kind(rule) == RULE_NO_CFI || rule_kind(rule) == RULE_COMPLEX;
+    unsigned id = may_have_one ? rule % RECIPE_COUNT : NO_RECIPE;
     struct entry *all = atomic_load(&entries);
     return all && atomic_load(&all[id].state) == ENTRY_COMPLETE ? &all[id].recipe : NULL;
 }

@@ -1,7 +1,7 @@
-// A recipe is what analysing a function's code yields in the place of an unwind table's row: each
-// of the caller's registers, in terms of this frame's. Signal-safe and lock-free.
-#ifndef UNWIND_ANALYSIS_RECIPE_H
-#define UNWIND_ANALYSIS_RECIPE_H
+// A recipe gives each of the caller's registers in terms of this frame's. It stands for a table's
+// row that fits no rule, or for what analysing the code has found. Signal-safe and lock-free.
+#ifndef UNWIND_RECIPE_H
+#define UNWIND_RECIPE_H
 
 #include "arch/effects.h"
 #include "unwind/registers.h"
@@ -25,20 +25,22 @@ struct recipe {
     struct term registers[ARCH_REGISTER_COUNT];
 };
 
-// Sets *reads to the smallest range that holds it and the words that were read.
 bool term_evaluate(struct term term, const struct register_file *registers,
-                   struct stack_reader *stack, struct range *reads, uintptr_t *ret);
-// Turns a frame's registers into its caller's. False, and nothing is changed, unless that puts the
-// caller's frame further up the same stack.
+                   struct stack_reader *stack, uintptr_t *ret);
+// Turns a frame's registers into its caller's. False, and nothing is changed, if the caller's stack
+// pointer or address stays unknown.
 bool recipe_apply(const struct recipe *recipe, struct stack_reader *stack,
                   struct register_file *registers);
+
+// False unless it is that of an ordinary frame or a signal frame.
+bool recipe_as_rule(const struct recipe *recipe, rule_t *ret);
 
 enum {
     NO_RECIPE,
     RECIPE_OF_RECORD, // the function keeps a frame record
 };
 
-// What a RULE_NO_CFI remembers of the analysis of its address.
+// What a RULE_NO_CFI remembers of the analysis of its address. A RULE_COMPLEX has only a recipe.
 struct finding {
     unsigned recipe;   // an id
     unsigned failures; // searches that found no caller
@@ -50,7 +52,7 @@ struct finding finding_of(rule_t rule, uintptr_t pc);
 rule_t rule_with_finding(rule_t rule, uintptr_t pc, struct finding finding);
 // Equal recipes get the same id; NO_RECIPE if there is no more room. In shelter.
 unsigned recipes_add(const struct recipe *recipe);
-// NULL for the two ids above.
-const struct recipe *recipes_get(unsigned id);
+// NULL if the rule has none, or RECIPE_OF_RECORD.
+const struct recipe *recipe_of(rule_t rule);
 
 #endif
