@@ -80,6 +80,8 @@ const struct setting settings[] = {
      "Flight recorder: keep only the newest samples; write them at pause or exit", SWITCH,
      FIELD(overwrite)},
     {"SAMPLER_FOLLOW", "follow", 0, NULL, "1", "Profile child processes", SWITCH, FIELD(follow)},
+    {RUNTIME_OPTIONS_VARIABLE, "runtime-options", 0, NULL, "0",
+     "Give node and java the options for named, whole stacks", SWITCH, FIELD(runtime_options)},
     {"SAMPLER_ALLOC_INTERVAL", "alloc-interval", 0, "SIZE", "512K",
      "Mean bytes between allocation samples; 1 records every allocation",
      "a size from 1 to 1024G, such as 512K", parse_size, 1, 1ULL << 40, FIELD(alloc_interval)},

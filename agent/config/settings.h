@@ -12,6 +12,8 @@
 #define RUN_VARIABLE "SAMPLER_RUN"
 // The `sampler` command exports this symbol. The agent stays idle there unless SAMPLER_SELF is on.
 #define IDLE_SYMBOL "sampler_agent_stays_idle"
+// Off by default, but `sampler record` turns it on.
+#define RUNTIME_OPTIONS_VARIABLE "SAMPLER_RUNTIME_OPTIONS"
 #define FLUSH_AT_EXIT UINT64_MAX
 
 enum timer_choice {
@@ -45,7 +47,7 @@ struct config {
     uint64_t paused, delay_ns, duration_ns;
     uint64_t rotate_ns, keep;
     uint64_t log; // enum log_level
-    uint64_t self;
+    uint64_t runtime_options, self;
 };
 
 struct setting {

@@ -30,6 +30,7 @@ enum frame_kind {
 enum frame_family {
     FAMILY_MARKER,      // an enum frame_marker
     FAMILY_INTERPRETED, // the id of a source_line_record
+    FAMILY_GENERATED,   // a struct generated_place
 };
 
 enum frame_marker {
@@ -73,6 +74,36 @@ static inline uint64_t frame_address(frame_t frame)
 static inline bool frame_is_interpreted(frame_t frame)
 {
     return frame_kind(frame) == FRAME_MARKER && frame_family(frame) == FAMILY_INTERPRETED;
+}
+
+// An address in code that a runtime has named.
+struct generated_place {
+    uint32_t line;        // the id of a source_line_record that has the code's name and start
+    enum frame_kind kind; // FRAME_RETURN or FRAME_EXACT
+    uint64_t offset;
+};
+
+enum {
+    GENERATED_OFFSET_BITS = 26
+};
+
+static inline frame_t frame_of_generated(struct generated_place place)
+{
+    return frame_make(FRAME_MARKER, FAMILY_GENERATED,
+                      ((uint64_t)place.line << 1 | place.kind) << GENERATED_OFFSET_BITS |
+                          place.offset);
+}
+
+static inline bool frame_is_generated(frame_t frame)
+{
+    return frame_kind(frame) == FRAME_MARKER && frame_family(frame) == FAMILY_GENERATED;
+}
+
+static inline struct generated_place frame_generated_place(frame_t frame)
+{
+    uint64_t high = frame_address(frame) >> GENERATED_OFFSET_BITS;
+    return (struct generated_place){(uint32_t)(high >> 1), (enum frame_kind)(high & 1),
+                                    frame % (1ULL << GENERATED_OFFSET_BITS)};
 }
 
 // Gives a module's load bias. It is called for every frame written out in full, which tells the

@@ -214,7 +214,8 @@ struct interpreter_record {
     struct bytes version;
 };
 
-// What an interpreted frame stands for. Comes after its texts.
+// What an interpreted frame stands for. Comes after its texts. Without a path it is a piece of
+// generated code, and its two lines are the high and low 32 bits of where that starts.
 struct source_line_record {
     uint64_t id;
     uint64_t name, path; // ids of source texts

@@ -2,8 +2,10 @@
 #include "events/alloc.h"
 #include "interpose/allocators.h"
 #include "interpose/contexts.h"
+#include "interpose/jvm.h"
 #include "interpose/locks.h"
 #include "interpose/memory_maps.h"
+#include "interpose/node.h"
 #include "interpose/other_allocators.h"
 #include "interpose/python_fork.h"
 #include "interpose/python_heap.h"
@@ -34,6 +36,7 @@ static int redirect_news(struct dl_phdr_info *first, size_t size, void *unused)
         library = library->l_prev;
     if (process_records(EVENT_ALLOC))
         other_allocators_redirect(library);
+    jvm_redirect(library);
     if (!interpreters_discover(library))
         return 1;
     python_fork_redirect();
@@ -50,6 +53,7 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     if (is_active) {
         threads_redirect();
+        node_redirect();
         dl_iterate_phdr(redirect_news, NULL);
         follows_loads = true;
     }

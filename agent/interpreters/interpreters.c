@@ -53,7 +53,7 @@ static bool adopt(const struct language *language, const struct link_map *librar
         interpreter->record.module = module;
         interpreter->record.is_read = interpreter->read_stack != NULL;
     }
-    if (!interpreter || !sources_begin(&interpreter->record)) {
+    if (!interpreter || !sources_begin_interpreter(&interpreter->record)) {
         log_note(TOPIC_INTERPRETERS, "out of memory to read the interpreter's frames");
         return false;
     }

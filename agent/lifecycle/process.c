@@ -24,6 +24,7 @@
 #include "output/flush.h"
 #include "output/paths.h"
 #include "signals/tick_signal.h"
+#include "store/generated.h"
 #include "store/ledger.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
@@ -176,6 +177,7 @@ static void begin_child(void *unused)
     descriptors_set_shared(false);
     libunwind_after_fork();
     modules_after_fork();
+    generated_after_fork();
     threads_after_fork();
     helper_thread_after_fork();
     wall_watch_after_fork();

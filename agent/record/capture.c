@@ -5,8 +5,10 @@
 #include "record/merge.h"
 #include "record/scope.h"
 #include "store/async_stacks.h"
+#include "store/generated.h"
 #include "store/process.h"
 #include "store/sources.h"
+#include "unwind/copies.h"
 #include "unwind/lookup.h"
 #include "unwind/modules.h"
 
@@ -154,6 +156,8 @@ static void append_origin(const struct capture *capture, struct walk *walk, uint
     for (uint32_t i = 1; i <= count; i++)
         if (frame_is_interpreted(marker[i]))
             sources_use((uint32_t)frame_address(marker[i]));
+        else if (frame_is_generated(marker[i]))
+            sources_use(frame_generated_place(marker[i]).line);
 }
 
 static enum thread_posture posture_of(const struct capture *capture)
@@ -263,6 +267,14 @@ static enum sample_state state_of(const struct capture *capture, const struct sa
     return module ? STATE_RUNNING : STATE_JIT;
 }
 
+static void name_generated_code(frame_t *frames, uint32_t count)
+{
+    if (copies_translate(frames, count) && copies_look())
+        copies_translate(frames, count);
+    for (uint32_t i = 0; i < count; i++)
+        frames[i] = generated_name(frames[i]);
+}
+
 bool capture_has_room(uintptr_t sp)
 {
     enum {
@@ -288,6 +300,8 @@ void capture_sample(const struct capture *capture, struct sample *ret)
     if (capture->origin != FROM_CALL)
         gather_evidence(capture, &walk, ret);
     ret->state = (uint8_t)state_of(capture, ret);
+    if (capture->scratch && walk.has_left_tables)
+        name_generated_code(capture->frames, walk.count);
     if (thread) {
         ret->vm_tag = atomic_load_explicit(&thread->vm_tag, memory_order_relaxed);
         ret->user_tag = atomic_load_explicit(&thread->user_tag, memory_order_relaxed);

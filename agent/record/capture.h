@@ -26,7 +26,7 @@ struct capture {
     bool adds_async;
     bool is_foreign; // the thread is another, which stands still in a call
     frame_t *frames;
-    frame_t *scratch;  // as large as `frames`; NULL to leave out interpreted frames
+    frame_t *scratch;  // as large as `frames`; NULL for addresses alone, with no runtime's names
     uint32_t depth;    // the most frames to unwind
     uint32_t capacity; // of `frames`; what is added goes beyond the depth, up to this
 };

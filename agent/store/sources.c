@@ -32,10 +32,15 @@ static struct tables {
 
 static const struct interpreter_record *_Atomic interpreter;
 
-bool sources_begin(const struct interpreter_record *record)
+bool sources_begin(void)
 {
     tables = tables ? tables : sys_map(sizeof *tables);
-    if (tables)
+    return tables;
+}
+
+bool sources_begin_interpreter(const struct interpreter_record *record)
+{
+    if (sources_begin())
         interpreter = record;
     return tables;
 }
@@ -90,9 +95,10 @@ static uint32_t add(struct table *table, struct bytes content)
     uint32_t offset = claim(&table->space_used, (uint32_t)content.size, SPACE_SIZE);
     uint32_t id = claim(&table->last_id, 1, MAX_ENTRIES) + 1;
     if (offset == SPACE_SIZE || id > MAX_ENTRIES) {
-        log_note(TOPIC_SOURCES,
-                 "more than %d different interpreted lines or names; later ones are [dropped]",
-                 MAX_ENTRIES);
+        log_note(
+            TOPIC_SOURCES,
+            "more than %d different lines or names of functions; later ones are [dropped] or [jit]",
+            MAX_ENTRIES);
         return 0;
     }
     memcpy(table->space + offset, content.data, content.size);
@@ -158,7 +164,7 @@ static void take_line(uint32_t id, void (*emit)(const struct record *record))
     struct source_line line = sources_line(id);
     const uint32_t texts[] = {line.name, line.path};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
-        if (announce(&tables->texts, texts[i]))
+        if (texts[i] && announce(&tables->texts, texts[i]))
             emit(&(struct record){.type = RECORD_SOURCE_TEXT,
                                   .name = {texts[i], sources_text(texts[i])}});
     announce(&tables->lines, id);
@@ -173,7 +179,7 @@ static size_t set_words(const struct table *table)
 
 void sources_take_due(void (*emit)(const struct record *record))
 {
-    for (uint32_t word = 0; word < set_words(&tables->lines); word++)
+    for (uint32_t word = 0; tables && word < set_words(&tables->lines); word++)
         for (uint64_t due = tables->is_used[word] & ~tables->lines.is_announced[word]; due;
              due &= due - 1)
             take_line(word * 64 + (uint32_t)__builtin_ctzll(due), emit);
@@ -181,7 +187,7 @@ void sources_take_due(void (*emit)(const struct record *record))
 
 void sources_start_over(void)
 {
-    if (!interpreter)
+    if (!tables)
         return;
     memset(tables->texts.is_announced, 0, set_words(&tables->texts) * sizeof(uint64_t));
     memset(tables->lines.is_announced, 0, set_words(&tables->lines) * sizeof(uint64_t));
@@ -189,6 +195,6 @@ void sources_start_over(void)
 
 void sources_after_fork(void)
 {
-    for (size_t word = 0; interpreter && word < set_words(&tables->lines); word++)
+    for (size_t word = 0; tables && word < set_words(&tables->lines); word++)
         tables->is_used[word] = 0;
 }

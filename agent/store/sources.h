@@ -1,5 +1,5 @@
-// What interpreted frames stand for: lines of functions, and the texts that name those. Each is
-// kept once and for good, and found by its content alone. Signal-safe and lock-free.
+// What interpreted and generated frames stand for: lines of functions, and the texts that name
+// those. Each is kept once and for good, and found by its content alone. Signal-safe and lock-free.
 #ifndef STORE_SOURCES_H
 #define STORE_SOURCES_H
 
@@ -14,8 +14,10 @@ struct source_line {
     uint32_t first_line, line;
 };
 
-// Normal context, before all the rest. The record must last. False if there is no memory.
-bool sources_begin(const struct interpreter_record *interpreter);
+// Normal context, before all the rest. False if there is no memory.
+bool sources_begin(void);
+// The same for an interpreter. The record must last.
+bool sources_begin_interpreter(const struct interpreter_record *interpreter);
 // NULL until then.
 const struct interpreter_record *sources_interpreter(void);
 

@@ -108,13 +108,16 @@ void module_locate_file(struct module *module, char path[PATH_MAX])
 {
     char found[PATH_MAX];
     struct stat status;
-    bool is_relative = path[0] != '/', is_deleted = false;
+    const char *rest = path;
+    // A descriptor's path means nothing to any other process.
+    bool is_relative = path[0] != '/' || text_skip(&rest, "/proc/") || text_skip(&rest, "/dev/fd/");
+    bool is_deleted = false;
     // Without a build id only the file's time tells it from a successor, so be sure of the file.
     if ((is_relative || !module->layout.build_id_size) && read_mapped_path(module, found)) {
         is_deleted = cut_deleted_suffix(found);
         if (is_relative)
             text_format(path, PATH_MAX, "%s", found);
-    } else if (is_relative && sys(getcwd, found, sizeof found) > 0) {
+    } else if (path[0] != '/' && sys(getcwd, found, sizeof found) > 0) {
         size_t length = strlen(found);
         text_format(found + length, sizeof found - length, "/%s", path);
         text_format(path, PATH_MAX, "%s", found);

@@ -71,6 +71,8 @@ static struct untabled_step by_frame_pointer(const struct untabled_frame *frame)
         return step;
     if (frame_module(frame->rule))
         return leftovers_below_record(state->stack, state->at, LEFTOVER_IN_MODULE) ? NO_STEP : step;
+    if (callers_vouch_for_runtime())
+        return step;
     unsigned kinds = LEFTOVER_GENERATED | (modules_find(step.caller.pc) ? LEFTOVER_IN_MODULE : 0);
     if (leftovers_below_record(state->stack, state->at, kinds))
         step.kind = STEP_DOUBTFUL;

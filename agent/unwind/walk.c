@@ -26,7 +26,7 @@ void walk_init(struct walk *walk, struct stack_bounds *bounds, frame_t *frames, 
     walk->limit = limit;
     walk->leaf_is_known = true;
     walk->checked_module = 0;
-    walk->may_have_skipped = false;
+    walk->has_left_tables = walk->may_have_skipped = false;
     walk->stack.bounds = bounds;
     walk->stack.home = bounds ? bounds->range : (struct range){0};
     walk->stack.window.start = 0;
@@ -208,6 +208,7 @@ static struct untabled_frame untabled_frame(struct walk *walk, struct registers 
 static __attribute__((noinline)) enum walk_status leave_untabled(struct walk *walk, bool exact,
                                                                  rule_t rule)
 {
+    walk->has_left_tables = true;
     if (walk->at.sp - (process_entry_sp - ENTRY_SLACK) <= 2 * (uintptr_t)ENTRY_SLACK)
         return WALK_COMPLETE;
     struct untabled_frame frame = untabled_frame(walk, walk->at, exact, rule);

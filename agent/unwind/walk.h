@@ -28,7 +28,8 @@ struct walk {
     bool exact, is_running;
     bool leaf_is_known;
     bool was_guided; // the last step followed a table or the code itself, so it skipped no frame
-    bool is_proved;  // a trial walk has got from a caller that analysis found to a root
+    bool has_left_tables;  // some frame had none, as generated code never has
+    bool is_proved;        // a trial walk has got from a caller that analysis found to a root
     bool has_trusted_fp;   // some step followed a frame pointer that nothing vouches for
     bool may_have_skipped; // and passed what looks like a return address
     frame_t *frames;

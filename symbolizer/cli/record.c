@@ -59,7 +59,8 @@ static void add_flag(struct record_options *options, struct option_spec spec,
 // Both forms of a switch are taken, and the help shows the one that changes the default.
 static void add_switch(struct record_options *options, const struct setting *setting)
 {
-    bool is_on = setting->fallback && strcmp(setting->fallback, "1") == 0;
+    bool is_on = strcmp(setting->fallback, "1") == 0 ||
+                 strcmp(setting->variable, RUNTIME_OPTIONS_VARIABLE) == 0;
     const char *help =
         is_on ? arena_printf(&options->arena, "Do not %c%s (%s=0)", tolower(setting->help[0]),
                              setting->help + 1, setting->variable)
@@ -247,6 +248,7 @@ static int record(char **command, const struct record_options *options)
     struct error err = launch.why;
     int status = STATUS_CANNOT_RECORD;
     unsetenv(RUN_VARIABLE);
+    setenv(RUNTIME_OPTIONS_VARIABLE, "1", 0);
     if (launch.obstacle != OBSTACLE_FATAL &&
         destination_prepare(&launch.destination, options->append, &err) && preload_agent(&err))
         status = run_command(command, &launch, options);

@@ -5,10 +5,10 @@
 
 // The most serious first.
 static void (*const parts[])(const struct diagnosis *) = {
-    summarize,         diagnose_stalls,       diagnose_dump, diagnose_selection,
-    diagnose_books,    diagnose_ticks,        diagnose_rate, diagnose_memory,
-    diagnose_sampling, diagnose_unseen_waits, diagnose_disk, diagnose_interpreters,
-    diagnose_modules,  diagnose_folding,
+    summarize,         diagnose_stalls,       diagnose_dump,    diagnose_selection,
+    diagnose_books,    diagnose_ticks,        diagnose_rate,    diagnose_memory,
+    diagnose_sampling, diagnose_unseen_waits, diagnose_disk,    diagnose_interpreters,
+    diagnose_modules,  diagnose_generated,    diagnose_folding,
 };
 
 static void move_to_arena(struct text_list *list, struct arena *arena)
@@ -30,6 +30,7 @@ static void assess(struct profile *profile, const struct recording *recording)
                               .samples = profile->total.samples,
                               .truncated_samples = profile->truncated_samples,
                               .broken_samples = profile->broken_samples,
+                              .doubtful_samples = profile->doubtful_samples,
                               .unnamed_samples = profile->unnamed_samples,
                               .dropped_frames = profile->dropped_frames};
     struct diagnosis d = {profile,

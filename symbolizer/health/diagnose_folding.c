@@ -38,7 +38,8 @@ static void explain_folded(const struct diagnosis *d, const struct symbol_functi
 static bool shows_several_names(const struct profile_function *function)
 {
     const struct symbol_function *source = function->source;
-    return source->member_count && strcmp(function->name, source->members->short_name) != 0;
+    return source->member_count && !source->is_ambiguous &&
+           strcmp(function->name, source->members->short_name) != 0;
 }
 
 static void note_folded_code(const struct diagnosis *d, const uint64_t *weights)

@@ -47,45 +47,30 @@ static void name_those_without_debug_info(const struct diagnosis *d,
                                           const struct module_list *modules)
 {
     const struct profile *profile = d->profile;
-    struct buffer names = {0};
+    struct buffer names = {0}, packages = {0};
     for (size_t i = 0, named = 0; i < modules->count && named < MAX_MODULES_NAMED; i++) {
         const struct profile_module *module = modules->items[i];
-        if (could_have_debug_info(module) &&
-            share_of(module->self_weight, profile->total.weight) >= NOTABLE_SHARE)
-            buffer_printf(&names, "%s%s (%s%s)", named++ ? ", " : "", module->name,
-                          module->status == MODULE_STATUS_STRIPPED ? "stripped, " : "",
-                          format_percent(module->self_weight, profile->total.weight).text);
+        if (!could_have_debug_info(module) ||
+            share_of(module->self_weight, profile->total.weight) < NOTABLE_SHARE)
+            continue;
+        buffer_printf(&names, "%s%s (%s%s)", named++ ? ", " : "", module->name,
+                      module->status == MODULE_STATUS_STRIPPED ? "stripped, " : "",
+                      format_percent(module->self_weight, profile->total.weight).text);
+        const char *package = symbols_debug_package(d->recording->catalog.symbols, module->source);
+        if (package && !strstr(buffer_text(&packages), package))
+            buffer_printf(&packages, "%s%s", packages.size ? ", " : " (", package);
     }
+    buffer_append_text(&packages, packages.size ? ")" : "");
     bool lacks_names = share_of(d->health->unnamed_samples, d->health->samples) >= BAD_UNNAMED;
     const char *servers = getenv("DEBUGINFOD_URLS");
     if (names.size)
         diagnosis_add(d, d->notes,
-                      "No debug info for %s. For %s, build with -g, install debug packages, or "
+                      "No debug info for %s. For %s, build with -g, install debug packages%s, or "
                       "use --debug-dir%s.",
                       names.data, lacks_names ? "names and lines" : "lines and inlined frames",
-                      servers && *servers ? "" : " or DEBUGINFOD_URLS");
+                      buffer_text(&packages), servers && *servers ? "" : " or DEBUGINFOD_URLS");
     buffer_free(&names);
-}
-
-// A perf map that was refused has its own warning.
-static void explain_unnamed_jit_code(const struct diagnosis *d)
-{
-    const struct profile *profile = d->profile;
-    uint64_t weight = 0;
-    for (size_t i = 0; i < profile->rows.count; i++) {
-        const struct profile_row *row = &profile->rows.items[i];
-        const struct profile_function *leaf =
-            &profile->functions.items[profile_leaf(profile, row->stack)->function];
-        const struct profile_module *module = &profile->modules.items[leaf->module];
-        if (module->is_jit && !leaf->is_named && !module->source->warning_count)
-            weight += row->amount.weight;
-    }
-    if (share_of(weight, profile->total.weight) >= NOTABLE_SHARE)
-        diagnosis_add(d, d->notes,
-                      "No names for JIT code (%s). Have the runtime list it in /tmp/perf-PID.map: "
-                      "node --perf-basic-prof, or java -XX:+UnlockDiagnosticVMOptions "
-                      "-XX:+DumpPerfMapAtExit.",
-                      format_percent(weight, profile->total.weight).text);
+    buffer_free(&packages);
 }
 
 void diagnose_modules(const struct diagnosis *d)
@@ -96,6 +81,5 @@ void diagnose_modules(const struct diagnosis *d)
     array_sort(&modules, compare_by_weight);
     pass_on_warnings(d, &modules);
     name_those_without_debug_info(d, &modules);
-    explain_unnamed_jit_code(d);
     array_free(&modules);
 }

@@ -4,7 +4,6 @@
 
 // Shares from which a flaw can change what a reader concludes.
 #define BAD_LOST 0.001
-#define BAD_STACKS 0.02
 #define BAD_OVERHEAD 0.10
 #define NOTABLE_OVERHEAD 0.05
 // A run that computes for less of its duration mostly waits.
@@ -53,24 +52,6 @@ static void diagnose_losses(const struct diagnosis *d)
     if (run->paused_cpu_ns >= LEAST_NOTABLE_NS && d->recording->window_ns == 0)
         diagnosis_add(d, d->notes, "Sampling was paused for another %s of CPU time.",
                       format_duration(run->paused_cpu_ns).text);
-}
-
-static void diagnose_stacks(const struct diagnosis *d)
-{
-    const struct health *health = d->health;
-    if (share_of(health->truncated_samples, health->samples) >= BAD_STACKS)
-        diagnosis_add(d, d->warnings,
-                      "%s of the stacks were deeper than %" PRIu64 " frames and lack their outer "
-                      "ones; they show under [truncated]. SAMPLER_DEPTH goes up to %d.",
-                      format_percent(health->truncated_samples, health->samples).text,
-                      d->settings.depth.least ? d->settings.depth.least : SAMPLE_MAX_DEPTH,
-                      SAMPLE_MAX_DEPTH);
-    if (share_of(health->broken_samples, health->samples) >= BAD_STACKS)
-        diagnosis_add(d, d->warnings,
-                      "%s of the stacks could not be unwound to their start; they show under "
-                      "[broken]. Most often, the code just below it lacks both unwind tables "
-                      "(-fasynchronous-unwind-tables) and frame pointers.",
-                      format_percent(health->broken_samples, health->samples).text);
 }
 
 static void diagnose_few_samples(const struct diagnosis *d)

@@ -65,6 +65,7 @@ void health_write_json(const struct health *health, struct json *json)
 #define WRITE(name, ...) json_uint(json, #name, health->run.name);
     RUN_FIGURES(WRITE, WRITE)
 #undef WRITE
+    json_uint(json, "doubtful_samples", health->doubtful_samples);
     json_uint(json, "unnamed_samples", health->unnamed_samples);
     json_uint(json, "dropped_frames", health->dropped_frames);
     json_bool(json, "running", health->is_running);

@@ -18,6 +18,7 @@ struct health {
     bool is_paused;  // and sampling is off
     // Of the selected samples. One is unnamed if its innermost function is.
     uint64_t samples, truncated_samples, broken_samples, unnamed_samples;
+    uint64_t doubtful_samples; // whose stacks may lack callers
     uint64_t dropped_frames;
 
     // The health line in short parts, to be joined by ", ": "sampled 1.20 s of 1.21 s CPU (99.5%)",

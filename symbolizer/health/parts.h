@@ -20,6 +20,8 @@ void diagnose_ticks(const struct diagnosis *d);
 void diagnose_rate(const struct diagnosis *d);
 // What the samples miss.
 void diagnose_sampling(const struct diagnosis *d);
+// Stacks that are cut, broken or may have gaps.
+void diagnose_stacks(const struct diagnosis *d);
 // Memory that the samples and the kernel disagree on, and what else a memory profile lacks.
 void diagnose_memory(const struct diagnosis *d);
 // Completes "There are no samples:" for such a profile.
@@ -35,6 +37,8 @@ void diagnose_interpreters(const struct diagnosis *d);
 const struct language *language_read(const struct diagnosis *d);
 // What has no names or no lines.
 void diagnose_modules(const struct diagnosis *d);
+// Generated code that has no name, or no certain one.
+void diagnose_generated(const struct diagnosis *d);
 // What has several names.
 void diagnose_folding(const struct diagnosis *d);
 

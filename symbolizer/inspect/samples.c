@@ -49,7 +49,7 @@ static void write_stack(struct sample_writer *w, const struct sample *sample)
     uint32_t count = w->stack.inserted != 0;
     json_begin_array(&w->json, "stack");
     for (uint32_t i = 0; i < sample->frames_count; i++) {
-        if (frame_kind(sample->stack[i]) == FRAME_MARKER)
+        if (frame_kind(sample->stack[i]) == FRAME_MARKER && !frame_is_generated(sample->stack[i]))
             continue;
         write_address(w, NULL, sample->stack[i]);
         if (i == 0 && w->stack.inserted)

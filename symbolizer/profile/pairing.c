@@ -1,6 +1,8 @@
 #include "profile/pairing.h"
 
 #include "base/file.h"
+#include "base/text.h"
+#include "symbols/demangle.h"
 
 #include <string.h>
 
@@ -14,8 +16,7 @@ static void find_shared_names(struct pairing *pairing, const struct profile *pro
         if (name >= first_files.count)
             array_push(&first_files, function->file);
         // Nothing that outlasts an edit tells apart two lambdas of one file.
-        else if (!profile->modules.items[function->module].is_interpreted ||
-                 function->file != first_files.items[name])
+        else if (!function->is_scripted || function->file != first_files.items[name])
             intern_text(&pairing->shared_names, function->full_name);
     }
     array_free(&first_files);
@@ -74,8 +75,12 @@ static void append_whereabouts(struct buffer *key, const struct profile_function
                                const struct profile_module *module)
 {
     buffer_printf(key, "\n%s\n%s",
-                  (module->is_interpreted ? path_last_two_parts : path_base_name)(function->file),
+                  (function->is_scripted ? path_last_two_parts : path_base_name)(function->file),
                   module->is_main ? "" : module->name);
+    // A mangled name says no more than the full one, and Rust's change with every build.
+    if (!is_mangled(function->linkage_name) &&
+        !text_starts_with(function->linkage_name, function->name))
+        buffer_printf(key, "\n%s", function->linkage_name);
 }
 
 // `*ret_name` is what this function would call the pair.

@@ -50,6 +50,8 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
     unsigned flags = builder->stack.is_whole ? 0 : key->flags;
     profile->truncated_samples += flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
     profile->broken_samples += flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
+    if (flags & SAMPLE_MAY_LACK_CALLERS && !builder->stack.inserted)
+        profile->doubtful_samples += amount->samples;
     profile->dropped_frames += builder->dropped_frames * amount->samples;
     if (!profile->functions.items[leaf->frames->function].is_named)
         profile->unnamed_samples += amount->samples;

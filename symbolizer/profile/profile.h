@@ -33,7 +33,10 @@ struct profile_function {
     uint32_t line;    // or 0
     uint32_t module;
     bool is_named;     // false for libfoo.so.1+0x15b00
+    bool is_scripted;  // its name has its file in it
     bool is_synthetic; // [truncated], [unsampled] and their kin
+    // Of a thread's start routine that has no name: the named function that created the thread.
+    const char *creator; // or NULL
     // NULL if it is synthetic.
     const struct symbol_function *source;
 };
@@ -94,7 +97,7 @@ struct profile_mark {
 struct profile {
     enum profile_event event;
     struct amount total;
-    uint64_t truncated_samples, broken_samples;
+    uint64_t truncated_samples, broken_samples, doubtful_samples;
     uint64_t dropped_frames;    // interpreted ones, over all samples
     uint64_t unnamed_samples;   // whose innermost function has no name
     uint64_t unfiltered_weight; // the total under no selector but --from and --to

@@ -78,6 +78,35 @@ static const char *add_file(struct tables *tables, const char *path)
     return (const char *)(uintptr_t)*first;
 }
 
+static const char *first_named(struct catalog *catalog, uint32_t creation_stack)
+{
+    for (uint32_t stack = creation_stack; stack;) {
+        struct stack_node node = catalog->creation_stacks.nodes.items[stack];
+        stack = node.caller;
+        const struct symbol_module *module = catalog->sites.items[node.frame].module;
+        if (!module || module->flags & MODULE_AGENT)
+            continue;
+        const struct symbol_function *function =
+            catalog_resolve(catalog, node.frame).frames->function;
+        if (function->is_named)
+            return function->short_name;
+    }
+    return NULL;
+}
+
+// A function without a name is called after its entry.
+static const char *creator_of(struct catalog *catalog, const struct symbol_function *function)
+{
+    const char *offset = function->is_named ? NULL : strrchr(function->name, '+');
+    uint64_t entry = offset ? strtoull(offset + 1, NULL, 16) : 0;
+    for (size_t i = 0; entry && i < catalog->routines.count; i++) {
+        const struct site *site = &catalog->sites.items[catalog->routines.items[i].site];
+        if (site->module == function->module && frame_address(site->frame) == entry)
+            return first_named(catalog, catalog->routines.items[i].creation_stack);
+    }
+    return NULL;
+}
+
 static uint32_t add_function(struct tables *tables, const struct symbol_function *source)
 {
     struct profile *profile = tables->profile;
@@ -92,6 +121,8 @@ static uint32_t add_function(struct tables *tables, const struct symbol_function
         .line = source->line,
         .module = add_module(tables, source->module),
         .is_named = source->is_named,
+        .is_scripted = source->is_scripted,
+        .creator = creator_of(tables->catalog, source),
         .source = source,
     };
     array_push(&profile->functions, function);

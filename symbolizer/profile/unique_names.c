@@ -18,8 +18,8 @@ enum {
 };
 
 // Its name has the file in it already.
-static void write_interpreted(const struct profile_function *function, enum qualifier qualifier,
-                              struct buffer *out)
+static void write_scripted(const struct profile_function *function, enum qualifier qualifier,
+                           struct buffer *out)
 {
     const char *file = qualifier == BY_MODULE ? path_last_two_parts(function->file)
                        : qualifier == BY_FILE ? path_base_name(function->file)
@@ -35,8 +35,8 @@ static void write_candidate(const struct profile *profile, const struct profile_
 {
     bool signature_fits = strlen(function->full_name) <= strlen(function->name) + LONGEST_SIGNATURE;
     buffer_truncate(out, 0);
-    if (qualifier >= BY_MODULE && profile->modules.items[function->module].is_interpreted) {
-        write_interpreted(function, qualifier, out);
+    if (qualifier >= BY_MODULE && function->is_scripted) {
+        write_scripted(function, qualifier, out);
         return;
     }
     buffer_append_text(out, qualifier == BY_SIGNATURE && signature_fits ? function->full_name

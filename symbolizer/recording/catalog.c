@@ -32,6 +32,8 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->site_ids);
     map_free(&catalog->first_loads);
     map_free(&catalog->quota_ids);
+    map_free(&catalog->generated_ids);
+    array_free(&catalog->generated);
     map_free(&catalog->interpreter_ids);
     map_free(&catalog->source_texts);
     map_free(&catalog->source_sites);
@@ -161,7 +163,7 @@ uint32_t catalog_routine(struct catalog *catalog, uint32_t image, uint64_t modul
                            : catalog_site(catalog, image, entry);
     uint64_t *slot = map_at(&catalog->routine_ids, key, is_main);
     if (*slot == 0) {
-        array_push(&catalog->routines, (struct routine){0});
+        array_push(&catalog->routines, (struct routine){.site = is_main ? 0 : (uint32_t)key});
         *slot = catalog->routines.count;
     }
     return (uint32_t)(*slot - 1);
@@ -212,8 +214,10 @@ void catalog_add_thread(struct catalog *catalog, uint32_t image, const struct th
     thread->name = keep_text(catalog, record->name);
     thread->routine =
         catalog_routine(catalog, image, record->routine_module, record->routine_address);
-    if (record->creation_stack.size)
+    if (record->creation_stack.size) {
         thread->creation_stack = add_creation_stack(catalog, image, record->creation_stack);
+        catalog->routines.items[thread->routine].creation_stack = thread->creation_stack;
+    }
 }
 
 uint32_t catalog_name(struct catalog *catalog, uint32_t image, uint64_t id)

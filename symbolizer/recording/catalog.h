@@ -92,6 +92,8 @@ struct thread {
 struct routine {
     uint64_t uncovered_ns;
     bool has_cpu_samples;
+    uint32_t site;           // of its entry; 0 for main threads
+    uint32_t creation_stack; // of one of its threads
 };
 
 // A module as one image loaded it.
@@ -118,6 +120,12 @@ enum site_part {
     PART_COLLECTOR, // which has no name
 };
 
+// A piece of code that a runtime has named.
+struct generated_code {
+    uint64_t start;
+    struct symbol_chain chain;
+};
+
 // A frame, whichever image it was in. Site 0 is none.
 struct site {
     struct symbol_module *module; // NULL for a marker that is no interpreted frame
@@ -140,6 +148,7 @@ struct catalog {
     ARRAY(struct load) loads;
     ARRAY(struct site) sites;
     ARRAY(struct interpreter) interpreters;
+    ARRAY(struct generated_code) generated;
     ARRAY(struct launch) launches;
     ARRAY(struct quota) quotas;
     ARRAY(struct resident_reading) resident_readings;
@@ -147,11 +156,12 @@ struct catalog {
     struct stack_tree creation_stacks;
     struct interner names;    // of tags, marks and classes; name 0 is ""
     struct interner warnings; // the agent's
+    bool has_generated_names; // the agent has heard from a runtime where its code is
 
     // The rest is private. Values are indexes plus one.
     struct interner texts;
     struct map run_ids, image_ids, module_ids, name_ids, tids, thread_starts, routine_ids, site_ids;
-    struct map first_loads, quota_ids;
+    struct map first_loads, quota_ids, generated_ids;
     struct map interpreter_ids, source_texts, source_sites; // plain indexes, and pointers to texts
     struct cached_load {
         uint64_t key;

@@ -1,5 +1,7 @@
 #include "recording/interpreted.h"
 
+#include "recording/sites.h"
+
 enum {
     LONGEST_VERSION = 64
 };
@@ -52,6 +54,9 @@ void interpreted_add_line(struct catalog *catalog, uint32_t image,
     struct interpreted_line line = {text_of(catalog, image, record->name),
                                     text_of(catalog, image, record->path),
                                     (uint32_t)record->first_line, (uint32_t)record->line};
+    if (line.name && !record->path)
+        sites_add_generated(catalog, image, record->id, record->first_line << 32 | record->line,
+                            line.name);
     if (!module || !line.name || !line.path)
         return;
     frame_t frame = frame_make(FRAME_MARKER, FAMILY_INTERPRETED,

@@ -46,25 +46,72 @@ static struct load load_of(struct catalog *catalog, uint32_t image, unsigned mod
     return cached->load;
 }
 
+void sites_add_generated(struct catalog *catalog, uint32_t image, uint64_t id, uint64_t start,
+                         const char *name)
+{
+    uint64_t *slot = map_at(&catalog->generated_ids, id, image);
+    if (*slot) // repeated in a later file
+        return;
+    struct generated_code code = {start, symbols_resolve_generated(catalog->symbols, name)};
+    array_push(&catalog->generated, code);
+    *slot = catalog->generated.count;
+    catalog->has_generated_names = true;
+}
+
+// Turns a frame of FAMILY_GENERATED into an ordinary one. NULL if its record was lost.
+static const struct generated_code *locate_generated(const struct catalog *catalog, uint32_t image,
+                                                     frame_t *frame)
+{
+    struct generated_place place = frame_generated_place(*frame);
+    const uint64_t *slot = map_find(&catalog->generated_ids, place.line, image);
+    const struct generated_code *code = slot ? &catalog->generated.items[*slot - 1] : NULL;
+    *frame = frame_make(place.kind, 0, code ? code->start + place.offset : 0);
+    return code;
+}
+
 uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame_t frame)
 {
+    if (frame_is_generated(frame))
+        locate_generated(catalog, image, &frame);
     return frame_address(frame + load_of(catalog, image, frame_module(frame)).bias);
+}
+
+// `owner` tells apart the sites that have the same frame.
+static uint32_t find_site(struct catalog *catalog, struct site site, uint32_t owner)
+{
+    uint64_t *slot = map_at(&catalog->site_ids, site.frame, owner);
+    if (*slot == 0) {
+        *slot = catalog->sites.count;
+        array_push(&catalog->sites, site);
+    }
+    return (uint32_t)*slot;
 }
 
 uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame)
 {
     if (module && !module->is_interpreted)
         frame = frame_make(frame_kind(frame), 0, frame_address(frame));
-    uint64_t *slot = map_at(&catalog->site_ids, frame, module ? module->id : NO_INDEX);
-    if (*slot == 0) {
-        *slot = catalog->sites.count;
-        array_push(&catalog->sites, ((struct site){.module = module, .frame = frame}));
-    }
-    return (uint32_t)*slot;
+    return find_site(catalog, (struct site){.module = module, .frame = frame},
+                     module ? module->id : NO_INDEX);
+}
+
+// Functions may have had one address in turn. Their ids count down, as those of modules count up.
+static uint32_t generated_site(struct catalog *catalog, uint32_t image, frame_t frame)
+{
+    const struct generated_code *code = locate_generated(catalog, image, &frame);
+    if (!code)
+        return catalog_site_in(catalog, symbols_unknown_module(catalog->symbols), frame);
+    const struct symbol_function *function = code->chain.frames->function;
+    struct site site = {.module = symbols_module(catalog->symbols, function->module->id),
+                        .frame = frame,
+                        .chain = code->chain};
+    return find_site(catalog, site, NO_INDEX - 1 - function->id);
 }
 
 uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame)
 {
+    if (frame_is_generated(frame))
+        return generated_site(catalog, image, frame);
     if (frame_is_interpreted(frame)) {
         const uint64_t *site = map_find(&catalog->source_sites, frame_address(frame), image);
         if (site)
@@ -116,7 +163,7 @@ struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t index)
 {
     struct site *site = &catalog->sites.items[index];
     // The name of JIT code can change with each poll.
-    if (site->chain.count == 0 || site->module->is_jit) {
+    if (site->chain.count == 0 || (site->module->is_jit && !site->module->is_named_in_dump)) {
         site->chain = symbols_resolve(catalog->symbols, site->module, site->frame);
         if (frame_kind(site->frame) == FRAME_CALLBACK)
             site->chain = (struct symbol_chain){site->chain.frames + site->chain.count - 1, 1};

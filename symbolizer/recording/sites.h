@@ -12,6 +12,9 @@ enum {
 };
 
 void sites_add_module(struct catalog *catalog, uint32_t image, const struct module_record *record);
+// What the frames of FAMILY_GENERATED with this id stand for.
+void sites_add_generated(struct catalog *catalog, uint32_t image, uint64_t id, uint64_t start,
+                         const char *name);
 uint32_t marker_site(struct catalog *catalog, unsigned marker);
 // The same place, with only its outermost function.
 uint32_t site_without_inlined(struct catalog *catalog, uint32_t site);

@@ -3,7 +3,8 @@
 #include "base/units.h"
 #include "recording/details.h"
 
-#define KEY_FLAGS (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_GATHERED)
+#define KEY_FLAGS \
+    (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_MAY_LACK_CALLERS | SAMPLE_GATHERED)
 
 enum {
     // A replay costs a second reading, so it must save some megabytes and most of the rows.
@@ -162,7 +163,7 @@ uint32_t tally_row(struct tally *tally, struct reader *reader, const struct read
     struct tally_key key = {
         .thread = first == NO_INDEX ? reading->thread : first,
         .flags = sample->flags & KEY_FLAGS,
-        .pool = (uint16_t)reading->weighing.pool,
+        .pool = (uint8_t)reading->weighing.pool,
         .event = (uint16_t)event,
         .state = sample->state,
     };

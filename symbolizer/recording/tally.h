@@ -16,9 +16,10 @@ struct tally_key {
     uint32_t evidence; // plus one
     uint32_t tag, vm_tag;
     uint32_t details[MAX_DETAILS]; // see details.h. Of uncovered time, the first is a routine
-    uint16_t flags; // those of enum sample_flag that change the stack or its place in time
-    uint16_t pool;  // cpu: enum pool_kind
-    uint16_t event, state;
+    uint32_t flags; // those of enum sample_flag that speak of the stack or its place in time
+    uint8_t pool;   // cpu: enum pool_kind
+    uint8_t state;
+    uint16_t event;
 };
 
 struct tally {

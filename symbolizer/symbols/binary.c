@@ -4,6 +4,7 @@
 #include "symbols/demangle.h"
 #include "symbols/eh_frame.h"
 #include "symbols/folding.h"
+#include "symbols/gap_functions.h"
 #include "symbols/plt.h"
 #include "symbols/reach.h"
 
@@ -22,6 +23,8 @@ struct binary {
     bool has_functions, has_stubs, has_variables, has_extents;
     ARRAY(struct reach) reaches; // of symbols without a size
     struct map reach_numbers;    // from such a symbol's address to its index plus one
+    ARRAY(struct ranges) gaps;   // the likely functions in each
+    struct map gap_numbers;      // from a gap's start to its index plus one
     struct folding folding;
     struct arena arena;
 };
@@ -112,6 +115,10 @@ void binary_close(struct binary *binary)
         array_free(&binary->reaches.items[i].code);
     array_free(&binary->reaches);
     map_free(&binary->reach_numbers);
+    for (size_t i = 0; i < binary->gaps.count; i++)
+        array_free(&binary->gaps.items[i]);
+    array_free(&binary->gaps);
+    map_free(&binary->gap_numbers);
     folding_free(&binary->folding);
     elf_file_close(binary->file);
     elf_file_close(binary->debug_file);
@@ -260,17 +267,51 @@ static struct elf_symbol *find_symbol(struct binary *binary, uint64_t address)
     return symbol_in_gap(binary, symbol, address);
 }
 
+// A local symbol without a type is only a label if the function before it runs into it. That is the
+// last symbol that is no such one, or else one of the labels since, as a static function looks
+// alike.
+static struct elf_symbol *owner_of_label(struct binary *binary, struct elf_symbol *label)
+{
+    const ptrdiff_t most_tried = 16;
+    const struct range *extent = ranges_find(extents_of(binary), label->start);
+    uint64_t floor = extent ? extent->start : gap_start(binary, label->start);
+    struct elf_symbol *first = label;
+    while (symbol_may_be_label(first) && first > binary->functions.symbols.items &&
+           first[-1].start >= floor)
+        first--;
+    for (struct elf_symbol *owner = first; owner < label && binary->file; owner++)
+        if ((owner == first || label - owner <= most_tried) &&
+            (extent || ranges_find(&reach_of(binary, owner)->code, label->start)))
+            return owner;
+    return label;
+}
+
+static uint64_t likely_start(struct binary *binary, uint64_t address)
+{
+    if (!binary->file || !ranges_find(&binary->file->code, address))
+        return address;
+    uint64_t start = gap_start(binary, address), *number = map_at(&binary->gap_numbers, start, 0);
+    if (!*number) {
+        array_push(&binary->gaps, gap_functions(rest_of_gap(binary, start)));
+        *number = binary->gaps.count;
+    }
+    const struct range *function = ranges_find(&binary->gaps.items[*number - 1], address);
+    return function ? function->start : address;
+}
+
 static const struct function_info *function_at(struct binary *binary, uint64_t address)
 {
     struct elf_symbol *symbol = find_symbol(binary, address);
+    if (symbol && symbol_may_be_label(symbol) && !strchr(symbol->name, '.'))
+        symbol = owner_of_label(binary, symbol);
     if (symbol)
         return symtab_function(&binary->functions, symbol);
     symbol = symtab_find(stubs_of(binary), address);
     if (symbol)
         return symtab_function(&binary->stubs, symbol);
     const struct range *extent = ranges_find(extents_of(binary), address);
-    struct function_info *function =
-        function_unnamed(&binary->arena, binary->name, extent ? extent->value : address);
+    struct function_info *function = function_unnamed(
+        &binary->arena, binary->name, extent ? extent->value : likely_start(binary, address));
     function->is_call_helper =
         extent && cancellation_helper_is_at(binary->file, &binary->extents, extent);
     return function;

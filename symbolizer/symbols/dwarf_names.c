@@ -154,6 +154,16 @@ static struct function_info *unmangled_cxx_function(struct dwarf_names *names, s
     return function;
 }
 
+// Whether the linkage name says where the function belongs, as Zig's and Fortran's do. In C it is
+// only an assembler's label.
+static bool is_qualified(const struct definition *d)
+{
+    for (const char *at = d->linkage_name; *at && (at = strstr(at + 1, d->name));)
+        if (at[-1] == '.' || memmem(d->linkage_name, (size_t)(at - d->linkage_name), "_MOD_", 5))
+            return true;
+    return false;
+}
+
 static struct function_info *named_function(struct dwarf_names *names, struct definition *d,
                                             enum reach *reach)
 {
@@ -172,9 +182,11 @@ static struct function_info *named_function(struct dwarf_names *names, struct de
 
     struct function_info *function =
         function_from_name(&names->arena, symtab_public_name(names->symbols, d->name));
-    if (linkage) { // a Fortran module's procedure, or an assembler label
+    if (linkage) {
         function->linkage_name = linkage;
         function->identity = identity_with_text(function->identity, linkage);
+        if (is_qualified(d))
+            function->name = linkage;
     }
     return function;
 }
@@ -204,7 +216,12 @@ static const struct function_info *describe(struct dwarf_names *names, struct de
 const struct function_info *dwarf_names_function(struct dwarf_names *names, struct unit *unit,
                                                  Dwarf_Die entry)
 {
-    entry = entry_definition(entry);
+    // Zig describes a generic once, and gives each instance a linkage name of its own.
+    const char *own_name =
+        dwarf_hasattr(&entry, DW_AT_linkage_name) ? entry_text(&entry, DW_AT_linkage_name) : NULL;
+    Dwarf_Die origin = entry_definition(entry);
+    if (!own_name || is_mangled(own_name) || entry_text(&origin, DW_AT_linkage_name))
+        entry = origin;
     const uint64_t *known = map_find(&names->by_definition, (uintptr_t)entry.addr, 0);
     if (known)
         return (const struct function_info *)(uintptr_t)*known;

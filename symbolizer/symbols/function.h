@@ -14,7 +14,7 @@ struct function_info {
     uint64_t identity;
     const char *name, *short_name, *linkage_name, *file;
     uint32_t line;
-    bool is_named, is_call_helper;
+    bool is_named, is_call_helper, is_ambiguous, is_scripted;
     const struct function_names *members;
     uint32_t member_count;
     const char *possible_twins;

@@ -73,8 +73,11 @@ static void split_lines(struct buffer *line, const char *at, const char *end,
 bool growing_file_read(struct growing_file *file, int fd, const struct stat *info,
                        void (*take)(void *context, char *line), void *context)
 {
-    if (!is_continuation(file, fd, info))
+    if (!is_continuation(file, fd, info)) {
+        uint32_t edition = file->edition;
         growing_file_free(file);
+        file->edition = edition + 1;
+    }
     file->info = *info;
     char block[64 << 10];
     while (file->offset < (uint64_t)info->st_size) {

@@ -15,6 +15,7 @@ enum {
 struct growing_file {
     struct stat info; // at the last reading
     uint64_t offset;
+    uint32_t edition;         // counts the times that it was read from its start
     struct buffer unfinished; // a last line without its newline is still being written
     // The first and the last bytes that were read. Growth leaves them as they are.
     char head[GROWING_FILE_WITNESS_SIZE], tail[GROWING_FILE_WITNESS_SIZE];

@@ -13,6 +13,7 @@ bool instruction_next(struct code *code, struct instruction *ret)
         .address = code->address,
         .target = e.target,
         .flow = e.flow,
+        .is_filler = e.is_filler,
         .reads_table = e.scale >= 4,
         .is_system_call = e.map == X86_MAP_0F && e.opcode == 0x05,
         .pushes_constant = e.map == X86_MAP_PLAIN && (e.opcode == 0x68 || e.opcode == 0x6a),

@@ -8,7 +8,7 @@
 struct instruction {
     uint64_t address, target;
     enum flow flow;
-    bool is_system_call, pushes_constant;
+    bool is_system_call, pushes_constant, is_filler;
     bool reads_table; // its operand has an index that counts in fours or eights
 };
 

@@ -39,7 +39,8 @@ uint64_t symbols_add_line(struct symbols *symbols, struct symbol_module *public,
                                  .linkage_name = arena_strdup(&symbols->arena, line->name),
                                  .file = line->path,
                                  .line = line->first_line,
-                                 .is_named = true};
+                                 .is_named = true,
+                                 .is_scripted = true};
     const struct symbol_function *function = symbols_function(symbols, module, &info);
     struct symbol_frame frame = {function, function->file, line->line};
     array_push(&module->lines, arena_copy(&symbols->arena, &frame, sizeof frame));

@@ -1,9 +1,19 @@
 #include "symbols/module.h"
 
+// A damaged dump may make a process its own ancestor.
+#define MOST_FORKS 16
+#define FOR_SELF_AND_ANCESTORS(each, module)                                    \
+    for (size_t forks_ = ((each) = (module), 0); (each) && forks_ < MOST_FORKS; \
+         forks_++, (each) = (each)->parent)
+
 enum module_status module_file_status(const struct module *module)
 {
+    const struct module *each;
     if (module->binary)
         return binary_status(module->binary);
+    FOR_SELF_AND_ANCESTORS (each, module)
+        if (each->perf_map && perf_map_status(each->perf_map) == MODULE_STATUS_SYMBOLS)
+            return MODULE_STATUS_SYMBOLS;
     return module->perf_map ? perf_map_status(module->perf_map) : module->status_at_open;
 }
 
@@ -43,13 +53,27 @@ static void read_binary_fact(struct symbols *symbols, struct binary *binary, str
     }
 }
 
+// An ancestor whose record was not read has no known map.
+static const struct function_info *find_jit_function(struct symbols *symbols, struct module *module,
+                                                     uint64_t address, uint64_t *start)
+{
+    const struct function_info *function = NULL;
+    struct module *each;
+    FOR_SELF_AND_ANCESTORS (each, module) {
+        if (!function && each->public.is_jit)
+            open_files(symbols, each);
+        if (!function && each->perf_map)
+            function = perf_map_find(each->perf_map, address, start);
+    }
+    return function;
+}
+
 // Code outside any binary has no bounds to group it by, so what no perf map names is one function.
 static void read_jit_fact(struct symbols *symbols, struct module *module, struct fact *fact)
 {
-    const struct function_info *function = NULL;
     uint64_t start = 0;
-    if (module->perf_map)
-        function = perf_map_find(module->perf_map, fact->address, &start);
+    const struct function_info *function =
+        find_jit_function(symbols, module, fact->address, &start);
     if (fact->kind == FACT_REGION)
         fact->region.start = start;
     if (fact->kind != FACT_CODE)
@@ -149,10 +173,11 @@ struct answer *module_answer(struct symbols *symbols, struct module *module, enu
 }
 
 // Reading all again would take more memory at every refresh.
-static bool is_outdated(struct module *module, const struct fact *fact)
+static bool is_outdated(struct symbols *symbols, struct module *module, const struct fact *fact)
 {
     uint64_t start = 0;
-    const struct function_info *function = perf_map_find(module->perf_map, fact->address, &start);
+    const struct function_info *function =
+        find_jit_function(symbols, module, fact->address, &start);
     if (fact->kind == FACT_REGION)
         return start != fact->region.start;
     return fact->kind == FACT_CODE && function && function != fact->code.frames->function;
@@ -162,11 +187,14 @@ void module_refresh(struct symbols *symbols, struct module *module)
 {
     if (!module->perf_map)
         return;
-    bool has_grown = perf_map_refresh(module->perf_map);
+    const struct module *each;
+    bool has_grown = false;
+    FOR_SELF_AND_ANCESTORS (each, module)
+        has_grown |= each->has_map_grown;
     for (size_t i = 0; has_grown && i < module->answers.count; i++) {
         struct answer *answer = &module->answers.items[i];
         const struct fact *fact = &answer->fact;
-        if (answer->is_from_files && is_outdated(module, fact))
+        if (answer->is_from_files && is_outdated(symbols, module, fact))
             *answer = (struct answer){read_fact(symbols, module, fact->kind, fact->address),
                                       .is_from_files = true};
     }

@@ -14,6 +14,7 @@ enum module_kind {
     MODULE_WITHOUT_BUILD_ID,
     MODULE_JIT,
     MODULE_INTERPRETED,
+    MODULE_GENERATED,
 };
 
 struct answer {
@@ -31,6 +32,7 @@ struct module {
     struct bytes key;
     struct binary_identity identity;
     struct map_owner owner;
+    struct module *parent; // of a forked process, which has inherited its JIT code
 
     struct packed_module packed;
     // Opened on demand.
@@ -39,11 +41,13 @@ struct module {
     struct warnings file_warnings;
     enum module_status status_at_open;
     bool uses_files;
+    bool has_map_grown;        // at the last refresh
+    const char *debug_package; // NULL until it is asked for
 
     ARRAY(struct answer) answers;
     struct map answer_index; // from address and kind
 
-    // Of an interpreted one.
+    // Of one that the dump itself names.
     ARRAY(const struct symbol_frame *) lines; // by address, from 1
     struct map line_addresses;                // from a function's identity and a line
 };
@@ -100,7 +104,7 @@ struct answer *module_answer(struct symbols *symbols, struct module *module, enu
 enum module_status module_file_status(const struct module *module);
 // Brings the public status and warnings up to date.
 void module_update_status(struct module *module);
-// Reads what its perf map has gained, and corrects the answers that this changes.
+// Corrects the answers that the growth of perf maps has changed.
 void module_refresh(struct symbols *symbols, struct module *module);
 // Drops all answers and packed facts, and keeps the files open.
 void module_forget(struct module *module);

@@ -23,6 +23,8 @@ enum packed_entry {
 enum packed_function_flag {
     FUNCTION_IS_NAMED = 1 << 0,
     FUNCTION_IS_CALL_HELPER = 1 << 1,
+    FUNCTION_IS_AMBIGUOUS = 1 << 2,
+    FUNCTION_IS_SCRIPTED = 1 << 3,
 };
 
 // Appends sealed chunks with the facts that the module took from its files and the dump lacks.

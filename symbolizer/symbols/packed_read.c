@@ -50,6 +50,8 @@ static void read_function(struct record_reader *reader, struct cursor *c)
     uint64_t flags = cursor_varint(c);
     function.is_named = flags & FUNCTION_IS_NAMED;
     function.is_call_helper = flags & FUNCTION_IS_CALL_HELPER;
+    function.is_ambiguous = flags & FUNCTION_IS_AMBIGUOUS;
+    function.is_scripted = flags & FUNCTION_IS_SCRIPTED;
     function.name = read_text(reader, c);
     function.short_name = read_text(reader, c);
     function.linkage_name = read_text(reader, c);

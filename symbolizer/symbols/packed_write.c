@@ -58,7 +58,9 @@ static uint64_t function_number(struct record_writer *writer, const struct funct
     for (unsigned shift = 0; shift < 64; shift += 8)
         buffer_append_char(&fields, (char)(function->identity >> shift));
     append_varint(&fields, (function->is_named ? FUNCTION_IS_NAMED : 0) |
-                               (function->is_call_helper ? FUNCTION_IS_CALL_HELPER : 0));
+                               (function->is_call_helper ? FUNCTION_IS_CALL_HELPER : 0) |
+                               (function->is_ambiguous ? FUNCTION_IS_AMBIGUOUS : 0) |
+                               (function->is_scripted ? FUNCTION_IS_SCRIPTED : 0));
     append_text(writer, &fields, function->name);
     append_text(writer, &fields, function->short_name);
     append_text(writer, &fields, function->linkage_name);

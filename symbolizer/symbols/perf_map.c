@@ -4,8 +4,9 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/text.h"
+#include "symbols/generated.h"
 #include "symbols/growing_file.h"
-#include "symbols/ranges.h"
+#include "symbols/overlaps.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -19,6 +20,7 @@
 struct map_line {
     uint64_t start;
     uint32_t name;
+    uint32_t edition; // a file that is written anew corrects the one before
 };
 
 struct perf_map {
@@ -29,7 +31,9 @@ struct perf_map {
     enum module_status status;
     struct growing_file file;
     ARRAY(struct map_line) lines;
-    struct range_layers by_address; // the value is an index into `lines`, so a later line wins
+    struct overlaps by_address; // numbered as `lines`
+    struct id_list found;
+    struct map joined; // from the identities of functions that had one address
     struct interner names;
     ARRAY(const struct function_info *) functions; // by name; made on demand
     struct arena arena;
@@ -52,8 +56,9 @@ static void add_line(void *context, char *text)
     text[strcspn(text, "\r")] = '\0';
     if (!parse_hex(&text, &start) || !parse_hex(&text, &size) || !*text)
         return;
-    ranges_add(&map->by_address.added, start, start + size, map->lines.count);
-    array_push(&map->lines, ((struct map_line){start, intern_text(&map->names, text)}));
+    overlaps_add(&map->by_address, start, start + size);
+    array_push(&map->lines,
+               ((struct map_line){start, intern_text(&map->names, text), map->file.edition}));
 }
 
 // Anyone can write to /tmp, and files there outlive their process.
@@ -96,7 +101,6 @@ static void read_map(struct perf_map *map, const char *path, struct stat *info)
                S_ISREG(info->st_mode) ? strerror(errno) : "it is not a regular file");
     if (fd >= 0)
         close(fd);
-    range_layers_finish(&map->by_address);
 }
 
 bool perf_map_refresh(struct perf_map *map)
@@ -131,7 +135,9 @@ void perf_map_close(struct perf_map *map)
     if (!map)
         return;
     array_free(&map->lines);
-    range_layers_free(&map->by_address);
+    overlaps_free(&map->by_address);
+    array_free(&map->found);
+    map_free(&map->joined);
     growing_file_free(&map->file);
     interner_free(&map->names);
     array_free(&map->functions);
@@ -145,28 +151,43 @@ enum module_status perf_map_status(const struct perf_map *map)
     return map->status;
 }
 
-// The JVM writes "int a.B.c(int)"; other runtimes' names are left as they are.
-static const struct function_info *function_of(struct arena *arena, const char *name)
+static const struct function_info *function_of(struct perf_map *map, const struct map_line *line)
 {
-    struct function_info *function = function_from_symbol(arena, name, strlen(name));
-    const char *space = strchr(name, ' '), *parameters = strchr(name, '(');
-    if (space && parameters && parameters > space + 1 && text_ends_with(name, ")") &&
-        !memchr(name, ':', (size_t)(parameters - name)) &&
-        !memchr(space + 1, ' ', (size_t)(parameters - space - 1)))
-        function->short_name = arena_copy(arena, space + 1, (size_t)(parameters - space - 1));
-    return function;
+    array_extend_to(&map->functions, map->names.keys.count);
+    const struct function_info **function = &map->functions.items[line->name];
+    if (!*function)
+        *function = function_of_generated(&map->arena, interner_text(&map->names, line->name));
+    return *function;
+}
+
+static const struct function_info *join(struct perf_map *map, struct function_list *rivals)
+{
+    uint64_t identity = 0;
+    for (size_t i = 0; i < rivals->count; i++)
+        identity += identity_with_number(IDENTITY_START, rivals->items[i]->identity);
+    uint64_t *known = map_at(&map->joined, identity, 0);
+    if (!*known) {
+        struct function_info *joined =
+            function_folded(&map->arena, function_from_name(&map->arena, ""), rivals);
+        joined->is_ambiguous = true;
+        *known = (uintptr_t)joined;
+    }
+    return (const struct function_info *)(uintptr_t)*known;
 }
 
 const struct function_info *perf_map_find(struct perf_map *map, uint64_t address, uint64_t *start)
 {
-    const struct range *range = range_layers_find(&map->by_address, address);
-    if (!range)
+    overlaps_find(&map->by_address, address, &map->found);
+    if (!map->found.count)
         return NULL;
-    const struct map_line *line = &map->lines.items[range->value];
-    array_extend_to(&map->functions, map->names.keys.count);
-    const struct function_info **function = &map->functions.items[line->name];
-    if (!*function)
-        *function = function_of(&map->arena, interner_text(&map->names, line->name));
-    *start = line->start;
-    return *function;
+    const struct map_line *latest = &map->lines.items[map->found.items[0]];
+    struct function_list rivals = {0};
+    for (size_t i = 0; i < map->found.count; i++)
+        if (map->lines.items[map->found.items[i]].edition == latest->edition)
+            function_list_add(&rivals, function_of(map, &map->lines.items[map->found.items[i]]));
+    const struct function_info *function =
+        rivals.count > 1 ? join(map, &rivals) : function_of(map, latest);
+    array_free(&rivals);
+    *start = latest->start;
+    return function;
 }

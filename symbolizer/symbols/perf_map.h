@@ -25,7 +25,8 @@ void perf_map_close(struct perf_map *map);
 bool perf_map_refresh(struct perf_map *map);
 
 enum module_status perf_map_status(const struct perf_map *map);
-// The function at the address and where it starts, or NULL. It lasts as long as the map.
+// The function at the address and where it starts, or NULL. It lasts as long as the map. Where
+// several have had the address, it is ambiguous and has all their names.
 const struct function_info *perf_map_find(struct perf_map *map, uint64_t address, uint64_t *start);
 
 #endif

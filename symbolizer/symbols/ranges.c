@@ -113,37 +113,3 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
     const struct range *range = ranges_before(ranges, address);
     return range && address < range->end ? range : NULL;
 }
-
-void range_layers_finish(struct range_layers *layers)
-{
-    struct ranges newest = layers->added;
-    if (!newest.count)
-        return;
-    layers->added = (struct ranges){0};
-    ranges_finish(&newest);
-    while (layers->finished.count &&
-           layers->finished.items[layers->finished.count - 1].count <= 2 * newest.count) {
-        struct ranges *older = &layers->finished.items[--layers->finished.count];
-        for (size_t i = 0; i < older->count; i++)
-            array_push(&newest, older->items[i]);
-        array_free(older);
-        ranges_finish(&newest);
-    }
-    array_push(&layers->finished, newest);
-}
-
-const struct range *range_layers_find(const struct range_layers *layers, uint64_t address)
-{
-    const struct range *range = NULL;
-    for (size_t i = layers->finished.count; i && !range; i--)
-        range = ranges_find(&layers->finished.items[i - 1], address);
-    return range;
-}
-
-void range_layers_free(struct range_layers *layers)
-{
-    for (size_t i = 0; i < layers->finished.count; i++)
-        array_free(&layers->finished.items[i]);
-    array_free(&layers->finished);
-    array_free(&layers->added);
-}

@@ -28,15 +28,4 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 // The last range that starts at or before the address, whether it holds it or not; or NULL.
 const struct range *ranges_before(const struct ranges *ranges, uint64_t address);
 
-// An index that grows between look-ups, without sorting everything each time. Add ranges to
-// `added`, with values above all earlier ones, and finish again.
-struct range_layers {
-    struct ranges added;
-    ARRAY(struct ranges) finished; // each is newer than the one before, and under half its size
-};
-
-void range_layers_finish(struct range_layers *layers);
-const struct range *range_layers_find(const struct range_layers *layers, uint64_t address);
-void range_layers_free(struct range_layers *layers);
-
 #endif

@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include "symbols/cancellation.h"
+#include "symbols/debian.h"
 #include "symbols/fields.h"
 #include "symbols/module.h"
 #include "symbols/paths.h"
@@ -144,16 +145,28 @@ struct symbol_module *symbols_add_module(struct symbols *symbols,
     return &module->public;
 }
 
-struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t image_id,
-                                          const struct process_record *record)
+static struct buffer key_of_process(uint64_t image_id)
 {
     struct buffer key = {0};
     append_varint(&key, MODULE_JIT);
     append_varint(&key, image_id);
+    return key;
+}
+
+struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t image_id,
+                                          const struct process_record *record)
+{
+    struct buffer key = key_of_process(image_id);
     struct module *module = symbols_list_module(symbols, &key, "[jit]");
-    if (!module->public.is_jit)
-        module->owner = (struct map_owner){record->pid, record->uid, record->realtime_ns};
+    if (module->public.is_jit)
+        return &module->public;
+    module->owner = (struct map_owner){record->pid, record->uid, record->realtime_ns};
     module->public.is_jit = true;
+    if (record->parent_image) {
+        key = key_of_process(record->parent_image);
+        module->parent = symbols_module_by_key(symbols, bytes_of_buffer(&key));
+        buffer_free(&key);
+    }
     return &module->public;
 }
 
@@ -187,6 +200,8 @@ const struct symbol_function *symbols_function(struct symbols *symbols, struct m
             .file = symbols_source_path(symbols, info->file),
             .line = info->line,
             .is_named = info->is_named,
+            .is_ambiguous = info->is_ambiguous,
+            .is_scripted = info->is_scripted,
             .members = info->members,
             .member_count = info->member_count,
             .possible_twins = info->possible_twins,
@@ -226,8 +241,22 @@ const char *symbols_resolve_data(struct symbols *symbols, struct symbol_module *
         ->fact.variable;
 }
 
+const char *symbols_debug_package(struct symbols *symbols, const struct symbol_module *public)
+{
+    struct module *module = symbols->listed_modules.items[public->id];
+    if (!module->debug_package) {
+        char *package = debian_debug_package(public->path, symbols->options.sysroot);
+        module->debug_package = package ? arena_adopt(&symbols->arena, package) : "";
+    }
+    return *module->debug_package ? module->debug_package : NULL;
+}
+
 void symbols_refresh(struct symbols *symbols)
 {
+    for (size_t i = 0; i < symbols->listed_modules.count; i++) {
+        struct module *module = symbols->listed_modules.items[i];
+        module->has_map_grown = module->perf_map && perf_map_refresh(module->perf_map);
+    }
     for (size_t i = 0; i < symbols->listed_modules.count; i++)
         module_refresh(symbols, symbols->listed_modules.items[i]);
 }

@@ -41,6 +41,7 @@ struct symbol_module {
     struct bytes build_id;
     uint64_t flags; // enum module_flag
     bool is_jit, is_interpreted;
+    bool is_named_in_dump; // the JIT code, of all processes, that the agent knew the names of
     // Final once all of the module's addresses are resolved.
     enum module_status status;
     bool is_packed; // some answers came from packed records
@@ -71,6 +72,8 @@ struct symbol_function {
     uint32_t member_count;
     // Names some functions that may have been folded into it, where nothing proves it; or NULL.
     const char *possible_twins;
+    bool is_ambiguous;   // its members are not identical, but had its address in turn
+    bool is_scripted;    // its name is "linkage name (file)", as for Python and JavaScript
     bool is_call_helper; // makes system calls for others, whose frames say more
 };
 
@@ -97,8 +100,8 @@ void symbols_destroy(struct symbols *symbols);
 // Records of the same binary give the same module.
 struct symbol_module *symbols_add_module(struct symbols *symbols,
                                          const struct module_record *record);
-// The module that stands for module 0 in this image's frames: its JIT code, named by its perf map.
-// The same image id gives the same module.
+// The module that stands for module 0 in this image's frames: its JIT code, named by its perf map,
+// or else by that of the image that it was forked from. The same image id gives the same module.
 struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t image_id,
                                           const struct process_record *record);
 struct symbol_module *symbols_add_language(struct symbols *symbols, const char *language);
@@ -112,6 +115,8 @@ struct interpreted_line {
 // the bare name as its linkage name.
 uint64_t symbols_add_line(struct symbols *symbols, struct symbol_module *language,
                           const struct interpreted_line *line);
+// The function of generated code that has this name. Its module is the same for all.
+struct symbol_chain symbols_resolve_generated(struct symbols *symbols, const char *name);
 // Stands for a module, or a process, whose record was lost.
 struct symbol_module *symbols_unknown_module(struct symbols *symbols);
 // Takes any record of type RECORD_FIRST_PACKED to 127, in the dump's order, before or after the
@@ -125,6 +130,8 @@ struct symbol_chain symbols_resolve(struct symbols *symbols, struct symbol_modul
 // The global variable at a frame's address, as "name" or "name+0x28"; NULL if there is none.
 const char *symbols_resolve_data(struct symbols *symbols, struct symbol_module *module,
                                  frame_t frame);
+// The Debian package that has the module's debug info; NULL if that is not known.
+const char *symbols_debug_package(struct symbols *symbols, const struct symbol_module *module);
 // Reads what perf maps have gained. The answers, status and warnings of JIT modules may change, so
 // ask again; those of other modules never do.
 void symbols_refresh(struct symbols *symbols);

@@ -263,11 +263,23 @@ static uint32_t scope_of_whole(struct symtab *symtab, const char *stem, uint32_t
     return whole ? whole->scope : part_scope;
 }
 
+// NASM writes the label .loop in the function f as "f.loop".
+static size_t stem_length(struct symtab *symtab, const struct elf_symbol *symbol)
+{
+    const char *name = symbol->name;
+    for (const char *dot = strchr(name, '.'); dot && symbol_may_be_label(symbol);
+         dot = strchr(dot + 1, '.'))
+        if (symtab_named(symtab, arena_copy(&symtab->arena, name, (size_t)(dot - name)),
+                         symbol->scope))
+            return (size_t)(dot - name);
+    return symbol_stem_length(name);
+}
+
 const struct function_info *symtab_function(struct symtab *symtab, struct elf_symbol *symbol)
 {
     if (symbol->function)
         return symbol->function;
-    size_t length = name_length(symbol->name), stem = symbol_stem_length(symbol->name);
+    size_t length = name_length(symbol->name), stem = stem_length(symtab, symbol);
     struct function_info *function =
         function_from_symbol(&symtab->arena, symbol->name, stem < length ? stem : length);
     uint32_t scope = symbol->scope;

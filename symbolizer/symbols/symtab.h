@@ -23,6 +23,11 @@ struct elf_symbol {
     const struct function_info *function; // made on demand
 };
 
+static inline bool symbol_may_be_label(const struct elf_symbol *symbol)
+{
+    return symbol->type == STT_NOTYPE && symbol->scope && !symbol->size;
+}
+
 // Zero it, add files, finish, then look up. The files must outlive it.
 struct symtab {
     ARRAY(struct elf_symbol) symbols;

@@ -70,8 +70,11 @@ static void add_names(struct table *table, const struct profile *profile,
     const char *line = view_line_text(table, row->source);
     if (by == BY_LINE)
         table_add(table, *line ? STYLE_PLAIN : STYLE_FAINT, *line ? line : "[no line]");
-    table_add_cell(table,
-                   (struct cell){.text = row->name, .note = row->is_inlined ? "(inlined)" : NULL});
+    const char *note = row->called_under
+                           ? arena_printf(&table->texts, "(under %s)", row->called_under)
+                       : row->is_inlined ? "(inlined)"
+                                         : NULL;
+    table_add_cell(table, (struct cell){.text = row->name, .note = note});
     for (size_t i = 0; i < MAX_DIMENSION_COLUMNS && by->columns[i].title; i++)
         table_add(table, STYLE_FAINT, by->columns[i].text(profile, row->id));
     if (by == BY_FUNCTION)
@@ -151,6 +154,8 @@ static void write_identity(const struct profile *profile, const struct dimension
         json_bool(json, "inlined", row->is_inlined);
         view_write_line(json, by == BY_LINE ? "source" : "hottest_line", row->source);
     }
+    if (row->called_under)
+        json_string(json, "called_under", row->called_under);
     if (by->write_json)
         by->write_json(profile, row->id, json);
 }

@@ -25,14 +25,9 @@ static bool matches_after(const char *separator, const char *name, const char *t
            text_starts_with(name + length - end_length, separator);
 }
 
-static bool is_interpreted(const struct profile_function *function)
-{
-    return function->source && function->source->module->is_interpreted;
-}
-
 static bool matches_unqualified(const struct profile_function *function, const char *typed)
 {
-    if (!is_interpreted(function))
+    if (!function->is_scripted)
         return matches_after("::", function->name, typed);
     return matches_after(".", function->linkage_name, typed) ||
            matches_after(".", function->name, typed);
@@ -95,9 +90,9 @@ static const char *nearest_name(const struct profile *profile, const struct rank
     const char *best = NULL;
     for (size_t i = 0; i < ranking->count; i++) {
         const struct profile_function *function = &profile->functions.items[ranking->items[i].id];
-        const char *name = is_interpreted(function) ? function->linkage_name : function->name;
+        const char *name = function->is_scripted ? function->linkage_name : function->name;
         const char *before = nearest.best;
-        const char *separator = strrchr(name, is_interpreted(function) ? '.' : ':');
+        const char *separator = strrchr(name, function->is_scripted ? '.' : ':');
         nearest_consider(&nearest, name);
         if (separator)
             nearest_consider(&nearest, separator + 1);

@@ -1,6 +1,7 @@
 #include "views/ranking.h"
 
 #include "base/intern.h"
+#include "profile/named_callers.h"
 
 #include <string.h>
 
@@ -154,7 +155,12 @@ static void find_hottest_lines(const struct profile *profile, const struct view_
 struct ranking ranking_build(const struct profile *profile, const struct view_options *options)
 {
     struct ranking ranking = rank(profile, options, options->by);
-    if (options->by == BY_FUNCTION && ranking.count)
+    if (options->by == BY_FUNCTION && ranking.count) {
         find_hottest_lines(profile, options, &ranking);
+        const char **callers = named_callers(profile);
+        for (size_t i = 0; i < ranking.count; i++)
+            ranking.items[i].called_under = callers[ranking.items[i].id];
+        free((void *)callers);
+    }
     return ranking;
 }

@@ -10,11 +10,12 @@ struct ranked {
     // The line itself, or a function's hottest.
     struct source_line source;
     struct amount self;
-    struct amount total;     // a stack counts once, however often it holds the group
-    uint64_t blocked_weight; // the part of the total in which the thread was blocked
-    bool is_inlined;         // wherever it was seen
-    size_t depth;            // in the first stack that had it
-    size_t last_row;         // private
+    struct amount total;      // a stack counts once, however often it holds the group
+    uint64_t blocked_weight;  // the part of the total in which the thread was blocked
+    const char *called_under; // see named_callers.h
+    bool is_inlined;          // wherever it was seen
+    size_t depth;             // in the first stack that had it
+    size_t last_row;          // private
 };
 
 // Holds only what some row has. Borrows the profile's strings; release it with array_free().

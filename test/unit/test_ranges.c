@@ -1,3 +1,4 @@
+#include "symbols/overlaps.h"
 #include "symbols/ranges.h"
 
 #include "unit.h"
@@ -32,26 +33,26 @@ TEST_LOOP(greatest_value_wins_wherever_ranges_overlap, 20)
     array_free(&ranges);
 }
 
-TEST_LOOP(layers_give_the_latest_range_and_stay_few, 5)
+TEST_LOOP(overlaps_give_every_range_at_an_address_the_latest_first, 5)
 {
-    uint64_t state = (uint64_t)_i, painted[SPACE] = {0};
-    struct range_layers layers = {0};
-    size_t wrong = 0, most_layers = 0;
-    for (uint64_t value = 1; value <= 500; value++) {
-        uint64_t start = next_random(&state, SPACE - 20), end = start + next_random(&state, 20);
-        ranges_add(&layers.added, start, end, value);
-        for (uint64_t at = start; at < end; at++)
-            painted[at] = value;
-        if (next_random(&state, (uint64_t)_i + 1))
-            continue;
-        range_layers_finish(&layers);
-        most_layers = layers.finished.count > most_layers ? layers.finished.count : most_layers;
-        for (uint64_t at = 0; at < SPACE; at++) {
-            const struct range *range = range_layers_find(&layers, at);
-            wrong += (range ? range->value : 0) != painted[at];
-        }
+    enum {
+        COUNT = 300
+    };
+    uint64_t state = (uint64_t)_i;
+    struct range added[COUNT];
+    struct overlaps index = {0};
+    struct id_list found = {0};
+    for (uint32_t count = 1; count <= COUNT; count++) {
+        uint64_t start = next_random(&state, SPACE), at = next_random(&state, SPACE);
+        added[count - 1] = (struct range){start, start + next_random(&state, 1 + count), 0};
+        overlaps_add(&index, start, added[count - 1].end);
+        overlaps_find(&index, at, &found);
+        size_t matched = 0;
+        for (uint32_t number = count; number--;)
+            if (at >= added[number].start && at < added[number].end)
+                ck_assert(matched < found.count && found.items[matched++] == number);
+        ck_assert_uint_eq(matched, found.count);
     }
-    ck_assert_uint_eq(wrong, 0);
-    ck_assert_uint_le(most_layers, 10);
-    range_layers_free(&layers);
+    array_free(&found);
+    overlaps_free(&index);
 }

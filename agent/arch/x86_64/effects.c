@@ -310,21 +310,17 @@ static void follow_plain(const struct x86_encoding *e, struct effects *ret)
     }
 }
 
-static bool is_filler(const struct x86_encoding *e)
-{
-    if (e->map == X86_MAP_PLAIN)
-        return (e->opcode == 0x90 && e->rm == RAX && e->prefix != 0xf3) || e->opcode == 0xcc;
-    return e->map == X86_MAP_0F && !e->is_vex && (e->opcode == 0x1e || e->opcode == 0x1f);
-}
-
 bool arch_effects(struct bytes code, uintptr_t address, struct effects *ret)
 {
     struct x86_encoding e;
     // Two zero bytes are an instruction, but only data and padding hold it.
     if (!x86_parse(code, address, &e) || (code.data[0] == 0 && code.data[1] == 0))
         return false;
-    *ret = (struct effects){
-        .size = e.size, .flow = e.flow, .target = e.target, .is_filler = is_filler(&e)};
+    bool is_landing_pad = e.map == X86_MAP_0F && e.opcode == 0x1e;
+    *ret = (struct effects){.size = e.size,
+                            .flow = e.flow,
+                            .target = e.target,
+                            .is_filler = e.is_filler || is_landing_pad};
     if (e.map == X86_MAP_PLAIN)
         follow_plain(&e, ret);
     if (!ret->count)

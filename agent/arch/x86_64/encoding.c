@@ -187,6 +187,13 @@ static enum flow flow_of(const struct x86_encoding *e)
     return is_far_return || opcode == 0xcc || opcode == 0xf4 ? FLOW_TRAP : FLOW_NEXT;
 }
 
+static bool is_filler(const struct x86_encoding *e)
+{
+    if (e->map == X86_MAP_PLAIN)
+        return (e->opcode == 0x90 && e->rm == 0 && e->prefix != 0xf3) || e->opcode == 0xcc;
+    return e->map == X86_MAP_0F && !e->is_vex && e->opcode == 0x1f;
+}
+
 static char form_of(const struct x86_encoding *e)
 {
     if (e->map == X86_MAP_PLAIN)
@@ -210,6 +217,7 @@ bool x86_parse(struct bytes code, uint64_t address, struct x86_encoding *ret)
     ret->immediate = next_signed(&p, immediate_size(&p, form));
     ret->size = (uint8_t)p.bytes.offset;
     ret->flow = flow_of(ret);
+    ret->is_filler = is_filler(ret);
     if (ret->flow != FLOW_NEXT && (form == 'b' || form == 'r'))
         ret->target = address + ret->size + (uint64_t)ret->immediate;
     return form != 'x' && !p.bytes.failed && p.bytes.offset <= MAX_SIZE;

@@ -33,6 +33,7 @@ struct x86_encoding {
     uint8_t scale; // of the address's index; 0 without one
     int32_t displacement;
     int64_t immediate;
+    bool is_filler; // as lies between functions
     enum flow flow;
     uint64_t target; // of a direct call, branch or jump
 };

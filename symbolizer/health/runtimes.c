@@ -1,0 +1,43 @@
+#include "health/runtimes.h"
+
+#define NODE_NAMES "--perf-basic-prof --interpreted-frames-native-stack"
+
+static const struct runtime runtimes[] = {
+    {"libjvm.so", "java",
+     "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer",
+     "-XX:+PreserveFramePointer", true, true},
+    {"libnode.so", "node", NODE_NAMES, NULL, true, false},
+    {"node", "node", NODE_NAMES, NULL, true, false},
+    {"mono", "mono", "--jitmap", "MONO_DEBUG=disable_omit_fp", false, false},
+};
+
+const struct runtime *runtime_in(const struct profile *profile)
+{
+    for (const struct runtime *runtime = runtimes; runtime < runtimes + COUNT_OF(runtimes);
+         runtime++)
+        for (size_t i = 0; i < profile->modules.count; i++)
+            if (text_starts_with(profile->modules.items[i].name, runtime->module))
+                return runtime;
+    return NULL;
+}
+
+static bool was_given(const struct catalog *catalog, const char *option)
+{
+    for (size_t i = 0; i < catalog->images.count; i++)
+        if (strstr(catalog->images.items[i].command_line, option))
+            return true;
+    return false;
+}
+
+const char *runtime_missing_options(const struct diagnosis *d, const char *options)
+{
+    struct arena *arena = &d->profile->arena;
+    const char *missing = "";
+    for (size_t length; options && *options; options += length + !!options[length]) {
+        length = strcspn(options, " ");
+        const char *option = arena_copy(arena, options, length);
+        if (!was_given(&d->recording->catalog, option))
+            missing = arena_printf(arena, "%s%s%s", missing, *missing ? " " : "", option);
+    }
+    return missing;
+}
