@@ -7,6 +7,26 @@
 #define NO_STEP ((struct untabled_step){.kind = STEP_NONE})
 #define FIRST_FRAME ((struct untabled_step){.kind = STEP_FIRST_FRAME})
 
+enum {
+    ENOUGH_STEPS = 1 << 14,
+    RECORDS_PER_OTHER = 8,
+};
+
+// Steps from calls in generated code, by whether its function was seen to keep a frame record.
+static atomic_uint steps_with_record, steps_without;
+
+static void count_generated_step(enum step_kind kind)
+{
+    if (steps_without < ENOUGH_STEPS && steps_with_record < ENOUGH_STEPS)
+        ++*(kind == STEP_CERTAIN ? &steps_with_record : &steps_without);
+}
+
+// Then what looks like a skipped caller is far more likely a stale word.
+static bool runtime_keeps_records(void)
+{
+    return steps_with_record > RECORDS_PER_OTHER * (steps_without + 1);
+}
+
 static struct untabled_step by_rule(const struct frame_state *state, struct arch_rule rule,
                                     enum step_kind kind)
 {
@@ -71,7 +91,7 @@ static struct untabled_step by_frame_pointer(const struct untabled_frame *frame)
         return step;
     if (frame_module(frame->rule))
         return leftovers_below_record(state->stack, state->at, LEFTOVER_IN_MODULE) ? NO_STEP : step;
-    if (callers_vouch_for_runtime())
+    if (runtime_keeps_records())
         return step;
     unsigned kinds = LEFTOVER_GENERATED | (modules_find(step.caller.pc) ? LEFTOVER_IN_MODULE : 0);
     if (leftovers_below_record(state->stack, state->at, kinds))
@@ -90,6 +110,8 @@ struct untabled_step untabled_step(const struct untabled_frame *frame)
     struct untabled_step step = by_analysis(state, frame->rule);
     if (step.kind == STEP_TO_PROVE && !frame->is_sp_sure && has_record_above(state->at))
         step = NO_STEP;
+    if (step.kind != STEP_NONE && !module && !state->exact)
+        count_generated_step(step.kind);
     if (step.kind != STEP_NONE)
         return step;
     if (may_be_on_fiber(frame) && !leftovers_above(state->stack, state->at))

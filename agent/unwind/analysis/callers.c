@@ -26,8 +26,6 @@ struct search {
 };
 
 static THREAD_LOCAL uint32_t chances;
-// Of the return addresses in generated code, by what was found.
-static atomic_uint generated_verdicts[VERDICT_CALLER + 1];
 
 static void provide_base(struct search *search, struct term term)
 {
@@ -198,15 +196,6 @@ static void search_code(void *argument)
     if (!search_forward(search, &routes, &machine) && !search->is_generated)
         search_from_entries(search, &routes, &machine);
     search->finding.failures = search->verdict ? 0 : search->finding.failures + 1;
-    if (search->is_generated && !search->frame->exact)
-        generated_verdicts[search->verdict]++;
-}
-
-bool callers_vouch_for_runtime(void)
-{
-    const unsigned records_per_other = 8;
-    return generated_verdicts[VERDICT_RECORD] >
-           records_per_other * (generated_verdicts[VERDICT_CALLER] + 1);
 }
 
 // Chances come in the same order in every walk, so they are mixed.

@@ -19,7 +19,4 @@ enum verdict {
 // VERDICT_CALLER.
 enum verdict callers_find(const struct frame_state *frame, rule_t rule, struct registers *ret);
 
-// Whether nearly all the generated code that was found to make calls has kept a frame record.
-bool callers_vouch_for_runtime(void);
-
 #endif
