@@ -10,15 +10,18 @@
 enum {
     ENOUGH_STEPS = 1 << 14,
     RECORDS_PER_OTHER = 8,
+    LONGEST_LOCAL_CALL = 192,
 };
 
 // Steps from calls in generated code, by whether its function was seen to keep a frame record.
 static atomic_uint steps_with_record, steps_without;
 
-static void count_generated_step(enum step_kind kind)
+// A call to the next few instructions, as the JVM's interpreter makes, enters no function.
+static void count_generated_step(uintptr_t pc, struct untabled_step step)
 {
-    if (steps_without < ENOUGH_STEPS && steps_with_record < ENOUGH_STEPS)
-        ++*(kind == STEP_CERTAIN ? &steps_with_record : &steps_without);
+    bool is_local = step.kind != STEP_CERTAIN && pc - step.caller.pc < LONGEST_LOCAL_CALL;
+    if (!is_local && steps_without < ENOUGH_STEPS && steps_with_record < ENOUGH_STEPS)
+        ++*(step.kind == STEP_CERTAIN ? &steps_with_record : &steps_without);
 }
 
 // Then what looks like a skipped caller is far more likely a stale word.
@@ -111,7 +114,7 @@ struct untabled_step untabled_step(const struct untabled_frame *frame)
     if (step.kind == STEP_TO_PROVE && !frame->is_sp_sure && has_record_above(state->at))
         step = NO_STEP;
     if (step.kind != STEP_NONE && !module && !state->exact)
-        count_generated_step(step.kind);
+        count_generated_step(state->at.pc, step);
     if (step.kind != STEP_NONE)
         return step;
     if (may_be_on_fiber(frame) && !leftovers_above(state->stack, state->at))

@@ -235,7 +235,8 @@ static bool is_suspect(const struct walk *walk, rule_t rule)
     bool enters_generated_code = !frame_module(rule) && !walk->exact && walk->count &&
                                  frame_module(walk->frames[walk->count - 1]);
     return rule_kind(rule) == RULE_INVALID ||
-           (enters_generated_code && !call_site_exists(walk->at.pc));
+           (enters_generated_code &&
+            (range_holds(walk->stack.home, walk->at.pc, 0) || !call_site_exists(walk->at.pc)));
 }
 
 // Records one frame and moves to its caller. WALK_PAUSED means that there is one.

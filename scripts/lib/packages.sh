@@ -12,6 +12,10 @@ TEST_PACKAGES=(
     binutils-gold:ld.gold check g++ musl-tools:musl-gcc python3-pytest python3-pytest-xdist
     curl libseccomp-dev liburing-dev sqlite3 strace xz-utils
 )
+# Programs whose hot code is assembly or generated.
+SHIPPED_PACKAGES=(
+    ffmpeg libgmp-dev libopenblas0-pthread mono-mcs mono-runtime openssl php-cli python3-numpy
+)
 FULL_TEST_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     clang lld llvm mold 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
@@ -22,6 +26,7 @@ FULL_TEST_PACKAGES=(
     'libpython3.11-testsuite|libpython3.12-testsuite|libpython3.13-testsuite'
     libjemalloc2 'libmimalloc2.0|libmimalloc3' 'libtcmalloc-minimal4|libtcmalloc-minimal4t64'
     logrotate nginx redis-server redis-tools wrk
+    "${SHIPPED_PACKAGES[@]}"
 )
 LINT_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
@@ -32,6 +37,7 @@ BENCH_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     google-perftools heaptrack libgoogle-perftools-dev 'linux-perf|linux-tools-generic:perf' llvm
     python3-dbg redis-server redis-tools time
+    "${SHIPPED_PACKAGES[@]}" default-jdk-headless:javac gpg libjpeg-turbo-progs nodejs:node zstd
     'chromium-driver|chromium-chromedriver:chromedriver' python3-selenium
 )
 

@@ -104,11 +104,14 @@ bool machine_plt_stub(struct code code, struct plt_stub *ret)
         ret->relocation = cursor_fixed(&c, 4);
         return !c.failed;
     }
-    accept(&c, BND_PREFIX);
-    if (!accept(&c, "\xff\x25"))
+    // mold passes the stub's index in r11, and lld's retpolines take the target there.
+    bool sets_r11 = accept(&c, "\x41\xbb") && cursor_take(&c, 4).size;
+    bool loads_r11 = accept(&c, "\x4c\x8b\x1d");
+    accept(&c, loads_r11 ? "" : BND_PREFIX);
+    if (!loads_r11 && !accept(&c, "\xff\x25"))
         return false;
     ret->slot = relative_target(&c, code.address);
-    if (!has_landing_pad && !accept(&c, "\x68"))
+    if (!has_landing_pad && !sets_r11 && !loads_r11 && !accept(&c, "\x68"))
         ret->size = SHORT_STUB_SIZE;
     return ret->slot != 0;
 }

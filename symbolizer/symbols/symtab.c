@@ -21,6 +21,13 @@ static bool is_marker(const char *name)
            text_starts_with(name, "__start_") || text_starts_with(name, "__stop_");
 }
 
+// Only mold gives symbols to the PLT, whose names are the same for all linkers.
+static bool is_stub(const char *name)
+{
+    return text_ends_with(name, "$plt") || text_ends_with(name, "$pltgot") ||
+           strcmp(name, "_PROCEDURE_LINKAGE_TABLE_") == 0;
+}
+
 // Linkers make hidden globals local. lld and gold leave their visibility as it was, and bfd lists
 // them under a file without a name.
 static bool is_static(const GElf_Sym *symbol)
@@ -49,7 +56,7 @@ static void add_table(struct symtab *symtab, const struct elf_file *file, Elf_Sc
         if (!is_wanted(file, &symbol, kind))
             continue;
         const char *name = elf_strptr(file->elf, header->sh_link, symbol.st_name);
-        if (!name || !*name || (type == STT_NOTYPE && is_marker(name)))
+        if (!name || !*name || (type == STT_NOTYPE && is_marker(name)) || is_stub(name))
             continue;
         struct elf_symbol entry = {
             .start = symbol.st_value,

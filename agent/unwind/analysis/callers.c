@@ -80,7 +80,10 @@ static enum verdict judge(struct search *search, const struct recipe *recipe, ui
         return VERDICT_NONE;
     if (is_by_record(search))
         return VERDICT_RECORD;
-    return call_site_leads_to(search->caller.pc, landmark) ? VERDICT_CALLER : VERDICT_NONE;
+    uintptr_t pc = search->caller.pc;
+    return !range_holds(search->frame->stack->home, pc, 0) && call_site_leads_to(pc, landmark)
+               ? VERDICT_CALLER
+               : VERDICT_NONE;
 }
 
 static bool accept(struct search *search, enum verdict verdict, const struct recipe *recipe,

@@ -88,13 +88,16 @@ SHIPPED = {
     "node": lambda: ["node", PROGRAMS / "real/work.js"],
     "java": lambda: ["java", PROGRAMS / "real/Work.java"],
 }
+# Those whose assembly has no unwind tables.
+WITH_ASSEMBLY = ["x264", "dav1d", "GMP", "x265", "libvpx", "libavcodec", "libjpeg-turbo", "NumPy"]
 
 
-def single_step(command, steps):
+def single_step(command, steps, begin_untabled=False):
     """Counts the right, broken and wrong stacks, for `tabled` and `untabled` instructions.
 
     Returns those and a description of the first wrong ones.
     """
     stepper = compile_program("unwind/stepper.c", "-shared", "-fPIC", "-Wl,-z,now")
-    result = run(command, env={"LD_PRELOAD": f"{AGENT}:{stepper}", "STEPS": steps}, timeout=600)
+    env = {"STEPS": steps, "BEGIN_UNTABLED": begin_untabled or None}
+    result = run(command, env={"LD_PRELOAD": f"{AGENT}:{stepper}", **env}, timeout=600)
     return json.loads(Path("stepper.json").read_text()), result.stderr

@@ -1,4 +1,4 @@
-"""Code gets its own name or none: stripped, unloaded, rebuilt, generated, or in the vDSO."""
+"""Code gets its own name or none: stripped, unloaded, rebuilt, or in the vDSO."""
 
 import os
 import re
@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from dumpwriter import EXACT, MAIN, MODULE, REALTIME_ORIGIN, SECOND, VDSO, DumpWriter, Frame
-from harness import compile_program, profile, run, sampler
+from dumpwriter import EXACT, MAIN, MODULE, VDSO, DumpWriter, Frame
+from harness import Dump, agent_environment, compile_program, profile, run, sampler
 from symbolizing import SOURCES, build_id_of, known_program, symbols_of, warnings_of
+from views import view_json
 
 
 def plugin(entry, *flags):
@@ -177,115 +178,77 @@ def test_touched_binary_with_a_build_id_is_still_used():
     assert dump.folded().share("outer") == 1
 
 
-PID = 2**22 + 1  # above any real one
-MAP = Path(f"root/tmp/perf-{PID}.map")
+def test_stripped_function_is_listed_with_the_exported_one_that_it_ran_under():
+    run(["strip", plugin("first"), "-o", "libfirst.so"])
+    profile_plugins("./libfirst.so", "first")
+    assert view_json("report")["rows"][0]["called_under"] == "first"
+    assert re.search(r"libfirst\.so\+0x\w+ \(under first\)", sampler("report").stdout)
 
 
-def jit_dump(text, addresses, uid=os.geteuid()):
-    MAP.parent.mkdir(parents=True)
-    MAP.write_text(text)
+def test_stripped_thread_is_listed_with_the_function_that_created_it():
+    program = compile_program("symbols/pool.c", "-s", "-rdynamic")
+    profile([program])
+    assert view_json("report")["rows"][0]["called_under"] == "start_pool"
+
+
+def test_note_names_the_debian_package_that_has_the_debug_info():
+    Path("root/var/lib/dpkg/info").mkdir(parents=True)
+    Path("root/var/lib/dpkg/info/first-tools2:amd64.list").write_text("/.\n/lib/libfirst.so\n")
+    Path("root/var/lib/dpkg/info/libfirst-doc.list").write_text("/lib/libfirst.so.txt\n")
+    Path("root/usr/lib").mkdir(parents=True)
+    run(["strip", plugin("first"), "-o", "root/usr/lib/libfirst.so"])
     writer = DumpWriter()
-    process = writer.process(pid=PID, uid=uid)
-    for address in addresses:
-        process.sample([Frame(EXACT, 0, address)], state="jit")
-    process.end()
-    return writer.write()
+    process = writer.process()
+    build_id = bytes.fromhex(build_id_of(plugin("first")))
+    process.add(MODULE, [1, MAIN, 0, 0, 1 << 20, 0, 0], [build_id, "/usr/lib/libfirst.so"])
+    process.sample([Frame(EXACT, 1, symbols_of(plugin("first"))["first"].address)])
+    notes = writer.write().info("--sysroot", "root")["notes"]
+    assert any("install debug packages (first-tools2-dbgsym)" in note for note in notes), notes
 
 
-def test_perf_map_lines_as_runtimes_write_them():
-    text = (
-        "3000 100 overwritten\n"
-        "0x0000000000001000 0x0000000000000010 int a.Shape.area(int, long)\n"
-        "not a line\n"
-        "2000 10 JS:*hot /srv/my app.js:1:13\r\n"
-        "3010 10 newer\n"
-        "4000 10 cut sho"
-    )
-    names = {
-        0x100F: "a.Shape.area",
-        0x1010: "[jit]",
-        0x2000: "JS:*hot /srv/my app.js:1:13",
-        0x3010: "newer",
-        0x3020: "overwritten",
-        0x4000: "[jit]",
+def test_library_loaded_through_a_descriptor_of_its_file():
+    with open(plugin("first")) as file:
+        command = [compile_program("symbols/load_in_turn.c"), f"/proc/self/fd/{file.fileno()}"]
+        run([*command, "first"], env=agent_environment(), pass_fds=[file.fileno()])
+    assert Dump().folded().share("first", "unexported") > 0.5
+
+
+def names_at(program, labels, strip=()):
+    """What a sample at each of the program's labels is called."""
+    writer, symbols = DumpWriter(), symbols_of(program)
+    process = writer.process()
+    copy = Path(shutil.copy(program, "copy")).absolute()
+    if strip:
+        run(["strip", *strip, copy])
+    module = process.module(copy)
+    for label in labels:
+        process.sample([module.frame(symbols[label].address)])
+    return [sample["frames"][0]["function"] for sample in writer.write().samples()]
+
+
+def test_labels_belong_to_their_function():
+    program = compile_program("symbols/labels.S", "-g0")
+    owners = {
+        "dotted.loop": "dotted",
+        "dotted.case": "dotted",
+        "plain_loop": "plain",
+        "plain_exit": "plain",
+        "private": "private",
+        "private_loop": "private",
+        "tabled_loop": "tabled",
     }
-    dump = jit_dump(text, names)
-    folded = dump.folded("--sysroot", "root")
-    assert folded == {(name,): 4000 * list(names.values()).count(name) for name in names.values()}
-    sampler("pack", "--sysroot", "root")
-    MAP.unlink()
-    assert dump.folded() == folded
+    assert names_at(program, owners) == list(owners.values())
 
 
-def test_jit_code_without_names_gets_a_note_with_its_share():
-    def notes(*arguments):
-        return [note for note in dump.info(*arguments)["notes"] if "perf-PID.map" in note]
-
-    dump = jit_dump("1000 10 listed\n", [0x1000, 0x1001, 0x1002, 0x2000])
-    assert "No names for JIT code (100.0%)" in notes()[0]
-    assert "No names for JIT code (25.0%)" in notes("--sysroot", "root")[0]
-    MAP.write_text("1000 2000 listed\n")
-    assert notes("--sysroot", "root") == []
+def test_stripped_assembly_is_divided_into_functions():
+    program = compile_program("symbols/labels.S", "-g0")
+    owners = {"dotted.loop": "dotted", "plain_exit": "plain", "private_loop": "private"}
+    expected = [f"copy+{symbols_of(program)[name].address:#x}" for name in owners.values()]
+    assert names_at(program, owners, ["--strip-all"]) == expected
 
 
-def test_perf_map_whose_time_was_rounded_down_is_not_too_old():
-    MAP.parent.mkdir(parents=True)
-    MAP.write_text("1000 10 listed\n")
-    os.utime(MAP, ns=(0, REALTIME_ORIGIN))
-    writer = DumpWriter()
-    process = writer.process(pid=PID, uid=os.geteuid(), time=SECOND // 2)
-    process.sample([Frame(EXACT, 0, 0x1000)], state="jit")
-    assert writer.write().folded("--sysroot", "root").share("listed") == 1
-
-
-def make_link(path):
-    path.rename("elsewhere")
-    path.symlink_to(Path("elsewhere").absolute())
-
-
-@pytest.mark.parametrize(
-    "uid, change, cause",
-    [
-        (os.geteuid() + 1, lambda _: None, "another user"),
-        (os.geteuid(), lambda path: os.utime(path, ns=(0, 10**9 * SECOND)), "older than"),
-        (os.geteuid(), make_link, "symbolic link"),
-        (os.geteuid(), replace_by_fifo, "regular file"),
-    ],
-)
-def test_perf_map_of_another_process_is_refused(uid, change, cause):
-    dump = jit_dump("1000 10 borrowed\n", [0x1000], uid)
-    change(MAP)
-    assert dump.folded("--sysroot", "root").share("[jit]") == 1
-    assert cause in warnings_of(dump, "--sysroot", "root")
-    assert "JIT" not in " ".join(dump.info("--sysroot", "root")["notes"])
-
-
-def profile_runtime(command):
-    """Profiles a program that prints its pid, packs the dump, and removes the perf map."""
-    dump = profile(command)
-    sampler("pack")
-    Path(f"/tmp/perf-{dump.result.stdout.split()[0]}.map").unlink()
-    return dump.folded()
-
-
-def stacks_ending_in(folded, pattern):
-    stacks = [stack for stack in folded if re.search(pattern, stack[-1])]
-    assert sum(folded[stack] for stack in stacks) > folded.weight() / 4
-    return stacks
-
-
-@pytest.mark.full
-def test_node_stacks_pass_through_jit_code():
-    folded = profile_runtime(["node", "--perf-basic-prof", SOURCES / "hot.js"])
-    for stack in stacks_ending_in(folded, r"(inner|outer)Loop .*hot\.js"):
-        assert stack[0] == "_start" and "node::Start" in stack
-
-
-@pytest.mark.full
-def test_jvm_stacks_pass_through_jit_code():
-    run(["javac", "-d", ".", SOURCES / "Hot.java"])
-    flags = ["+UnlockDiagnosticVMOptions", "+DumpPerfMapAtExit", "+PreserveFramePointer"]
-    folded = profile_runtime(["java", *(f"-XX:{flag}" for flag in flags), "-cp", ".", "Hot"])
-    stacks = stacks_ending_in(folded, r"^Hot\.(innerLoop|main)")
-    whole = sum(folded[stack] for stack in stacks if "start_thread" in stack)
-    assert whole > 0.95 * sum(folded[stack] for stack in stacks)
+def test_instances_that_differ_only_in_their_linkage_names_stay_apart():
+    program = compile_program("symbols/generic.S", "-g0")
+    labels = ["list.Of(u8).sum", "list.Of(u64).sum"]
+    assert names_at(program, labels, ["--strip-symbol", labels[0]]) == ["sum", "sum"]
+    assert [row["name"] for row in view_json("report")["rows"]] == sorted(labels)

@@ -1,6 +1,7 @@
 // Preloaded beside the agent, this single-steps bursts of any program, asks for the stack at every
 // instruction, and holds each answer to the calls and returns that really happen. At exit it writes
-// its counts to stepper.json, and the first wrong answers to standard error.
+// its counts to stepper.json, and the first wrong answers to standard error. STEPS is how many
+// steps to take. With BEGIN_UNTABLED, bursts begin only in code that has no unwind table.
 #include "sampler.h"
 
 #include <dlfcn.h>
@@ -45,10 +46,17 @@ const void *_Unwind_Find_FDE(const void *pc, void *bases); // NOLINT: libgcc's
 static __thread __attribute__((tls_model("initial-exec"))) struct burst burst;
 static struct counts counts[2]; // by whether the instruction has a table
 static long steps_left;
+static int begins_untabled;
 static struct {
     void *pc, *claimed, *real;
 } shown[MAX_SHOWN];
 static int shown_count;
+
+static int has_table_at(void *pc)
+{
+    void *bases[3];
+    return _Unwind_Find_FDE(pc, bases) != NULL;
+}
 
 static void count_wrong(int has_table, long steps, void *pc, void *claimed, void *real)
 {
@@ -82,10 +90,10 @@ static void add_claim(void *caller, void *pc, int has_table)
 
 static void check_stack(ucontext_t *context, void *pc)
 {
-    void *frames[MAX_DEPTH + 2], *bases[3];
+    void *frames[MAX_DEPTH + 2];
     struct sampler_sample_info info = {0};
     int count = (int)sampler_get_stack_sample(context, 0, frames, MAX_DEPTH + 2, &info);
-    int has_table = _Unwind_Find_FDE(pc, bases) != NULL;
+    int has_table = has_table_at(pc);
     for (int i = 1; i <= burst.depth && i < count; i++)
         if (frames[i] != burst.returns[burst.depth - i]) {
             count_wrong(has_table, 1, pc, frames[i], burst.returns[burst.depth - i]);
@@ -146,7 +154,8 @@ static void on_signal(int signo, siginfo_t *info, void *argument)
         go_on(context, follow_last_instruction((void *)r[REG_RIP], (void *const *)r[REG_RSP]));
     } else if (steps_left > 0) {
         burst.steps = burst.depth = burst.claim_count = 0;
-        go_on(context, !sigismember(&context->uc_sigmask, SIGTRAP));
+        go_on(context, !sigismember(&context->uc_sigmask, SIGTRAP) &&
+                           !(begins_untabled && has_table_at((void *)r[REG_RIP])));
     }
 }
 
@@ -157,6 +166,7 @@ __attribute__((constructor)) static void begin(void)
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     steps_left = strtol(getenv("STEPS"), NULL, 0);
+    begins_untabled = getenv("BEGIN_UNTABLED") != NULL;
     sigfillset(&action.sa_mask);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigaction(SIGTRAP, &action, NULL);
