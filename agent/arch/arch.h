@@ -73,6 +73,9 @@ bool arch_ends_with_call(const uint8_t *code, size_t size, long number);
 bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE]);
 // If the code at `address` only jumps through a word in memory, that word's address. Else 0.
 uintptr_t arch_stub_slot(const uint8_t code[ARCH_STUB_SIZE], uintptr_t address);
+// Where the last bytes are that would point the frame pointer at the stack. False if there are
+// none.
+bool arch_find_last_record_setup(const uint8_t *code, size_t size, size_t *ret);
 // At least so many bytes lie between the stack pointer and the frame record, after this prologue.
 size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE]);
 // Whether this code may make its frame larger than that, as alloca() does. Errs towards true.

@@ -2,6 +2,7 @@
 
 #include "interpose/rebind.h"
 #include "interpose/wrapper.h"
+#include "lifecycle/main_stack.h"
 #include "os/text.h"
 #include "store/generated.h"
 #include "store/process.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define VARIABLE "NODE_OPTIONS"
 #define OPTIONS "--perf-basic-prof --interpreted-frames-native-stack"
 #define OWN_FILE "/proc/self/exe"
 
@@ -23,18 +23,6 @@ static int (*real_checked_print)(FILE *stream, int flag, const char *format, va_
 static FILE *_Atomic map;
 // What V8 writes only because of our options.
 static bool hides_map, hides_log;
-static bool has_changed_variable;
-static const char *users_options;
-
-// By now node has read the variable, and no script has.
-static void restore_variable(void)
-{
-    if (has_changed_variable && users_options)
-        setenv(VARIABLE, users_options, 1);
-    else if (has_changed_variable)
-        unsetenv(VARIABLE);
-    has_changed_variable = false;
-}
 
 static bool is_map(const char *path)
 {
@@ -50,11 +38,10 @@ static FILE *open_for_v8(__typeof__(real_open) real, const char *path, const cha
     const char *rest = path;
     if (!path || mode[0] != 'w')
         return real(path, mode);
-    if (hides_log && text_skip(&rest, "isolate-0x") && strstr(rest, "-v8.log"))
+    if (hides_log && text_skip(&rest, "isolate-0x"))
         return real(OWN_FILE, "re");
     if (!is_map(path))
         return real(path, mode);
-    restore_variable();
     return map = hides_map ? real(OWN_FILE, "re") : real(path, mode);
 }
 
@@ -98,46 +85,53 @@ static int wrap_checked_print(FILE *stream, int flag, const char *format, va_lis
                : real_checked_print(stream, flag, format, arguments);
 }
 
-// V8 takes an underscore for a dash.
-static bool mentions(struct bytes text, const char *word)
+// V8 takes an underscore for a dash. A name that ends in a dash stands for all that begin so.
+static bool is_option(const char *word, const char *name)
 {
-    size_t length = strlen(word), matched = 0;
-    for (size_t at = 0; at + length <= text.size && matched < length; at++)
-        for (matched = 0; matched < length; matched++)
-            if (text.data[at + matched] != word[matched] &&
-                (text.data[at + matched] != '_' || word[matched] != '-'))
-                break;
-    return matched == length;
+    for (; *name && (*word == *name || (*word == '_' && *name == '-')); name++)
+        word++;
+    return !*name && (name[-1] == '-' || strchr("= ", *word));
 }
 
-static bool has_option(const char *word)
+static bool is_any_option(const char *word, const char *const *names)
 {
-    return mentions(process.record.command_line, word) ||
-           (users_options && mentions(bytes_of_text(users_options), word));
+    while (*names && !is_option(word, *names))
+        names++;
+    return *names;
 }
 
-// Programs that embed node under another name may refuse the variable, and releases without this
-// function refuse the options. A snapshot loads only with the options that it was built with.
+// A word after an option may be its value, so only one after a finished option is surely the
+// script.
+static bool user_gave(const char *const *names)
+{
+    for (const char *rest = getenv("NODE_OPTIONS"); rest && (rest = strstr(rest, "--")); rest += 2)
+        if (is_any_option(rest, names))
+            return true;
+    char **words = main_stack_arguments();
+    for (bool is_finished = true; *words && *++words && (**words == '-' || !is_finished);) {
+        if (is_any_option(*words, names))
+            return true;
+        is_finished = **words != '-' || strchr(*words, '=');
+    }
+    return false;
+}
+
+// Other programs embed node in ways that the options may not suit. A snapshot loads only with the
+// options that it was built with.
 static bool takes_options(void)
 {
+    static const char *const obstacles[] = {
+        "--jitless", "--build-snapshot",         "--snapshot-blob", "--experimental-sea-config",
+        "--logfile", "--no-logfile-per-isolate", "--v8-options",    NULL,
+    };
     struct bytes path = process.record.executable;
-    const uint8_t *name = memrchr(path.data, '/', path.size);
-    return name && strncmp((const char *)name, "/node", strlen("/node")) == 0 &&
-           first_definition("napi_add_async_cleanup_hook").address && !has_option("--jitless") &&
-           !has_option("--build-snapshot") && !has_option("--snapshot-blob") &&
-           !has_option("--experimental-sea-config") && access(OWN_FILE, R_OK) == 0;
+    const char *name = memrchr(path.data, '/', path.size);
+    return name && text_skip(&name, "/node") && !user_gave(obstacles) &&
+           access(OWN_FILE, R_OK) == 0;
 }
 
-static void add_options(void)
-{
-    char *options;
-    if (asprintf(&options, VARIABLE "=" OPTIONS " %s", users_options ? users_options : "") < 0)
-        return;
-    hides_map = !has_option("--perf-basic-prof");
-    hides_log = !has_option("--perf-") && !has_option("--prof") && !has_option("--log-");
-    has_changed_variable = putenv(options) == 0;
-}
-
+// The options go to V8 itself. In NODE_OPTIONS they would displace those of --env-file, and reach
+// children that have no agent to keep their files away. node passes on the user's later.
 void node_redirect(void)
 {
     static const struct rebinding rebindings[] = {
@@ -146,12 +140,22 @@ void node_redirect(void)
         {"fopen", (void *)wrap_open, (void **)&real_open},
         {"fopen64", (void *)wrap_open64, (void **)&real_open64},
     };
+    static const char *const for_map[] = {"--perf-basic-prof", "--perf-basic-prof-", NULL};
+    static const char *const for_log[] = {
+        "--perf-",       "--prof",       "--prof-",  "--log",           "--log-all",
+        "--log-code",    "--log-deopt",  "--log-ic", "--log-function-", "--log-maps",
+        "--log-source-", "--log-timer-", NULL,
+    };
     if (!first_definition("_ZN4node5StartEiPPc").address)
         return;
-    users_options = getenv(VARIABLE);
-    bool adds_options = process.config.runtime_options && takes_options();
-    if ((adds_options || has_option("--perf-basic-prof")) && generated_begin() &&
-        rebind_first_definitions(rebindings, sizeof rebindings / sizeof *rebindings) &&
-        adds_options)
-        add_options();
+    void (*set_options)(const char *) =
+        first_definition("_ZN2v82V818SetFlagsFromStringEPKc").address;
+    bool adds_options = process.config.runtime_options && set_options && takes_options();
+    if (!(adds_options || user_gave(for_map)) || !generated_begin() ||
+        !rebind_first_definitions(rebindings, sizeof rebindings / sizeof *rebindings) ||
+        !adds_options)
+        return;
+    hides_map = !user_gave(for_map);
+    hides_log = !user_gave(for_log);
+    set_options(OPTIONS);
 }

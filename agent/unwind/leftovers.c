@@ -6,7 +6,8 @@
 
 enum {
     WORD = sizeof(uintptr_t),
-    MAX_SCANNED_BYTES = 2048,
+    BYTES_BELOW_RECORD = 2048,
+    BYTES_ABOVE = 9 * 1024, // past a frame with a buffer of the usual sizes
     NEAR = 256 << 20,
 };
 
@@ -24,7 +25,6 @@ static bool is_return_address(const struct stack_reader *stack, uintptr_t word, 
 static bool scan(struct stack_reader *stack, struct registers at, uintptr_t end, unsigned kinds)
 {
     uintptr_t word;
-    end = min_u64(end, at.sp + MAX_SCANNED_BYTES);
     for (uintptr_t place = at.sp; place < end && stack_read(stack, place, &word); place += WORD)
         if (is_return_address(stack, arch_return_address(word), at.pc, kinds))
             return true;
@@ -33,10 +33,10 @@ static bool scan(struct stack_reader *stack, struct registers at, uintptr_t end,
 
 bool leftovers_below_record(struct stack_reader *stack, struct registers at, unsigned kinds)
 {
-    return scan(stack, at, at.fp, kinds);
+    return scan(stack, at, min_u64(at.fp, at.sp + BYTES_BELOW_RECORD), kinds);
 }
 
 bool leftovers_above(struct stack_reader *stack, struct registers at)
 {
-    return scan(stack, at, UINTPTR_MAX, LEFTOVER_IN_MODULE);
+    return scan(stack, at, at.sp + BYTES_ABOVE, LEFTOVER_IN_MODULE);
 }

@@ -53,24 +53,22 @@ static bool has_restored_fp(const struct recipe *recipe, struct stack_reader *st
 }
 
 bool recipe_apply(const struct recipe *recipe, struct stack_reader *stack,
-                  struct register_file *registers)
+                  const struct register_file *registers, uint64_t wanted, struct register_file *ret)
 {
     const uint64_t needed = 1ULL << ARCH_REGISTER_SP | 1ULL << ARCH_REGISTER_PC;
-    struct register_file caller = {.known = 0};
     uintptr_t value;
-    bool is_restored = has_restored_fp(recipe, stack, registers);
-    for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++) {
+    ret->known = 0;
+    for (wanted %= 1ULL << ARCH_REGISTER_COUNT; wanted; wanted &= wanted - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(wanted);
         struct term term = recipe->registers[number];
-        if (is_restored && term.base == ARCH_REGISTER_FP && term.loads)
+        if (term.base == ARCH_REGISTER_FP && term.loads &&
+            has_restored_fp(recipe, stack, registers))
             term = (struct term){.base = (uint16_t)number};
         if (term_evaluate(term, registers, stack, &value))
-            register_file_put(&caller, number, value);
+            register_file_put(ret, number,
+                              number == ARCH_REGISTER_PC ? arch_return_address(value) : value);
     }
-    if ((caller.known & needed) != needed)
-        return false;
-    caller.values[ARCH_REGISTER_PC] = arch_return_address(caller.values[ARCH_REGISTER_PC]);
-    *registers = caller;
-    return true;
+    return (ret->known & needed) == needed;
 }
 
 // In words below the CFA, or 0 for a register that is still in place.

@@ -27,10 +27,11 @@ struct recipe {
 
 bool term_evaluate(struct term term, const struct register_file *registers,
                    struct stack_reader *stack, uintptr_t *ret);
-// Turns a frame's registers into its caller's. False, and nothing is changed, if the caller's stack
-// pointer or address stays unknown.
+// Finds the caller's registers that have their bit in `wanted`. False if its stack pointer or
+// address stays unknown.
 bool recipe_apply(const struct recipe *recipe, struct stack_reader *stack,
-                  struct register_file *registers);
+                  const struct register_file *registers, uint64_t wanted,
+                  struct register_file *ret);
 
 // False unless it is that of an ordinary frame or a signal frame.
 bool recipe_as_rule(const struct recipe *recipe, rule_t *ret);

@@ -28,8 +28,10 @@ static bool step(struct stack_reader *stack, struct register_file *file, bool ex
     uintptr_t pc = file->values[ARCH_REGISTER_PC];
     rule_t rule = lookup_rule(pc, exact, false);
     const struct recipe *recipe = recipe_of(rule);
-    if (recipe)
-        return recipe_apply(recipe, stack, file);
+    if (recipe) {
+        struct register_file callee = *file;
+        return recipe_apply(recipe, stack, &callee, UINT64_MAX, file);
+    }
     if (rule_kind(rule) == RULE_NO_CFI)
         return step_by_record(stack, file);
     return frame_module(rule) &&

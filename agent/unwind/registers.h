@@ -8,6 +8,10 @@
 // saved it.
 #define UNKNOWN_FP UINTPTR_MAX
 
+#define KEPT_BIT(member, number) | 1ULL << (number)
+// A bit for each that a walk keeps.
+#define KEPT_REGISTERS (0 ARCH_KEPT_REGISTERS(KEPT_BIT))
+
 struct register_file {
     uintptr_t values[ARCH_REGISTER_COUNT]; // by DWARF number
     uint64_t known;                        // a bit for each

@@ -1,5 +1,6 @@
 #include "unwind/untabled.h"
 
+#include "arch/effects.h"
 #include "unwind/analysis/callers.h"
 #include "unwind/leftovers.h"
 #include "unwind/modules.h"
@@ -11,6 +12,7 @@ enum {
     ENOUGH_STEPS = 1 << 14,
     RECORDS_PER_OTHER = 8,
     LONGEST_LOCAL_CALL = 192,
+    LONGEST_TRAMPOLINE = 40,
 };
 
 // Steps from calls in generated code, by whether its function was seen to keep a frame record.
@@ -80,6 +82,21 @@ static bool may_be_on_fiber(const struct untabled_frame *frame)
            !frame->has_trusted_fp;
 }
 
+// What a fiber's function returns to goes straight on to leave the fiber, and does no work.
+static bool is_trampoline(const struct frame_state *state)
+{
+    uint8_t code[LONGEST_TRAMPOLINE];
+    struct effects next = {.flow = FLOW_NEXT};
+    if (state->exact || !peek(state->at.pc, code, sizeof code))
+        return false;
+    for (size_t at = 0; next.flow == FLOW_NEXT; at += next.size)
+        if (at + 2 > sizeof code ||
+            !arch_effects((struct bytes){code + at, sizeof code - at}, state->at.pc + at, &next))
+            return false;
+    bool loops = next.flow == FLOW_JUMP && state->at.pc - next.target < LONGEST_LOCAL_CALL;
+    return next.flow != FLOW_BRANCH && next.flow != FLOW_RETURN && !loops;
+}
+
 // A runtime's stack is of more use with a gap than cut off, and its frames are seldom all readable.
 // In a module, where analysis rarely fails, a wrong caller is the greater harm.
 static struct untabled_step by_frame_pointer(const struct untabled_frame *frame)
@@ -117,7 +134,8 @@ struct untabled_step untabled_step(const struct untabled_frame *frame)
         count_generated_step(state->at.pc, step);
     if (step.kind != STEP_NONE)
         return step;
-    if (may_be_on_fiber(frame) && !leftovers_above(state->stack, state->at))
+    if (may_be_on_fiber(frame) && (has_table || is_trampoline(state)) &&
+        !leftovers_above(state->stack, state->at))
         return FIRST_FRAME;
     if (has_table)
         return NO_STEP;

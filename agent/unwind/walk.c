@@ -1,6 +1,5 @@
 #include "unwind/walk.h"
 
-#include "format/sample.h"
 #include "os/clock.h"
 #include "unwind/analysis/call_sites.h"
 #include "unwind/lookup.h"
@@ -9,6 +8,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     TRIAL_BATCH = 32,
+    LEAST_TRIAL = 128,
     ENTRY_SLACK = 64,
 };
 
@@ -161,7 +161,7 @@ static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
     return stack_step(&walk->stack, step.saves, at, cfa);
 }
 
-// A stack deeper than any sample holds counts as one that does.
+// A stack that is deeper than the sample holds counts as one that does.
 static __attribute__((noinline)) bool leads_to_root(const struct walk *walk)
 {
     frame_t frames[TRIAL_BATCH];
@@ -171,7 +171,7 @@ static __attribute__((noinline)) bool leads_to_root(const struct walk *walk)
     trial.count = 0;
     trial.limit = TRIAL_BATCH;
     enum walk_status status = WALK_TRUNCATED;
-    for (unsigned seen = 0; status == WALK_TRUNCATED && seen < SAMPLE_MAX_DEPTH;
+    for (unsigned seen = 0; status == WALK_TRUNCATED && seen < max_u64(walk->limit, LEAST_TRIAL);
          seen += TRIAL_BATCH - 1) {
         status = walk_until(&trial, WALK_TO_END);
         frames[0] = frames[TRIAL_BATCH - 1];

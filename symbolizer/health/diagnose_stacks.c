@@ -60,6 +60,9 @@ static const char *remedy_for_generated(const struct diagnosis *d)
 {
     const struct runtime *runtime = runtime_in(d->profile);
     const char *missing = runtime ? runtime_missing_options(d, runtime->for_stacks) : "";
+    if (runtime && runtime->against_stacks && runtime_was_given(d, runtime->against_stacks))
+        return arena_printf(&d->profile->arena, "Run %s without %s.", runtime->name,
+                            runtime->against_stacks);
     if (*missing && !d->recording->catalog.has_generated_names)
         return arena_printf(&d->profile->arena, "Run %s with %s.", runtime->name, missing);
     return runtime ? "The runtime has no option that helps there."

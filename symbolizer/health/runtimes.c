@@ -5,10 +5,10 @@
 static const struct runtime runtimes[] = {
     {"libjvm.so", "java",
      "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer",
-     "-XX:+PreserveFramePointer", true, true},
-    {"libnode.so", "node", NODE_NAMES, NULL, true, false},
-    {"node", "node", NODE_NAMES, NULL, true, false},
-    {"mono", "mono", "--jitmap", "MONO_DEBUG=disable_omit_fp", false, false},
+     "-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer", true, true},
+    {"libnode.so", "node", NODE_NAMES, NULL, NULL, true, false},
+    {"node", "node", NODE_NAMES, NULL, NULL, true, false},
+    {"mono", "mono", "--jitmap", "MONO_DEBUG=disable_omit_fp", NULL, false, false},
 };
 
 const struct runtime *runtime_in(const struct profile *profile)
@@ -21,8 +21,9 @@ const struct runtime *runtime_in(const struct profile *profile)
     return NULL;
 }
 
-static bool was_given(const struct catalog *catalog, const char *option)
+bool runtime_was_given(const struct diagnosis *d, const char *option)
 {
+    const struct catalog *catalog = &d->recording->catalog;
     for (size_t i = 0; i < catalog->images.count; i++)
         if (strstr(catalog->images.items[i].command_line, option))
             return true;
@@ -36,7 +37,7 @@ const char *runtime_missing_options(const struct diagnosis *d, const char *optio
     for (size_t length; options && *options; options += length + !!options[length]) {
         length = strcspn(options, " ");
         const char *option = arena_copy(arena, options, length);
-        if (!was_given(&d->recording->catalog, option))
+        if (!runtime_was_given(d, option))
             missing = arena_printf(arena, "%s%s%s", missing, *missing ? " " : "", option);
     }
     return missing;

@@ -26,7 +26,7 @@ def perfs_shares(command):
     run(with_perf([command[0], *RUNTIME_OPTIONS.get(command[0], []), *command[1:]], HERTZ))
     script = "perf script --no-inline --max-stack 4096 -F ip,sym".split()
     stacks = [
-        [line.split(None, 1)[1] for line in block.splitlines() if not line.startswith("\tffff")]
+        [line.split(None, 1)[-1] for line in block.splitlines() if not line.startswith("\tffff")]
         for block in run(script, timeout=600).stdout.split("\n\n")
     ]
     stacks = [stack for stack in stacks if stack]

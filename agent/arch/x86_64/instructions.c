@@ -75,6 +75,14 @@ bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE])
     return jumps_through_got(first) || first[0] == 0xe9 || first[0] == 0xeb;
 }
 
+bool arch_find_last_record_setup(const uint8_t *code, size_t size, size_t *ret)
+{
+    for (*ret = size - strlen(MOV_RSP_TO_RBP) + 1; (*ret)--;)
+        if (STARTS_WITH(code + *ret, MOV_RSP_TO_RBP) || STARTS_WITH(code + *ret, "\x48\x8b\xec"))
+            return true;
+    return false;
+}
+
 // Compilers mix other instructions into a prologue, so this looks for "sub $n, %rsp" alone.
 size_t arch_least_frame_size(const uint8_t code[ARCH_PROLOGUE_SIZE])
 {

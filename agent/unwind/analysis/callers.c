@@ -13,6 +13,9 @@ enum {
     MAX_ENTRIES = 6,
     MAX_SCANNED_BYTES = 16 * 1024,
     MAX_FIBER_FRAME = 4096,
+    CODE_CHUNK_BYTES = 512,
+    DIGESTED_WORDS = 16,
+    CALLER_CHECK_RARITY = 4,
 };
 
 struct search {
@@ -72,8 +75,8 @@ static enum verdict judge(struct search *search, const struct recipe *recipe, ui
     if (unlinks_record(recipe))
         return VERDICT_RECORD;
     provide_base(search, recipe->registers[ARCH_REGISTER_SP]);
-    struct register_file caller = search->registers;
-    if (!recipe_apply(recipe, search->frame->stack, &caller))
+    struct register_file caller;
+    if (!recipe_apply(recipe, search->frame->stack, &search->registers, KEPT_REGISTERS, &caller))
         return VERDICT_NONE;
     search->caller = register_file_kept(&caller);
     if (!stays_on_stack(search, recipe->registers[ARCH_REGISTER_SP]))
@@ -153,20 +156,28 @@ static bool search_forward(struct search *search, struct routes *routes, struct 
     return false;
 }
 
-// `word`, which lies at `place`, follows a direct call to `entry`.
+// Runs a route from `start` to the frame's address, and returns its doubt; DOUBT_COUNT for none.
+static enum doubt run_from(const struct search *search, struct routes *routes,
+                           struct machine *machine, uintptr_t start)
+{
+    struct route route = {0};
+    routes_init(routes, start, search->frame->at.pc);
+    while (routes_next(routes, &route) && !route.is_at_goal)
+        routes_extend_through_slot(routes, &route, DOUBT_JUMP);
+    if (!route.is_at_goal)
+        return DOUBT_COUNT;
+    routes_run(routes, &route, machine);
+    return route.doubt;
+}
+
+// The word at `place` follows a direct call to `entry`.
 static bool try_entry(struct search *search, struct routes *routes, struct machine *machine,
                       uintptr_t entry, uintptr_t place)
 {
     uintptr_t pc = search->frame->at.pc;
-    struct route route = {0};
     struct recipe recipe;
-    routes_init(routes, entry, pc);
-    while (routes_next(routes, &route) && !route.is_at_goal)
-        routes_extend_through_slot(routes, &route, DOUBT_JUMP);
-    if (!route.is_at_goal)
-        return false;
-    routes_run(routes, &route, machine);
-    if (!machine_recipe_at_end(machine, &recipe))
+    if (run_from(search, routes, machine, entry) == DOUBT_COUNT ||
+        !machine_recipe_at_end(machine, &recipe))
         return false;
     enum verdict verdict = judge(search, &recipe, pc);
     return (verdict == VERDICT_RECORD || arch_return_place(&search->caller) == place) &&
@@ -191,6 +202,42 @@ static void search_from_entries(struct search *search, struct routes *routes,
     }
 }
 
+// The nearest instruction before `pc` that points the frame pointer at the stack, or 0.
+static uintptr_t find_record_setup(uintptr_t pc)
+{
+    uint8_t code[CODE_CHUNK_BYTES];
+    for (uintptr_t end = pc; pc - end < MAX_SCANNED_BYTES;
+         end -= sizeof code - ARCH_MAX_INSTRUCTION_SIZE) {
+        size_t offset;
+        if (!peek(end - sizeof code, code, sizeof code))
+            return 0;
+        if (arch_find_last_record_setup(code, sizeof code, &offset))
+            return end - sizeof code + offset;
+    }
+    return 0;
+}
+
+// For a function that neither returns from here nor was called directly.
+static void search_for_record(struct search *search, struct routes *routes, struct machine *machine)
+{
+    uintptr_t pc = search->frame->at.pc, setup = find_record_setup(pc);
+    const struct term first_sp = {.base = ARCH_REGISTER_SP};
+    if (setup && run_from(search, routes, machine, setup) <= DOUBT_CALL &&
+        memcmp(&machine->registers[ARCH_REGISTER_FP], &first_sp, sizeof first_sp) == 0)
+        accept(search, VERDICT_RECORD, NULL, pc);
+}
+
+// Generated code may be replaced, and nothing checks a frame record as a caller is checked. So the
+// finding has this in the place of its landmark.
+static uintptr_t digest_around(uintptr_t pc)
+{
+    uint64_t words[DIGESTED_WORDS], digest = 0;
+    bool is_read = peek(pc - sizeof words / 2, words, sizeof words);
+    for (size_t i = 0; is_read && i < DIGESTED_WORDS; i++)
+        digest = (digest ^ words[i]) * 0x9e3779b97f4a7c15ULL;
+    return pc + (digest >> 40);
+}
+
 static void search_code(void *argument)
 {
     struct search *search = argument;
@@ -198,13 +245,17 @@ static void search_code(void *argument)
     struct machine machine;
     if (!search_forward(search, &routes, &machine) && !search->is_generated)
         search_from_entries(search, &routes, &machine);
+    if (!search->verdict && !search->is_generated)
+        search_for_record(search, &routes, &machine);
+    if (search->verdict == VERDICT_RECORD && search->is_generated)
+        search->finding.landmark = digest_around(search->frame->at.pc);
     search->finding.failures = search->verdict ? 0 : search->finding.failures + 1;
 }
 
-// Chances come in the same order in every walk, so they are mixed.
-static bool is_due(unsigned failures)
+// True once in 2^rarity times. Chances come in the same order in every walk, so they are mixed.
+static bool is_due(unsigned rarity)
 {
-    return !failures || (++chances * 0x9e3779b9U) >> (32 - failures) == 0;
+    return !rarity || (++chances * 0x9e3779b9U) >> (32 - rarity) == 0;
 }
 
 enum verdict callers_find(const struct frame_state *frame, rule_t rule, struct registers *ret)
@@ -218,8 +269,12 @@ enum verdict callers_find(const struct frame_state *frame, rule_t rule, struct r
             rule = rule_make(RULE_NO_CFI, 0) | module;
     }
     struct finding finding = finding_of(rule, pc);
-    if (finding.recipe == RECIPE_OF_RECORD)
-        return VERDICT_RECORD;
+    if (finding.recipe == RECIPE_OF_RECORD) {
+        bool is_checked = !frame_module(rule) && is_due(frame->exact ? 0 : CALLER_CHECK_RARITY);
+        if (!is_checked || digest_around(pc) == finding.landmark)
+            return VERDICT_RECORD;
+        finding = (struct finding){.recipe = NO_RECIPE};
+    }
     const struct recipe *recipe = recipe_of(rule);
     struct search search = {
         .frame = frame, .is_generated = !frame_module(rule), .finding = finding};

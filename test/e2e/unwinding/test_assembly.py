@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import PROGRAMS, compile_program, profile
+from harness import PROGRAMS, Dump, compile_program, profile
 from shipped import single_step
 
 SHAPES = PROGRAMS / "unwind/shapes.S"
@@ -58,6 +58,27 @@ def test_stack_is_whole_at_a_fibers_first_frame(way):
     stacks = [stack for stack in dump.folded() if "burn" in stack]
     assert {stack[: stack.index("burn")] for stack in stacks} == {root}
     assert dump.info()["broken_samples"] == 0
+
+
+@pytest.mark.parametrize("where", [[], ["fiber"]])
+@pytest.mark.parametrize("keeps_frame_pointer", [True, False])
+def test_endless_function_is_passed_by_its_frame_pointer_or_else_breaks(where, keeps_frame_pointer):
+    flags = [
+        "-fno-asynchronous-unwind-tables",
+        f"-f{'no-' * keeps_frame_pointer}omit-frame-pointer",
+    ]
+    folded = profile([compile_program("unwind/endless.c", *flags), *where]).folded()
+    whole = folded.weight("start", "serve", "handle")
+    assert (whole if keeps_frame_pointer else folded.weight("[broken]", "handle")) == (
+        folded.weight("handle")
+    )
+    assert folded.share("handle") > 0.5
+
+
+def test_generated_code_is_read_again_when_it_has_been_replaced():
+    folded = profile([compile_program("unwind/replaced.c", "-fno-omit-frame-pointer")]).folded()
+    assert folded.weight("second_phase", "call_generated") == folded.weight("second_phase") > 0
+    assert not any(sample["missing_frame_inserted"] for sample in Dump().samples())
 
 
 def generated(*arguments):

@@ -42,8 +42,19 @@ def test_node_started_by_a_script(options):
     assert "busyFor" in sampler("report", "--callers", "interpretedOnce").stdout
 
 
-def test_node_that_cannot_take_the_options_runs_without_them():
-    record(["node", "--jitless", "-e", "console.log(1)"])
+@pytest.mark.parametrize(
+    "words",
+    ["--jitless app.js", "app.js --log-level=info --prof", "--logfile=own.log app.js"],
+)
+def test_nodes_other_options_and_the_scripts_leave_no_file(words):
+    Path("app.js").write_text("console.log(1)")
+    record(["node", *words.split()])
+
+
+def test_log_that_the_user_asks_for_is_written():
+    sampler("record", "--", "node", "-r", "fs", "--prof", "-e", "1")
+    (log,) = Path().glob("isolate-*-v8.log")
+    assert "code-creation" in log.read_text()
 
 
 @pytest.mark.parametrize("how", ["preload", "switch"])
