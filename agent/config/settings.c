@@ -144,6 +144,8 @@ const struct setting *setting_nearest(const char *name, size_t length)
     if (length < prefix || (name[0] != 'S' && name[0] != 's') ||
         edit_distance(name, prefix, SETTINGS_PREFIX, prefix) > 2)
         return NULL;
+    if (length == strlen(RUN_VARIABLE) && edit_distance(name, length, RUN_VARIABLE, length) == 0)
+        return NULL;
     for (const struct setting *setting = settings; setting->variable; setting++) {
         size_t edits = edit_distance(name, length, setting->variable, strlen(setting->variable));
         if (edits > 2 && is_shortened_or_extended(name, length, setting->variable))

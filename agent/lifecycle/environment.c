@@ -58,8 +58,7 @@ static void warn_of_mistakes(void)
             length++;
         const char *rest = *entry;
         const struct setting *meant = setting_nearest(*entry, length);
-        if (meant && !text_skip(&rest, RUN_VARIABLE "=") &&
-            !(text_skip(&rest, meant->variable) && *rest == '='))
+        if (meant && !(text_skip(&rest, meant->variable) && *rest == '='))
             log_warn(TOPIC_SETUP, "%.*s is not a setting; did you mean %s, which takes %s?",
                      (int)length, *entry, meant->variable, meant->accepted);
     }

@@ -80,8 +80,8 @@ static const char *remedy_for(const struct diagnosis *d, const struct place *pla
     if (module->is_jit)
         return remedy_for_generated(d);
     return "That code has no unwind table that holds, and reading it proved no caller. Compile it "
-           "with -fasynchronous-unwind-tables or, if it is assembly, give it .cfi directives or a "
-           "frame pointer.";
+           "with unwind tables (-fasynchronous-unwind-tables) or, if it is assembly, give it .cfi "
+           "directives or a frame pointer.";
 }
 
 static void warn_of_breaks(const struct diagnosis *d)

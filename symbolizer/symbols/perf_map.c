@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/text.h"
-#include "symbols/generated.h"
+#include "symbols/generated_names.h"
 #include "symbols/growing_file.h"
 #include "symbols/overlaps.h"
 

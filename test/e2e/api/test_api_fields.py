@@ -50,6 +50,7 @@ def test_timestamp_pid_tid_event_and_weight():
         "alloc",
         "lock",
         "held",
+        "map",
         "mark",
     }
     assert {sample["pid"] for sample in samples()} == {pid}

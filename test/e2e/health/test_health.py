@@ -130,6 +130,7 @@ def test_dump_shows_every_field_with_run_time_addresses():
         **dict(truncated_trace=True, broken_trace=False, leaf_frame_is_known=True),
         **dict(exit_frame=False, missing_frame_inserted=False, processed=True, ignore=False),
         **dict(allocation=False, first_in_thread=False, profile_weight=5),
+        "may_lack_callers": False,
     }
     assert [frame["function"] for frame in frames] == ["leaf", "main", "[truncated]"]
     assert frames[0]["file"].endswith("names.c") and frames[0]["line"] > 0

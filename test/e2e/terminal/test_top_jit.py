@@ -69,14 +69,14 @@ def test_a_map_that_appears_and_grows_names_the_code_that_was_seen_before():
         wait_for(pictures, " early ", " late ", " 0% unnamed", absent=[UNNAMED])
 
 
-def test_a_later_line_takes_an_address_over_once_it_is_whole():
+def test_a_later_line_makes_an_address_ambiguous_once_it_is_whole():
     with watching(0x1000, 0x1008, 0x2000) as pictures:
         append("1000 10 former\n")
         wait_for(pictures, " former ")
         append("1008 8 half\n1000 8 succ")
-        assert "succ" not in wait_for(pictures, " half ", " former ")
+        assert "succ" not in wait_for(pictures, " former | half ")
         append("essor\n")
-        wait_for(pictures, " half ", " successor ", absent=["former"])
+        wait_for(pictures, " former | half ", " former | successor ", "ambiguous")
 
 
 def replace(text):

@@ -1,6 +1,6 @@
 // Understands the names that runtimes give to the code that they generate.
-#ifndef SYMBOLS_GENERATED_H
-#define SYMBOLS_GENERATED_H
+#ifndef SYMBOLS_GENERATED_NAMES_H
+#define SYMBOLS_GENERATED_NAMES_H
 
 #include "symbols/function.h"
 
