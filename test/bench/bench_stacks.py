@@ -1,5 +1,7 @@
 """How whole, how well named and how true the stacks are, on Debian's own programs."""
 
+import re
+
 from harness import Dump, run, sampler
 from measure import Row, benchmark
 from profilers import with_perf
@@ -7,6 +9,7 @@ from shipped import SHIPPED, WITH_ASSEMBLY, single_step
 
 HERTZ = 999
 STEPS = 3_000_000
+USER_FRAME = re.compile(r"\s*(?!ffff)\b\w")
 # perf is given what `sampler record` arranges by itself.
 RUNTIME_OPTIONS = {
     "node": ["--perf-basic-prof", "--interpreted-frames-native-stack"],
@@ -26,7 +29,7 @@ def perfs_shares(command):
     run(with_perf([command[0], *RUNTIME_OPTIONS.get(command[0], []), *command[1:]], HERTZ))
     script = "perf script --no-inline --max-stack 4096 -F ip,sym".split()
     stacks = [
-        [line.split(None, 1)[-1] for line in block.splitlines() if not line.startswith("\tffff")]
+        [line.split(None, 1)[-1] for line in block.splitlines() if USER_FRAME.match(line)]
         for block in run(script, timeout=600).stdout.split("\n\n")
     ]
     stacks = [stack for stack in stacks if stack]

@@ -130,7 +130,7 @@ def test_only_what_a_map_has_gained_is_read():
 
 
 @pytest.mark.full
-def test_node_whose_map_comes_after_its_samples():
+def test_node_is_named_as_it_runs_with_its_map_or_without():
     command = ["node", "--perf-basic-prof", PROGRAMS / "symbols/phases.js"]
     with start(command, agent_environment(flush="20ms")) as node:
         assert node.stdout.readline() == "ready\n"
@@ -139,11 +139,10 @@ def test_node_whose_map_comes_after_its_samples():
         try:
             with start([SAMPLER, "top", "-w", "1s", "-i", "50ms", "-c", PICTURES]) as top:
                 pictures = pictures_of(top)
-                wait_for(pictures, UNNAMED)
+                wait_for(pictures, "morning (")
                 hidden.rename(path)
-                wait_for(pictures, "*morning")
                 os.kill(node.pid, signal.SIGUSR2)
-                wait_for(pictures, "*evening", absent=["morning"])
+                wait_for(pictures, "evening (", absent=["morning"])
         finally:
             hidden.unlink(missing_ok=True)
             path.unlink(missing_ok=True)
