@@ -49,7 +49,7 @@ def cells(row):
         summarize(row.ours, row.unit),
         row.against or "",
         summarize(row.theirs, row.unit),
-        f"{row.ratio():.3f}" if row.theirs else "",
+        f"{row.ratio():.3f}" if row.ratio() is not None else "",
         "".join(f"{sign} {bound:g} {unit}".strip() for sign, bound in bounds if bound is not None),
         {True: "yes", False: "**no**", None: ""}[row.is_met()],
     ]

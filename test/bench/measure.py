@@ -39,7 +39,7 @@ class Row:
         self.at_most, self.at_least = at_most, at_least
 
     def ratio(self):
-        if not self.theirs:
+        if not self.theirs or statistics.median(self.theirs) == 0:
             return None
         # Readings of one round ran side by side, so their ratio cancels the machine's drift.
         if len(self.ours) == len(self.theirs) and min(self.theirs) > 0:
