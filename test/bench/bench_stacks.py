@@ -1,6 +1,7 @@
 """How whole, how well named and how true the stacks are, on Debian's own programs."""
 
 import re
+from collections import Counter
 
 from harness import Dump, run, sampler
 from measure import Row, benchmark
@@ -8,7 +9,7 @@ from profilers import with_perf
 from shipped import SHIPPED, WITH_ASSEMBLY, single_step
 
 HERTZ = 999
-STEPS = 3_000_000
+RUNS, STEPS = 5, 2_000_000
 USER_FRAME = re.compile(r"\s*(?!ffff)\b\w")
 # perf is given what `sampler record` arranges by itself.
 RUNTIME_OPTIONS = {
@@ -50,8 +51,10 @@ def stacks():
 @benchmark
 def callers():
     for name in WITH_ASSEMBLY:
-        counts, _ = single_step(SHIPPED[name](), STEPS, begin_untabled=True)
-        steps = sum(counts["untabled"].values())
+        command, counts = SHIPPED[name](), Counter()
+        for _ in range(RUNS):
+            counts.update(single_step(command, STEPS, begin_untabled=True)[0]["untabled"])
+        steps = counts.total()
         title = f"{name}, {steps:,} single steps without tables"
-        yield Row(f"{title}: wrong", "", counts["untabled"]["wrong"], at_most=0)
-        yield Row(f"{title}: broken", "%", 100 * counts["untabled"]["broken"] / steps, at_most=5)
+        yield Row(f"{title}: wrong", "", counts["wrong"], at_most=0)
+        yield Row(f"{title}: broken", "%", 100 * counts["broken"] / steps, at_most=5)
