@@ -42,7 +42,9 @@ static FILE *open_for_v8(__typeof__(real_open) real, const char *path, const cha
         return real(OWN_FILE, "re");
     if (!is_map(path))
         return real(path, mode);
-    return map = hides_map ? real(OWN_FILE, "re") : real(path, mode);
+    FILE *file = hides_map ? real(OWN_FILE, "re") : real(path, mode);
+    map = file;
+    return file;
 }
 
 static FILE *wrap_open(const char *path, const char *mode)

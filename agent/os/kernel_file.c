@@ -18,7 +18,7 @@ long kernel_file_read(const char *path, char *ret, size_t size)
 
 void kernel_file_each_line(const char *path, void (*take)(const char *line, void *), void *argument)
 {
-    char block[4096], line[128];
+    char block[4096] = "", line[128];
     size_t length = 0;
     int fd = sys_open(path, O_RDONLY);
     if (fd < 0)

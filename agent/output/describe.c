@@ -67,7 +67,7 @@ void describe_process(record_sink *emit)
         modules_use((unsigned)interpreter->module);
     describe_modules(emit);
     describe_names(emit, starts_over);
-    if (interpreter != interpreter_announced)
+    if (interpreter && interpreter != interpreter_announced)
         emit(&(struct record){.type = RECORD_INTERPRETER, .interpreter = *interpreter});
     interpreter_announced = interpreter;
     sources_take_due(emit);

@@ -43,7 +43,7 @@ static struct untabled_step by_rule(const struct frame_state *state, struct arch
 
 static bool has_record_above(struct registers at)
 {
-    return at.fp % sizeof(uintptr_t) == 0 && at.fp - at.sp < MAX_FRAME_SIZE;
+    return at.fp && at.fp % sizeof(uintptr_t) == 0 && at.fp - at.sp < MAX_FRAME_SIZE;
 }
 
 static bool is_frameless(const struct frame_state *state, struct arch_rule *ret)

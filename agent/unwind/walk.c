@@ -164,7 +164,7 @@ static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
 // A stack that is deeper than the sample holds counts as one that does.
 static __attribute__((noinline)) bool leads_to_root(const struct walk *walk)
 {
-    frame_t frames[TRIAL_BATCH];
+    frame_t frames[TRIAL_BATCH] = {0};
     struct walk trial = *walk;
     trial.is_proved = true;
     trial.frames = frames;

@@ -14,7 +14,11 @@ USER_FRAME = re.compile(r"\s*(?!ffff)\b\w")
 # perf is given what `sampler record` arranges by itself.
 RUNTIME_OPTIONS = {
     "node": ["--perf-basic-prof", "--interpreted-frames-native-stack"],
-    "java": "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer".split(),
+    "java": [
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:+DumpPerfMapAtExit",
+        "-XX:+PreserveFramePointer",
+    ],
 }
 # What a whole stack has among its outermost frames. A fiber's is not known by name.
 ROOTS = ("__libc_start_", "start_thread", "_start", "clone", "_dl_start", "zend_fiber_trampoline")

@@ -64,7 +64,7 @@ static void travel(void *argument)
     while (!journey->arrives && routes_next(&routes, &route))
         journey->arrives =
             route.is_at_goal || (route.instruction.flow == FLOW_INDIRECT_JUMP &&
-                                !routes_extend_through_slot(&routes, &route, DOUBT_JUMP));
+                                 !routes_extend_through_slot(&routes, &route, DOUBT_JUMP));
 }
 
 static bool entry_leads_to(uintptr_t entry, uintptr_t landmark)

@@ -13,7 +13,7 @@ static bool move_window(struct routes *routes, uintptr_t address)
     uintptr_t start = address - address % ROUTES_WINDOW_SIZE;
     size_t size = peek(start, routes->code, sizeof routes->code)  ? sizeof routes->code
                   : peek(start, routes->code, ROUTES_WINDOW_SIZE) ? ROUTES_WINDOW_SIZE
-                                                                : 0;
+                                                                  : 0;
     routes->window = (struct range){size ? start : 0, size ? start + size : 0};
     return size;
 }
@@ -133,7 +133,8 @@ bool routes_next(struct routes *routes, struct route *ret)
     return false;
 }
 
-void routes_extend(struct routes *routes, const struct route *route, uintptr_t address, enum doubt doubt)
+void routes_extend(struct routes *routes, const struct route *route, uintptr_t address,
+                   enum doubt doubt)
 {
     add(routes, route->last, address, (enum doubt)max_u64(doubt, route->doubt));
 }

@@ -32,7 +32,7 @@ struct stretch {
 struct routes {
     uintptr_t goal;
     unsigned count, instructions_left;
-    uint16_t waiting[DOUBT_COUNT];              // a stack for each; stretch 0 is none
+    uint16_t waiting[DOUBT_COUNT];               // a stack for each; stretch 0 is none
     uint16_t by_start[2 * ROUTES_MAX_STRETCHES]; // a hash table
     struct stretch stretches[ROUTES_MAX_STRETCHES];
     struct range window;
@@ -53,7 +53,7 @@ void routes_init(struct routes *routes, uintptr_t start, uintptr_t goal);
 bool routes_next(struct routes *routes, struct route *ret);
 // Says where a route goes after its indirect jump.
 void routes_extend(struct routes *routes, const struct route *route, uintptr_t address,
-                  enum doubt doubt);
+                   enum doubt doubt);
 // The same for a jump through a fixed slot, such as a PLT stub's. False for any other.
 bool routes_extend_through_slot(struct routes *routes, const struct route *route, enum doubt doubt);
 // Runs the route from its start on a fresh machine, but not the instruction at the goal.

@@ -165,7 +165,8 @@ __attribute__((constructor)) static void begin(void)
     static char stack[1 << 18];
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    steps_left = strtol(getenv("STEPS"), NULL, 0);
+    const char *steps = getenv("STEPS");
+    steps_left = steps ? strtol(steps, NULL, 0) : 0;
     begins_untabled = getenv("BEGIN_UNTABLED") != NULL;
     sigfillset(&action.sa_mask);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);

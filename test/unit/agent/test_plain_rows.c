@@ -13,7 +13,7 @@
 TEST_LOOP(plain_rows_agree_with_libunwind, 2)
 {
     unwinder_set_up();
-    const struct module *module =
+    struct module *module =
         modules_get(modules_find(_i ? (uintptr_t)on_exit : (uintptr_t)unwinder_set_up));
     struct range code = module->layout.code;
     size_t plain = 0, read = 0;
