@@ -9,22 +9,19 @@ enum {
     FAILURE_BITS = 4,
     DISTANCE_BITS = ARCH_RULE_BITS - ID_BITS - FAILURE_BITS,
     RECIPE_COUNT = 1 << ID_BITS,
+    FIRST_COUNT = 32,
     MAX_PROBES = 64,
 };
 
-enum entry_state {
-    ENTRY_FREE,
-    ENTRY_BEING_WRITTEN,
-    ENTRY_COMPLETE, // for good
-};
-
 struct entry {
-    _Atomic enum entry_state state;
+    atomic_bool is_complete; // for good
     struct recipe recipe;
 };
 
-// Mapped when the first recipe is found, which in most programs is never.
-static struct entry *_Atomic entries;
+// By id. Most programs need a few, for such code as vfork(), and only assembly needs the rest.
+static struct entry first_entries[FIRST_COUNT], *_Atomic later_entries;
+static atomic_uint last_id = RECIPE_OF_RECORD;
+static _Atomic uint16_t ids_by_hash[RECIPE_COUNT];
 
 bool term_evaluate(struct term term, const struct register_file *registers,
                    struct stack_reader *stack, uintptr_t *ret)
@@ -124,15 +121,35 @@ rule_t rule_with_finding(rule_t rule, uintptr_t pc, struct finding finding)
            min_u64(finding.failures, (1 << FAILURE_BITS) - 1) << ID_BITS | finding.recipe;
 }
 
-static struct entry *table(void)
+static struct entry *entry_of(unsigned id)
 {
-    struct entry *known = atomic_load(&entries), *fresh;
-    if (known || !(fresh = sys_map(RECIPE_COUNT * sizeof *fresh)))
-        return known;
-    if (atomic_compare_exchange_strong(&entries, &known, fresh))
-        return fresh;
-    sys(munmap, fresh, RECIPE_COUNT * sizeof *fresh);
-    return known;
+    if (id < FIRST_COUNT)
+        return &first_entries[id];
+    struct entry *later = atomic_load(&later_entries);
+    return later ? &later[id - FIRST_COUNT] : NULL;
+}
+
+static void map_later_entries(void)
+{
+    const size_t size = (RECIPE_COUNT - FIRST_COUNT) * sizeof(struct entry);
+    struct entry *none = NULL, *fresh = sys_map(size);
+    if (fresh && !atomic_compare_exchange_strong(&later_entries, &none, fresh))
+        sys(munmap, fresh, size);
+}
+
+static unsigned append(const struct recipe *recipe)
+{
+    unsigned id = last_id < RECIPE_COUNT ? ++last_id : RECIPE_COUNT;
+    if (id >= RECIPE_COUNT)
+        return NO_RECIPE;
+    if (!entry_of(id))
+        map_later_entries();
+    struct entry *entry = entry_of(id);
+    if (!entry)
+        return NO_RECIPE;
+    entry->recipe = *recipe;
+    atomic_store(&entry->is_complete, true);
+    return id;
 }
 
 static uint64_t hash_of(const struct recipe *recipe)
@@ -143,21 +160,20 @@ static uint64_t hash_of(const struct recipe *recipe)
     return hash >> 32;
 }
 
+// Two threads that add one recipe at once may each get an id, which only wastes an entry.
 unsigned recipes_add(const struct recipe *recipe)
 {
-    struct entry *all = table();
     uint64_t hash = hash_of(recipe);
-    for (unsigned probe = 0; all && probe < MAX_PROBES; probe++) {
-        unsigned id = (hash + probe) % RECIPE_COUNT;
-        enum entry_state state = ENTRY_FREE;
-        if (id <= RECIPE_OF_RECORD)
-            continue;
-        if (atomic_compare_exchange_strong(&all[id].state, &state, ENTRY_BEING_WRITTEN)) {
-            all[id].recipe = *recipe;
-            atomic_store(&all[id].state, ENTRY_COMPLETE);
+    for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
+        _Atomic uint16_t *place = &ids_by_hash[(hash + probe) % RECIPE_COUNT];
+        unsigned id = atomic_load(place);
+        if (id == NO_RECIPE) {
+            id = append(recipe);
+            atomic_compare_exchange_strong(place, &(uint16_t){NO_RECIPE}, (uint16_t)id);
             return id;
         }
-        if (state == ENTRY_COMPLETE && memcmp(&all[id].recipe, recipe, sizeof *recipe) == 0)
+        const struct entry *entry = entry_of(id);
+        if (entry && memcmp(&entry->recipe, recipe, sizeof *recipe) == 0)
             return id;
     }
     return NO_RECIPE;
@@ -166,7 +182,6 @@ unsigned recipes_add(const struct recipe *recipe)
 const struct recipe *recipe_of(rule_t rule)
 {
     bool may_have_one = rule_kind(rule) == RULE_NO_CFI || rule_kind(rule) == RULE_COMPLEX;
-    unsigned id = may_have_one ? rule % RECIPE_COUNT : NO_RECIPE;
-    struct entry *all = atomic_load(&entries);
-    return all && atomic_load(&all[id].state) == ENTRY_COMPLETE ? &all[id].recipe : NULL;
+    struct entry *entry = may_have_one ? entry_of(rule % RECIPE_COUNT) : NULL;
+    return entry && atomic_load(&entry->is_complete) ? &entry->recipe : NULL;
 }

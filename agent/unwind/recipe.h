@@ -51,7 +51,7 @@ struct finding {
 
 struct finding finding_of(rule_t rule, uintptr_t pc);
 rule_t rule_with_finding(rule_t rule, uintptr_t pc, struct finding finding);
-// Equal recipes get the same id; NO_RECIPE if there is no more room. In shelter.
+// Equal recipes share an id, races aside; NO_RECIPE if there is no more room. In shelter.
 unsigned recipes_add(const struct recipe *recipe);
 // NULL if the rule has none, or RECIPE_OF_RECORD.
 const struct recipe *recipe_of(rule_t rule);
