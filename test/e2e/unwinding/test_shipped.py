@@ -18,6 +18,12 @@ def test_nearly_all_stacks_are_whole(name):
 
 @pytest.mark.parametrize("name", WITH_ASSEMBLY[:3])
 def test_no_caller_is_wrong(name):
-    counts, wrong = single_step(SHIPPED[name](), 200000, begin_untabled=True)
-    assert counts["untabled"]["right"] > 1000
-    assert [count["wrong"] for count in counts.values()] == [0, 0], wrong
+    # A timer picks where bursts begin, so a run may see little assembly. Every run counts.
+    command, right = SHIPPED[name](), 0
+    for _ in range(10):
+        counts, wrong = single_step(command, 200000, begin_untabled=True)
+        assert [count["wrong"] for count in counts.values()] == [0, 0], wrong
+        right += counts["untabled"]["right"]
+        if right > 1000:
+            break
+    assert right > 1000
