@@ -10,9 +10,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DSAMPLER_VERSION='"$(VERSION)"' -Iagent $(WARNINGS)
 
 sources_in = $(sort $(shell find $(1) -name '*.c' -o -name '*.S'))
-# All that the agent and the symbolizer share: the encodings of dumps and of instructions, and the
-# settings table.
-SHARED_SOURCES := $(call sources_in,agent/format agent/config) $(wildcard agent/arch/*/encoding.c)
+# All that the agent and the symbolizer share: the encodings of dumps and of instructions, the
+# settings, and the agent's system calls.
+SHARED_SOURCES := $(call sources_in,agent/format agent/config agent/seccomp) \
+                  $(wildcard agent/arch/*/encoding.c)
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

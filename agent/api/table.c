@@ -165,5 +165,6 @@ __attribute__((visibility("default"))) const struct sampler_api *sampler_get_api
         .resume = resume_sampling,
         .flush = flush,
     };
-    return version <= SAMPLER_API_VERSION && lifecycle_start() ? &table : NULL;
+    return version <= SAMPLER_API_VERSION && lifecycle_start() && !process.is_attached ? &table
+                                                                                       : NULL;
 }

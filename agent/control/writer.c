@@ -27,6 +27,7 @@ enum {
 
 static void (*errand_work)(void);
 static char *errand_memory;
+static THREAD_LOCAL bool is_helper_itself;
 
 static struct {
     void (*wake_helper)(void);
@@ -133,10 +134,13 @@ bool writer_hand_over(bool insists)
 void writer_serve(void)
 {
     store_lock();
-    bool goes_itself = state.is_wanted && !state.is_out && !state.holder && !send_errand();
+    bool goes_itself =
+        state.is_wanted && !state.is_out && !state.holder && (is_helper_itself || !send_errand());
     state.is_out |= goes_itself;
+    state.is_wanted &= !goes_itself;
+    state.went_out = goes_itself ? clock_now() : state.went_out;
     store_unlock();
-    // No thread is to be had, which is better borne here than by the host.
+    // If no thread is to be had, that is better borne here than by the host.
     if (goes_itself) {
         budget_exempt_thread();
         errand_work();
@@ -152,7 +156,10 @@ bool writer_wait(uint64_t began)
     unsigned seen = state.returns;
     struct timespec moment = timespec_of(state.is_out ? 10 * MILLISECOND : 50 * MICROSECOND);
     store_unlock();
-    sys(futex, &state.returns, FUTEX_WAIT_PRIVATE, seen, &moment);
+    if (is_helper_itself)
+        writer_serve();
+    else
+        sys(futex, &state.returns, FUTEX_WAIT_PRIVATE, seen, &moment);
     store_lock();
     return true;
 }
@@ -180,6 +187,11 @@ void writer_retire(void)
         return;
     dump_file_unwrap();
     process.config.writer = WRITER_INLINE;
+}
+
+void writer_do_without_errands(void)
+{
+    is_helper_itself = true;
 }
 
 void writer_set_helper(void (*wake)(void))

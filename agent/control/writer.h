@@ -31,6 +31,8 @@ void writer_retire(void);
 // The helper makes itself known with a function that wakes it, and leaves with NULL. A process that
 // has none, as after _Fork(), starts its errands from the host's threads.
 void writer_set_helper(void (*wake)(void));
+// For a helper that libc does not know, and that may therefore go itself.
+void writer_do_without_errands(void);
 // For the helper, without the store lock. Starts an errand if one is wanted.
 void writer_serve(void);
 

@@ -35,10 +35,37 @@ uint64_t alloc_new_id(void)
     return ++last_id;
 }
 
+// Nobody could reset another thread's countdown for the next recording. So that stays 0, which
+// leads every allocation here, and the thread keeps one that knows its recording.
+static bool is_sampled_when_attached(size_t size)
+{
+    static THREAD_LOCAL uint64_t image_id, countdown;
+    uint64_t interval = process.config.alloc_interval;
+    if (__builtin_expect(image_id == process.image_id && size < countdown, 1)) {
+        countdown -= size;
+        return false;
+    }
+    if (!process_is_active() || !process_records(EVENT_ALLOC))
+        return false;
+    bool is_first = image_id != process.image_id;
+    image_id = process.image_id;
+    random_state = is_first ? random_seed() : random_state;
+    countdown = interval == 1 ? 0 : estimate_draw_interval(&random_state, interval);
+    if (is_first && size < countdown) {
+        countdown -= size;
+        return false;
+    }
+    if (is_first && interval != 1)
+        countdown = estimate_draw_interval(&random_state, interval);
+    return true;
+}
+
 bool alloc_is_sampled(size_t size)
 {
     uint64_t interval = process.config.alloc_interval;
     bytes_at_zero += size;
+    if (process.is_attached)
+        return is_sampled_when_attached(size);
     if (!atomic_load(&is_decided))
         return false;
     if (!process_is_active() || !process_records(EVENT_ALLOC)) {

@@ -6,6 +6,7 @@
 #include "os/shelter.h"
 #include "record/record.h"
 #include "record/tail_calls.h"
+#include "store/found_threads.h"
 #include "store/ledger.h"
 #include "store/process.h"
 #include "unwind/modules.h"
@@ -24,7 +25,7 @@ bool contention_init(void)
 
 bool contention_is_watched(void)
 {
-    return is_ready && process_is_active();
+    return is_ready && process_is_active() && process_records(EVENT_LOCK);
 }
 
 frame_t contention_lock_frame(uintptr_t lock)
@@ -111,7 +112,7 @@ void contention_abandon(void)
 // A handler's wait takes the place of the one that it has interrupted.
 void contention_begin(struct lock_wait *wait)
 {
-    struct thread *thread = current_thread;
+    struct thread *thread = calling_thread();
     wait->start = 0;
     if (!contention_is_watched())
         return;
@@ -136,7 +137,9 @@ static void record_remainder(const struct lock_wait *wait, uint64_t since, uint6
 
 void contention_end(const struct lock_wait *wait, enum wait_end end)
 {
-    if (!wait->start || !process_is_active())
+    // The queue of a wait from an earlier recording has been cleared.
+    bool is_stale = process.is_attached && wait->start < process.record.timestamp;
+    if (!wait->start || !process_is_active() || is_stale)
         return;
     uint64_t now = clock_now(), since = owed_since(wait);
     bool is_own = !current_thread || hand_in_ticket(current_thread, wait->start);

@@ -251,6 +251,9 @@ static void sample_if_due(struct tick *tick)
 static void on_tick(void *argument)
 {
     struct tick *tick = argument;
+    // Only in the shelter is this sure to last, as an attached agent may be leaving.
+    if (!process_is_active())
+        return;
     tick->context = context_that_ran(tick->context);
     tick->now = clock_now();
     if (!process_is_paused() && (process_records(EVENT_CPU) || process_records(EVENT_WALL)))
@@ -267,7 +270,7 @@ bool cpu_handle_signal(const siginfo_t *info, const ucontext_t *context)
     if (!posix_timer_sent(info) && !perf_timer_sent(info))
         return false;
     struct tick tick = {.thread = current_thread, .info = info, .context = context};
-    if (tick.thread && process_is_active())
+    if (tick.thread)
         shelter_run_blocked(on_tick, &tick);
     return true;
 }
@@ -277,10 +280,10 @@ void cpu_begin_thread(struct thread *thread, uint64_t accounted_ns)
     thread->timers = (struct thread_timers){.accounted_ns = accounted_ns};
     posix_timer_start(thread);
     // No tick could find it so far, so no sample may stand for that time.
-    thread->timers.last_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    thread->timers.last_cpu_ns = thread_cpu_time(thread);
     ledger_book_thread_start(ledger_account_until(thread, thread->timers.last_cpu_ns));
     if (accounted_ns)
-        thread->timers.last_user_ns = clock_read(thread_user_clock(0));
+        thread->timers.last_user_ns = clock_read(thread_user_clock(thread_clock_owner(thread)));
 }
 
 void cpu_end_thread(struct thread *thread)

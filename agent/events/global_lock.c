@@ -1,6 +1,7 @@
 #include "events/global_lock.h"
 
 #include "interpreters/interpreters.h"
+#include "store/found_threads.h"
 #include "store/ledger.h"
 #include "store/process.h"
 
@@ -14,7 +15,7 @@ static bool is_waiting_for(uintptr_t condition)
 bool global_lock_wait(uintptr_t condition, uintptr_t mutex, struct registers caller)
 {
     const struct interpreter *interpreter = host_interpreter;
-    if (!interpreter || !current_thread || !contention_is_watched())
+    if (!interpreter || !calling_thread() || !contention_is_watched())
         return false;
     if (is_waiting_for(condition)) {
         // Or this sleep would count as one for something else.

@@ -3,7 +3,7 @@
 #include "control/control.h"
 #include "control/writer.h"
 #include "events/alloc.h"
-#include "events/stalls.h"
+#include "events/rounds.h"
 #include "events/wall_watch.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
@@ -14,7 +14,6 @@
 #include "os/signals.h"
 #include "os/text.h"
 #include "output/dump_file.h"
-#include "store/ledger.h"
 #include "store/process.h"
 
 #include <linux/capability.h>
@@ -24,7 +23,6 @@
 
 // By then a fork child that has not exec'd is worth announcing, even if it never computes.
 #define FIRST_ATTENTION_NS (100 * MILLISECOND)
-#define NEVER UINT64_MAX
 
 enum phase {
     STOPPED,
@@ -36,7 +34,6 @@ enum phase {
 static atomic_int phase;
 static pthread_t handle;
 static pid_t own_tid;
-static atomic_uint wakes_for_writer;
 // Pauses that found no thread to stop, and after which none is to be started.
 static atomic_uint idle_pauses;
 
@@ -44,6 +41,9 @@ static atomic_bool host_has_threads;
 
 static bool is_needed_if(bool has_threads)
 {
+    // There the watcher does its work.
+    if (process.is_attached)
+        return false;
     return process_records(EVENT_WALL) || process.config.writer == WRITER_THREAD ||
            (process_records(EVENT_LOCK) && has_threads);
 }
@@ -70,19 +70,13 @@ static void enter_phase(enum phase next)
     sys(futex, &phase, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
-static void wake_for_writer(void)
-{
-    wakes_for_writer++;
-    wall_watch_wake();
-}
-
 static void settle_in(void *succeeded)
 {
     store_lock();
     int kept = dump_file_descriptor();
     bool has_own_table = descriptors_leave_host(&kept, 1);
     if (has_own_table && process.config.writer == WRITER_THREAD) {
-        writer_set_helper(wake_for_writer);
+        writer_set_helper(rounds_wake_for_writer);
         // The host may be about to give up the right to open the dump.
         if (kept < 0)
             control_open_dump();
@@ -100,51 +94,10 @@ static void take_leave(void *unused)
     store_unlock();
 }
 
-struct round {
-    uint64_t next, cpu_ns;
-    // A stop of the process shows as a delay anywhere but in the waits for the disk.
-    uint64_t look_ns, done_at;
-    unsigned wakes_for_wall;
-};
-
-// The writer's wake-ups come while the host computes, so a look at such a time would be biased.
-static void do_round(void *argument)
-{
-    struct round *round = argument;
-    uint64_t late_ns = excess_u64(clock_now(), max_u64(round->next, round->done_at));
-    store_lock();
-    unsigned wakes_for_wall = wall_watch_wakes - wakes_for_writer;
-    if (process_records(EVENT_WALL) && process_is_active())
-        wall_watch_overslept(round->look_ns + late_ns);
-    uint64_t began = clock_now();
-    bool is_due = began >= round->next || wakes_for_wall != round->wakes_for_wall;
-    if (is_due) {
-        round->next = !process_records(EVENT_WALL) ? NEVER
-                      : process_is_active()        ? wall_watch_poll()
-                                                   : clock_now() + SECOND;
-        if (process_records(EVENT_LOCK))
-            round->next = min_u64(round->next, stalls_poll());
-    }
-    round->wakes_for_wall = wakes_for_wall;
-    uint64_t spent = clock_read(CLOCK_THREAD_CPUTIME_ID) - round->cpu_ns;
-    round->cpu_ns += spent;
-    ledger.overhead_cpu_ns += process_is_paused() ? 0 : spent;
-    ledger.own_sleeps += !process_is_paused();
-    uint64_t now = clock_now();
-    round->look_ns = now - began;
-    if (is_due)
-        control_attend(now);
-    store_unlock();
-    if (process.config.writer == WRITER_THREAD)
-        writer_serve();
-    round->done_at = clock_now();
-}
-
 static void *run(void *unused)
 {
     bool has_own_table = false, watches = process_records(EVENT_WALL);
-    struct round round = {.next = watches ? 0 : clock_now() + FIRST_ATTENTION_NS,
-                          .wakes_for_wall = wall_watch_wakes - wakes_for_writer};
+    struct round round = rounds_begin(watches ? 0 : clock_now() + FIRST_ATTENTION_NS);
     own_tid = (pid_t)sys(gettid);
     sys(prctl, PR_SET_NAME,
         watches                       ? "sampler-wall"
@@ -161,7 +114,7 @@ static void *run(void *unused)
     round.done_at = clock_now();
     for (unsigned seen = wall_watch_wakes; has_own_table && phase == RUNNING;
          seen = wall_watch_wakes) {
-        shelter_run(do_round, &round);
+        shelter_run(rounds_do, &round);
         round.next = calls_have_left_process() ? NEVER : round.next;
         struct timespec timeout = timespec_of(excess_u64(round.next, clock_now()));
         if (sys(futex, &wall_watch_wakes, FUTEX_WAIT_PRIVATE, seen,

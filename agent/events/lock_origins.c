@@ -23,9 +23,13 @@ static struct origin *origins;
 
 bool lock_origins_init(void)
 {
-    origins = sys_map(MAX_ORIGINS * sizeof *origins);
-    lock_origin_buckets =
-        origins ? sys_map(sizeof *lock_origin_buckets << ORIGIN_BUCKET_BITS) : NULL;
+    size_t size = sizeof *lock_origin_buckets << ORIGIN_BUCKET_BITS;
+    origins = origins ? origins : sys_map(MAX_ORIGINS * sizeof *origins);
+    // Since an earlier recording, locks have come and gone unseen.
+    if (lock_origin_buckets)
+        sys(madvise, lock_origin_buckets, size, MADV_DONTNEED);
+    else if (origins)
+        lock_origin_buckets = sys_map(size);
     return lock_origin_buckets;
 }
 

@@ -4,6 +4,7 @@
 #include "events/stint.h"
 #include "os/clock.h"
 #include "os/shelter.h"
+#include "store/found_threads.h"
 #include "store/ledger.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
@@ -130,7 +131,7 @@ static void look_at_threads(void *is_in_step)
 
 static __attribute__((noinline)) void see_wake(void)
 {
-    if (!process_is_active() || process_is_paused() || !current_thread)
+    if (!process_is_active() || process_is_paused() || !calling_thread())
         return;
     struct thread_step *step = &current_thread->timers.step;
     uint64_t now = clock_now();

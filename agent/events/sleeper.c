@@ -6,6 +6,7 @@
 #include "os/log.h"
 #include "os/text.h"
 #include "record/capture.h"
+#include "store/process.h"
 #include "unwind/modules.h"
 
 #include <errno.h>
@@ -61,6 +62,8 @@ bool sleeper_capture(struct thread *thread, uint64_t cpu_ns, bool was_busy)
 {
     struct capture capture = capture_for_dump(thread, thread->wall.frames);
     int state = task_read_position(thread->listed_tid, &capture.at);
+    if (state < 0 && process.is_attached && !thread_cpu_time(thread))
+        return false;
     if (state < 0)
         return capture_state_only(thread, state, was_busy);
     if (state == STATE_RUNNING || is_in_agent(capture.at.pc))

@@ -3,6 +3,7 @@
 #include "os/kernel_file.h"
 #include "os/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <string.h>
 
@@ -14,6 +15,43 @@ pid_t task_own_id(void)
     sys(readlinkat, AT_FDCWD, "/proc/thread-self", link, sizeof link - 1);
     text_number(&rest, 10);
     return (pid_t)(text_skip(&rest, "/task/") ? (long)text_number(&rest, 10) : sys(gettid));
+}
+
+// The last id on its line is the one in the thread's own namespace.
+static void take_inner_id(const char *line, void *ret)
+{
+    for (bool is_wanted = text_skip(&line, "NSpid:"); is_wanted && text_skip(&line, "\t");)
+        *(pid_t *)ret = (pid_t)text_number(&line, 10);
+}
+
+static bool is_listed_as(pid_t tid, pid_t id)
+{
+    char path[64];
+    pid_t inner = 0;
+    text_format(path, sizeof path, "/proc/self/task/%d/status", id);
+    kernel_file_each_line(path, take_inner_id, &inner);
+    return inner == tid;
+}
+
+pid_t task_listed_id(pid_t tid)
+{
+    union {
+        char bytes[2048];
+        struct dirent64 alignment;
+    } buffer;
+    int fd = task_own_id() == sys(gettid) ? -1 : sys_open("/proc/self/task", O_RDONLY);
+    pid_t found = 0;
+    for (long size; fd >= 0 && !found && (size = sys(getdents64, fd, &buffer, sizeof buffer)) > 0;)
+        for (long at = 0; at < size && !found;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(buffer.bytes + at);
+            const char *name = entry->d_name;
+            pid_t id = (pid_t)text_number(&name, 10);
+            found = id && is_listed_as(tid, id) ? id : 0;
+            at += entry->d_reclen;
+        }
+    if (fd >= 0)
+        sys(close, fd);
+    return found ? found : tid;
 }
 
 static long read_file(pid_t id, const char *name, char *ret, size_t size)

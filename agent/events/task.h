@@ -1,4 +1,4 @@
-// What /proc tells of another thread of this process. Signal-safe. All but task_own_id() open a
+// What /proc tells of another thread of this process. Signal-safe. All but task_own_id() may open a
 // descriptor, so they are for the agent's own thread alone.
 #ifndef EVENTS_TASK_H
 #define EVENTS_TASK_H
@@ -8,6 +8,8 @@
 
 // The calling thread's id as /proc has it, which the other functions take.
 pid_t task_own_id(void);
+// The same for any thread of the process.
+pid_t task_listed_id(pid_t tid);
 // Each returns STATE_RUNNING, STATE_BLOCKED, STATE_STOPPED or a negative errno.
 // Sets the pc and sp unless the thread is running.
 int task_read_position(pid_t id, struct registers *ret);

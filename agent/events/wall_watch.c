@@ -70,7 +70,7 @@ void wall_watch_add(struct thread *thread)
     }
     thread->wall = (struct thread_wall){.frames = thread->wall.frames,
                                         .last_poll = clock_now(),
-                                        .last_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID),
+                                        .last_cpu_ns = thread_cpu_time(thread),
                                         .last_delay_ns = UNKNOWN_DELAY};
     watches[watch_count++] = (struct watch){0, thread};
     thread->wall.watch_index = watch_count;
@@ -250,6 +250,11 @@ static bool look_at(struct watch *watch, uint64_t now)
     struct thread *thread = watch->thread;
     struct thread_wall *wall = &thread->wall;
     uint64_t cpu_ns = clock_read(thread_cpu_clock(thread->tid));
+    // A thread that was found, and not started by the agent, ends without a word.
+    if (!cpu_ns && process.is_attached) {
+        wall_watch_remove(thread);
+        return false;
+    }
     bool has_moved = !wall->is_blocked || cpu_ns != wall->last_cpu_ns;
     if (has_moved)
         follow(watch, cpu_ns, now);

@@ -7,7 +7,6 @@
 
 #include "store/thread.h"
 
-// For the calling thread.
 void wall_watch_add(struct thread *thread);
 // Records what is outstanding for the thread, up to now.
 void wall_watch_settle(struct thread *thread);

@@ -35,6 +35,8 @@ enum process_flag {
     // Has the kernel's accounts, and its samples tell how they were taken. Release 1.0 does not.
     PROCESS_KEEPS_BOOKS = 1 << 4,
     PROCESS_FIRST_OF_RUN = 1 << 5,
+    PROCESS_ATTACHED = 1 << 6,    // the agent joined it while it ran
+    PROCESS_WAS_RUNNING = 1 << 7, // before the run began, and that time is no part of the run
 };
 
 struct process_record {
@@ -172,6 +174,7 @@ enum end_kind {
     END_IMMEDIATE_EXIT, // _exit and its kin: the profile is whole, but no exit handler ran
     END_EXEC,           // about to exec. If any record of the image follows, that exec failed
     END_STEPPED_ASIDE, // the host restricts itself. If any record follows, the agent stayed in part
+    END_DETACHED,      // the process goes on without the agent
 };
 
 struct end_record {

@@ -6,6 +6,7 @@
 #include "os/log.h"
 #include "os/next.h"
 #include "store/ledger.h"
+#include "store/process.h"
 
 #include <malloc.h>
 
@@ -160,7 +161,7 @@ void allocators_redirect(void)
     }
     mappings_leave_to_allocator(allocator);
     // One that is not known may well pass its work on to libc.
-    if (allocator == libc || !allocators_start_themselves())
+    if (!process.is_attached && (allocator == libc || !allocators_start_themselves()))
         book_early_heap();
     struct rebinding chosen[ENTRY_COUNT];
     size_t count = 0;

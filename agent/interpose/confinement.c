@@ -1,6 +1,7 @@
 // Calls by which a host restricts itself, and before which the agent has something to do.
 #include "lifecycle/confinement.h"
 #include "events/helper_thread.h"
+#include "events/watcher_thread.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/own_thread.h"
 #include "signals/ring_waits.h"
@@ -18,15 +19,18 @@
     }
 
 // libc has every thread make these calls, by the signal that the tick uses.
-#define WRAP_IDENTITY(name, parameters, arguments) \
-    EXPORT int name parameters                     \
-    {                                              \
-        helper_thread_match_caller();              \
-        lifecycle_before_confinement();            \
-        ring_waits_suspend();                      \
-        int result = NEXT(name) arguments;         \
-        ring_waits_resume();                       \
-        return result;                             \
+// It does not know the watcher, which must not keep a user that the host gives up for good.
+#define WRAP_IDENTITY(name, parameters, arguments, is_for_good) \
+    EXPORT int name parameters                                  \
+    {                                                           \
+        if (is_for_good)                                        \
+            watcher_thread_dismiss();                           \
+        helper_thread_match_caller();                           \
+        lifecycle_before_confinement();                         \
+        ring_waits_suspend();                                   \
+        int result = NEXT(name) arguments;                      \
+        ring_waits_resume();                                    \
+        return result;                                          \
     }
 
 // The kernel refuses some namespaces to a process with several threads.
@@ -50,16 +54,18 @@
     }
 
 // clang-format off
-WRAP_IDENTITY(setuid, (uid_t user), (user))
-WRAP_IDENTITY(seteuid, (uid_t user), (user))
-WRAP_IDENTITY(setreuid, (uid_t real, uid_t effective), (real, effective))
-WRAP_IDENTITY(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved))
-WRAP_IDENTITY(setgid, (gid_t group), (group))
-WRAP_IDENTITY(setegid, (gid_t group), (group))
-WRAP_IDENTITY(setregid, (gid_t real, gid_t effective), (real, effective))
-WRAP_IDENTITY(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved))
-WRAP_IDENTITY(setgroups, (size_t count, const gid_t *groups), (count, groups))
-WRAP_IDENTITY(initgroups, (const char *user, gid_t group), (user, group))
+WRAP_IDENTITY(setuid, (uid_t user), (user), true)
+WRAP_IDENTITY(seteuid, (uid_t user), (user), false)
+WRAP_IDENTITY(setreuid, (uid_t real, uid_t effective), (real, effective), real != (uid_t)-1)
+WRAP_IDENTITY(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved),
+              saved != (uid_t)-1)
+WRAP_IDENTITY(setgid, (gid_t group), (group), false)
+WRAP_IDENTITY(setegid, (gid_t group), (group), false)
+WRAP_IDENTITY(setregid, (gid_t real, gid_t effective), (real, effective), false)
+WRAP_IDENTITY(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved),
+              false)
+WRAP_IDENTITY(setgroups, (size_t count, const gid_t *groups), (count, groups), false)
+WRAP_IDENTITY(initgroups, (const char *user, gid_t group), (user, group), false)
 
 WRAP_CONFINING(chroot, (const char *path), (path))
 

@@ -2,7 +2,8 @@
 
 #include "interpose/rebind.h"
 #include "os/log.h"
-#include "store/thread.h"
+#include "signals/altstack.h"
+#include "store/found_threads.h"
 
 #include <ucontext.h>
 
@@ -12,9 +13,11 @@ static __typeof__(&swapcontext) real_swapcontext;
 // A context that makecontext() did not make has anything there, which at worst costs speed.
 static void see_switch(const ucontext_t *to)
 {
-    struct thread *self = current_thread;
-    if (self && to && range_holds(self->stack.range, (uintptr_t)to->uc_stack.ss_sp, 1))
+    struct thread *self = to ? calling_thread() : NULL;
+    if (self && range_holds(self->stack.range, (uintptr_t)to->uc_stack.ss_sp, 1))
         self->has_inner_stack = true;
+    if (self && process.is_attached && process_is_active())
+        altstack_lend_if_cramped_at(self, arch_context_registers(to).sp);
 }
 
 static int wrap_setcontext(const ucontext_t *to)

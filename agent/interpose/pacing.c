@@ -1,6 +1,7 @@
 // The waits by which programs pace their loops.
 #include "events/lockstep.h"
 #include "interpose/wrapper.h"
+#include "store/process.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -50,7 +51,8 @@ EXPORT int timerfd_create(int clock, int flags)
 
 EXPORT ssize_t read(int fd, void *buffer, size_t size)
 {
-    if (!has_timer_descriptor || size != sizeof(uint64_t))
+    // An attached agent has not seen the descriptors being made.
+    if (!(has_timer_descriptor || process.is_attached) || size != sizeof(uint64_t))
         return NEXT(read)(fd, buffer, size);
     ssize_t result = NEXT(read)(fd, buffer, size);
     lockstep_after_wait();

@@ -3,10 +3,12 @@
 #include "arch/arch.h"
 #include "events/alloc.h"
 #include "interpose/allocation.h"
+#include "interpose/patch.h"
 #include "interpreters/interpreters.h"
 #include "lifecycle/variables.h"
 #include "os/log.h"
 #include "os/next.h"
+#include "store/process.h"
 
 // PyMemAllocatorEx.
 struct allocator {
@@ -29,6 +31,7 @@ enum {
     FIRST_DOMAIN = 1,
     LAST_DOMAIN = 2,
     MAX_HOOKS = 16,
+    MAX_LATE_PLACES = 8,
     // Stacks of frames come from the same source, in smaller pieces.
     SMALLEST_ARENA = 256 * 1024,
     // Arenas serve up to 512 bytes, of which a debugging allocator takes some for itself.
@@ -50,6 +53,12 @@ static struct hook {
     _Atomic size_t largest_own;
 } hooks[MAX_HOOKS];
 static size_t hook_count;
+// For an attached agent.
+static struct {
+    struct hook *hook;
+    struct allocator *places[MAX_LATE_PLACES];
+    size_t count;
+} late;
 static void *(*real_allocate_arena)(void *context, size_t size);
 
 static THREAD_LOCAL const struct hook *entered_hook;
@@ -205,13 +214,104 @@ static bool hook_domains(bool is_in_use)
     return has_hooked;
 }
 
+// While the interpreter runs, a thread may have read the context and not yet the function. So these
+// leave the context alone, and each word can be changed by itself.
+static void *late_allocate(void *unused, size_t size)
+{
+    (void)unused;
+    return hook_allocate(late.hook, size);
+}
+
+static void *late_allocate_zeros(void *unused, size_t count, size_t size)
+{
+    (void)unused;
+    return hook_allocate_zeros(late.hook, count, size);
+}
+
+static void *late_reallocate(void *unused, void *address, size_t size)
+{
+    (void)unused;
+    return hook_reallocate(late.hook, address, size);
+}
+
+static void late_release(void *unused, void *address)
+{
+    (void)unused;
+    hook_release(late.hook, address);
+}
+
+static void swap_functions(struct allocator *place, bool hooks_it)
+{
+    struct allocator ours = {NULL, late_allocate, late_allocate_zeros, late_reallocate,
+                             late_release};
+    struct allocator from = hooks_it ? late.hook->real : ours;
+    struct allocator to = hooks_it ? ours : late.hook->real;
+#define SWAP(field) __sync_bool_compare_and_swap(&place->field, from.field, to.field)
+    SWAP(release);
+    SWAP(reallocate);
+    SWAP(allocate);
+    SWAP(allocate_zeros);
+}
+
+// What follows the part that the loader protects holds the domains in use, and no template.
+static void hook_in_place(const struct patch *library)
+{
+    uintptr_t start = 0, end = 0;
+    for (const Elf64_Phdr *s = library->segments; s < library->segments + library->segment_count;
+         s++) {
+        if (s->p_type == PT_LOAD && s->p_flags & PF_W) {
+            start = library->bias + s->p_vaddr;
+            end = start + s->p_filesz;
+        } else if (s->p_type == PT_GNU_RELRO && library->bias + s->p_vaddr + s->p_memsz > start) {
+            start = library->bias + s->p_vaddr + s->p_memsz;
+        }
+    }
+    const struct allocator *real = &late.hook->real;
+    for (start &= ~(sizeof start - 1); start + sizeof *real <= end && late.count < MAX_LATE_PLACES;
+         start += sizeof start) {
+        struct allocator *place = (struct allocator *)start;
+        if (place->allocate != real->allocate || memcmp(place, real, sizeof *real) != 0)
+            continue;
+        late.places[late.count++] = place;
+        swap_functions(place, true);
+    }
+}
+
+// PyMem_SetAllocator() is for before the start, and the watcher could not call it to undo this.
+static void hook_late(const struct link_map *library)
+{
+    struct allocator present;
+    struct patch segments;
+    late.count = 0;
+    python.get(LAST_DOMAIN, &present);
+    if (is_raw(&present) || present.allocate == late_allocate)
+        return;
+    struct hook *hook = hook_for(&present);
+    // An earlier hook may still be in a chain, and call this one.
+    if (hook && (!late.hook || hook == late.hook) && patch_begin_loaded(&segments, library)) {
+        late.hook = hook;
+        hook_in_place(&segments);
+    }
+    if (!late.count)
+        log_note(TOPIC_ALLOCATORS,
+                 "cannot hook Python's allocator, so small objects count only as mapped");
+}
+
+void python_heap_unhook(void)
+{
+    while (late.count && interpreters_own_code((uintptr_t)late.places[0]))
+        swap_functions(late.places[--late.count], false);
+    late.count = 0;
+}
+
 void python_heap_hook(void)
 {
     const struct interpreter *interpreter = host_interpreter;
-    const char *prints_statistics = variable_value("PYTHONMALLOCSTATS");
+    const char *prints_statistics =
+        process.is_attached ? NULL : variable_value("PYTHONMALLOCSTATS");
     python.set = NULL;
     real_allocate_arena = NULL;
-    if (!interpreter)
+    if (!interpreter || !interpreters_own_code(interpreter->evaluator.start))
         return;
     if (prints_statistics && *prints_statistics) {
         log_note(TOPIC_ALLOCATORS, "with PYTHONMALLOCSTATS, small objects count only as mapped");
@@ -224,6 +324,10 @@ void python_heap_hook(void)
     python.is_initialized = definition_in(library, "Py_IsInitialized").address;
     if (!python.get || !python.get_arenas || !python.set_arenas || !python.is_initialized)
         return;
+    if (process.is_attached) {
+        hook_late(library);
+        return;
+    }
     python.set = definition_in(library, "PyMem_SetAllocator").address;
     if (python.set)
         hook_domains(false);
@@ -233,6 +337,8 @@ void python_heap_hook(void)
 // memory that the new allocator maps is the moment to put them back.
 bool python_heap_claims_mapping(uintptr_t pc)
 {
+    if (late.count)
+        return entered_hook && interpreters_own_code(pc);
     return python.set && interpreters_own_code(pc) &&
            (entered_hook || hook_domains(true) || is_getting_arena);
 }

@@ -1,129 +1,125 @@
 #include "interpose/rebind.h"
 
-#include "os/dynamic.h"
-#include "os/syscall.h"
+#include "interpose/patch.h"
+#include "os/peek.h"
+#include "os/redirections.h"
 
 #include <string.h>
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names.
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char etext[] __attribute__((visibility("hidden")));
+
 struct job {
-    const struct definition *definition; // NULL: all objects, and no symbol
     const struct rebinding *rebindings;
     size_t count;
+    const struct link_map *only; // or NULL for all objects
+    bool changes_symbols;
     bool succeeded;
 };
 
-static int protection_at(const struct dl_phdr_info *object, uintptr_t address)
+static void rebind_slots(const struct job *job, struct patch *patch)
 {
-    int protection = 0;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
-        uintptr_t start = object->dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
-        if (segment->p_type == PT_GNU_RELRO && address >= start && address < page_floor(end))
-            return PROT_READ;
-        if (segment->p_type == PT_LOAD && address >= start && address < end)
-            protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                         (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    const struct dynamic *dynamic = &patch->dynamic;
+    FOR_EACH_RELOCATION (relocation, patch) {
+        uintptr_t *slot = patch_slot_of(patch, relocation);
+        const Elf64_Sym *symbol = &dynamic->symbols[ELF64_R_SYM(relocation->r_info)];
+        uintptr_t value = slot ? load_word((uintptr_t)slot) : 0;
+        for (size_t i = 0; value && i < job->count; i++) {
+            const struct rebinding *r = &job->rebindings[i];
+            if (value == (uintptr_t)*r->real &&
+                strcmp(dynamic->strings + symbol->st_name, r->name) == 0)
+                patch_slot(patch, slot, value, (uintptr_t)r->wrapper);
+        }
     }
-    return protection;
-}
-
-static bool overwrite(const struct dl_phdr_info *object, uint64_t *place, uint64_t value)
-{
-    uintptr_t page = page_floor((uintptr_t)place);
-    int protection = protection_at(object, (uintptr_t)place);
-    if (!protection || sys(mprotect, page, page_size, protection | PROT_WRITE) < 0)
-        return false;
-    *place = value;
-    sys(mprotect, page, page_size, protection);
-    return true;
-}
-
-static void rebind_slot(struct job *job, const struct dl_phdr_info *object,
-                        const struct dynamic *dynamic, const Elf64_Rela *relocation)
-{
-    uint64_t type = ELF64_R_TYPE(relocation->r_info);
-    if (type != ARCH_RELOCATION_PLT && type != ARCH_RELOCATION_GOT && type != ARCH_RELOCATION_WORD)
-        return;
-    uint64_t *slot = (uint64_t *)(dynamic->bias + relocation->r_offset);
-    const char *name = dynamic->strings + dynamic->symbols[ELF64_R_SYM(relocation->r_info)].st_name;
-    for (const struct rebinding *r = job->rebindings; r < job->rebindings + job->count; r++)
-        if (*r->real && *slot == (uintptr_t)*r->real && strcmp(name, r->name) == 0)
-            job->succeeded &= overwrite(object, slot, (uintptr_t)r->wrapper);
-}
-
-static const Elf64_Dyn *dynamic_section(const struct dl_phdr_info *object)
-{
-    for (size_t i = 0; i < object->dlpi_phnum; i++)
-        if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
-            return (const Elf64_Dyn *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
-    return NULL;
-}
-
-// A function may have a symbol for each of its versions. In a GNU hash table, those share a chain.
-static bool rebind_symbols(const struct dl_phdr_info *object, const struct dynamic *dynamic,
-                           const Elf64_Sym *found, const struct rebinding *rebinding)
-{
-    // The loader would take the wrapper for a resolver.
-    if (ELF64_ST_TYPE(found->st_info) == STT_GNU_IFUNC)
-        return false;
-    size_t first = (size_t)(found - dynamic->symbols), last = first;
-    const uint32_t *table = dynamic->gnu_hash;
-    if (table && table[0]) {
-        const uint32_t *chains = table + 4 + 2 * (size_t)table[2] + table[0];
-        while (first > table[1] && !(chains[first - 1 - table[1]] & 1))
-            first--;
-        while (!(chains[last - table[1]] & 1))
-            last++;
-    }
-    uint64_t value = found->st_value;
-    bool succeeded = true;
-    for (Elf64_Sym *symbol = dynamic->symbols + first; symbol <= dynamic->symbols + last; symbol++)
-        if (symbol->st_value == value &&
-            strcmp(dynamic->strings + symbol->st_name, rebinding->name) == 0)
-            succeeded &= overwrite(object, &symbol->st_value,
-                                   (uintptr_t)rebinding->wrapper - object->dlpi_addr);
-    return succeeded;
 }
 
 static int rebind_object(struct dl_phdr_info *object, size_t size, void *argument)
 {
     struct job *job = argument;
-    const Elf64_Dyn *section = dynamic_section(object);
-    struct dynamic dynamic;
+    struct patch patch;
     (void)size;
-    if (!section || (job->definition && section != job->definition->owner->l_ld) ||
-        !dynamic_of_section(section, object->dlpi_addr, &dynamic))
+    if (!patch_begin(&patch, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum) ||
+        (job->only && patch.section != job->only->l_ld))
         return 0;
-    if (job->definition)
-        job->succeeded &=
-            rebind_symbols(object, &dynamic, job->definition->symbol, job->rebindings);
-    for (size_t table = 0; table < 2; table++)
-        for (size_t i = 0; i < dynamic.relocation_count[table]; i++)
-            rebind_slot(job, object, &dynamic, &dynamic.relocations[table][i]);
+    for (size_t i = 0; job->changes_symbols && i < job->count; i++) {
+        const struct rebinding *r = &job->rebindings[i];
+        if (*r->real)
+            patch_symbol(&patch, r->name, (uintptr_t)*r->real, (uintptr_t)r->wrapper);
+    }
+    rebind_slots(job, &patch);
+    job->succeeded &= patch_end(&patch);
     return 0;
+}
+
+static bool run(struct job job)
+{
+    job.succeeded = true;
+    dl_iterate_phdr(rebind_object, &job);
+    return job.succeeded;
+}
+
+// An indirect function's symbol stays, since the loader would take the wrapper for a resolver.
+static bool take_place(const struct definition *definition, const struct rebinding *rebinding)
+{
+    if (definition->address == rebinding->wrapper)
+        return true;
+    if (!definition->address ||
+        !redirections_add(rebinding->name, rebinding->wrapper, definition->address))
+        return false;
+    *rebinding->real = definition->address;
+    return ELF64_ST_TYPE(definition->symbol->st_info) != STT_GNU_IFUNC;
 }
 
 bool rebind_library(const struct definition *definition, const struct rebinding *rebinding)
 {
-    struct job job = {definition, rebinding, 1, true};
-    *rebinding->real = definition->address;
-    dl_iterate_phdr(rebind_object, &job);
-    return job.succeeded;
+    bool is_whole = take_place(definition, rebinding);
+    return run((struct job){rebinding, 1, definition->owner, .changes_symbols = true}) && is_whole;
 }
 
 bool rebind_users(const struct rebinding *rebindings, size_t count)
 {
-    struct job job = {NULL, rebindings, count, true};
-    dl_iterate_phdr(rebind_object, &job);
-    return job.succeeded;
+    return run((struct job){rebindings, count, .changes_symbols = false});
 }
 
 bool rebind_first_definitions(const struct rebinding *rebindings, size_t count)
 {
-    bool succeeded = true;
+    const struct link_map *owner = NULL;
+    bool succeeded = true, has_one_owner = true;
     for (size_t i = 0; i < count; i++) {
         struct definition found = first_definition(rebindings[i].name);
-        succeeded &= found.address && rebind_library(&found, &rebindings[i]);
+        succeeded &= take_place(&found, &rebindings[i]);
+        has_one_owner &= !owner || found.owner == owner;
+        owner = found.owner;
     }
+    succeeded &=
+        run((struct job){rebindings, count, has_one_owner ? owner : NULL, .changes_symbols = true});
     return rebind_users(rebindings, count) && succeeded;
+}
+
+static void restore_object(struct patch *patch)
+{
+    const struct redirection *each;
+    for (size_t i = 0; (each = redirection_at(i)); i++)
+        patch_symbol(patch, each->name, (uintptr_t)each->wrapper, (uintptr_t)each->real);
+    FOR_EACH_RELOCATION (relocation, patch) {
+        uintptr_t *slot = patch_slot_of(patch, relocation);
+        uintptr_t value = slot ? load_word((uintptr_t)slot) : 0;
+        if (value < (uintptr_t)__ehdr_start || value >= (uintptr_t)etext)
+            continue;
+        uintptr_t real = (uintptr_t)redirections_real((void *)value);
+        if (real != value)
+            patch_slot(patch, slot, value, real);
+    }
+}
+
+void rebind_restore_all(void)
+{
+    for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next) {
+        struct patch patch;
+        if (library->l_ld == _DYNAMIC || !patch_begin_loaded(&patch, library))
+            continue;
+        restore_object(&patch);
+        patch_end(&patch);
+    }
 }

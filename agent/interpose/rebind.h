@@ -1,5 +1,6 @@
 // Puts wrappers in the place of a library's functions after the loader has done its binding.
-// Normal context, at start-up. Both steps return false if memory could not be made writable.
+// Normal context, at start-up or under the loader's lock. Both steps return false if memory could
+// not be made writable.
 #ifndef INTERPOSE_REBIND_H
 #define INTERPOSE_REBIND_H
 
@@ -21,5 +22,8 @@ bool rebind_library(const struct definition *definition, const struct rebinding 
 bool rebind_users(const struct rebinding *rebindings, size_t count);
 // Both steps, for the definitions that the host's calls reach.
 bool rebind_first_definitions(const struct rebinding *rebindings, size_t count);
+// For an agent that came late: undoes all of them, also in the libraries that were loaded since.
+// Calls nothing in libc.
+void rebind_restore_all(void);
 
 #endif

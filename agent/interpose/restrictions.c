@@ -5,9 +5,9 @@
 #include "lifecycle/own_thread.h"
 #include "lifecycle/restrictions.h"
 #include "os/clock.h"
-#include "os/filter.h"
 #include "os/peek.h"
 #include "os/syscall.h"
+#include "seccomp/filter.h"
 
 #include <linux/seccomp.h>
 #include <stdarg.h>
@@ -44,6 +44,15 @@ static bool would_read_filter(pass_fn *pass, const long *a)
         pass((const long[]){a[0], a[1], (long)&unreadable, a[3], a[4]}) < 0 && errno == EFAULT;
     errno = saved_errno;
     return has_read;
+}
+
+static bool filter_is_readable(const struct sock_fprog *program)
+{
+    uintptr_t start = (uintptr_t)program->filter, end = (uintptr_t)(program->filter + program->len);
+    for (uintptr_t page = min_page_floor(start); page < end; page += ARCH_MIN_PAGE_SIZE)
+        if (!page || !peek_lasting(page, &(char){0}, 1))
+            return false;
+    return start <= end;
 }
 
 // Where the agent can check nothing, it trusts the host as libc would.

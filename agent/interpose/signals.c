@@ -42,7 +42,9 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
 {
     bool is_valid = signo > 0 && signo <= LAST_SIGNAL;
     struct hidden before = {relay_target(signo), is_valid && masks_tick[signo]};
-    if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN && !is_vfork_child()) {
+    // An attached agent hides nothing that it could not bring out again as it leaves.
+    if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN && !is_vfork_child() &&
+        !process.is_attached) {
         masks_tick[signo] = *mask & signal_bit(TICK_SIGNAL);
         *mask &= ~signal_bit(TICK_SIGNAL);
         // On a stack that the host installed behind libc's back, a tick would land on top of it.
@@ -56,7 +58,7 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
 static void reveal(struct hidden hidden, sighandler_t *handler, uint64_t *mask)
 {
     *handler = relay_unwrap(*handler, hidden.target);
-    if (*handler == SIG_DFL || *handler == SIG_IGN)
+    if (*handler == SIG_DFL || *handler == SIG_IGN || process.is_attached)
         return;
     *mask &= ~signal_bit(TICK_SIGNAL);
     *mask |= hidden.masks_tick ? signal_bit(TICK_SIGNAL) : 0;
@@ -104,7 +106,7 @@ WRAP_SIMPLE_CHANGE(sigset)
 
 static struct thread *thread_with_hidden_stack(void)
 {
-    return is_vfork_child() ? NULL : current_thread;
+    return is_vfork_child() || process.is_attached ? NULL : current_thread;
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
@@ -175,7 +177,8 @@ long raw_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t mask_si
 {
     struct thread *thread = current_thread;
     uint64_t tick = signal_bit(TICK_SIGNAL), wanted;
-    if (!thread || !process_is_ours() || (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
+    if (!thread || !process_is_ours() || process.is_attached ||
+        (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
         return sys_unchecked(rt_sigprocmask, how, set, old, mask_size);
     uint64_t effective = set ? wanted & (how == SIG_UNBLOCK ? ALL_SIGNALS : ~tick) : 0;
     long result = sys_unchecked(rt_sigprocmask, how, set ? &effective : NULL, old, mask_size);

@@ -1,70 +1,29 @@
 // Starts the agent when it is loaded, and follows the libraries that are loaded later.
 #include "events/alloc.h"
 #include "interpose/allocators.h"
-#include "interpose/contexts.h"
-#include "interpose/jvm.h"
-#include "interpose/locks.h"
-#include "interpose/memory_maps.h"
+#include "interpose/attach.h"
 #include "interpose/node.h"
-#include "interpose/other_allocators.h"
-#include "interpose/python_fork.h"
-#include "interpose/python_heap.h"
+#include "interpose/redirect.h"
 #include "interpose/threads.h"
-#include "interpose/uring.h"
 #include "interpose/wrapper.h"
-#include "interpreters/interpreters.h"
 #include "lifecycle/environment.h"
 #include "lifecycle/process.h"
 #include "store/process.h"
 
 static atomic_bool has_begun, follows_loads;
 
-// A callback of dl_iterate_phdr(), whose lock keeps the list of libraries still.
-static int redirect_news(struct dl_phdr_info *first, size_t size, void *unused)
-{
-    static unsigned long long loads_seen;
-    (void)size, (void)unused;
-    unsigned long long news = first->dlpi_adds - loads_seen;
-    if (!news)
-        return 1;
-    loads_seen = first->dlpi_adds;
-    uring_redirect();
-    const struct link_map *library = _r_debug.r_map;
-    while (library->l_next)
-        library = library->l_next;
-    while (--news && library->l_prev)
-        library = library->l_prev;
-    if (process_records(EVENT_ALLOC))
-        other_allocators_redirect(library);
-    jvm_redirect(library);
-    if (!interpreters_discover(library))
-        return 1;
-    python_fork_redirect();
-    if (process_records(EVENT_ALLOC))
-        python_heap_hook();
-    return 1;
-}
-
 __attribute__((constructor)) static void start(void)
 {
-    if (atomic_exchange(&has_begun, true))
+    if (atomic_exchange(&has_begun, true) || attach_is_expected())
         return;
     bool is_active = lifecycle_start();
     int saved_errno = errno;
     if (is_active) {
         threads_redirect();
         node_redirect();
-        dl_iterate_phdr(redirect_news, NULL);
+        redirect_all();
         follows_loads = true;
     }
-    if (is_active && process_records(EVENT_ALLOC)) {
-        allocators_redirect();
-        memory_maps_redirect();
-    }
-    if (is_active && process_records(EVENT_LOCK))
-        locks_redirect();
-    if (is_active && (process_records(EVENT_ALLOC) || process_records(EVENT_LOCK)))
-        contexts_redirect();
     alloc_set_decided();
     errno = saved_errno;
 }
@@ -77,8 +36,8 @@ void __gmon_start__(void);
 // program's libraries have allocated anything. A program built for gprof calls its own.
 EXPORT void __gmon_start__(void)
 {
-    if (follows_loads && process_is_active())
-        dl_iterate_phdr(redirect_news, NULL);
+    if ((follows_loads || process.is_attached) && process_is_active())
+        redirect_new_libraries();
     else if (!has_begun && environment_asks_for(EVENT_ALLOC) && allocators_start_themselves())
         start();
 }

@@ -24,15 +24,19 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
 static void *run_pthread(void *argument)
 {
     struct thread *thread = argument;
+    void *(*routine)(void *) = thread->start.posix;
+    argument = thread->start_argument;
     lifecycle_begin_thread(thread);
-    return thread->start.posix(thread->start_argument);
+    return routine(argument);
 }
 
 static int run_c11_thread(void *argument)
 {
     struct thread *thread = argument;
+    int (*routine)(void *) = thread->start.c11;
+    argument = thread->start_argument;
     lifecycle_begin_thread(thread);
-    return thread->start.c11(thread->start_argument);
+    return routine(argument);
 }
 
 static __typeof__(pthread_create) *next_create(void)

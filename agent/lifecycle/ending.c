@@ -55,6 +55,11 @@ WITHOUT_THREAD_POINTER void lifecycle_end(enum end_kind kind, int exit_status)
         thread_pointer_shelter_run(end_image, &(struct ending){kind, exit_status, true});
 }
 
+void lifecycle_end_in_shelter(enum end_kind kind)
+{
+    end_image(&(struct ending){kind, 0, true});
+}
+
 void lifecycle_announce_end(enum end_kind kind, int exit_status)
 {
     if (process_is_ours())

@@ -6,6 +6,7 @@
 #include "format/records.h"
 
 void lifecycle_end(enum end_kind kind, int exit_status);
+void lifecycle_end_in_shelter(enum end_kind kind);
 // The same before a call that may fail, after which the process goes on.
 void lifecycle_announce_end(enum end_kind kind, int exit_status);
 

@@ -2,7 +2,6 @@
 
 #include "config/values.h"
 #include "format/checksum.h"
-#include "interpreters/interpreters.h"
 #include "lifecycle/namespaces.h"
 #include "lifecycle/variables.h"
 #include "os/clock.h"
@@ -16,11 +15,6 @@
 #include <unistd.h>
 
 enum {
-    DEFAULT_BUFFER = 64 * 1024,
-    DEFAULT_OVERWRITING_BUFFER = 4 * 1024 * 1024,
-    DEFAULT_DEPTH = 255,
-    // An interpreted call may take half a dozen native frames as well.
-    DEFAULT_INTERPRETED_DEPTH = 1024,
     QUOTED_LENGTH = 60,
 };
 
@@ -120,10 +114,6 @@ bool environment_read(bool *is_first_process)
 {
     struct config *config = &process.config;
     apply_settings(config, false);
-    if (!config->buffer_size)
-        config->buffer_size = config->overwrite ? DEFAULT_OVERWRITING_BUFFER : DEFAULT_BUFFER;
-    if (!config->depth)
-        config->depth = interpreters_are_loaded() ? DEFAULT_INTERPRETED_DEPTH : DEFAULT_DEPTH;
     if (!config->self && first_definition(IDLE_SYMBOL).address)
         return false;
     log_init((enum log_level)config->log);

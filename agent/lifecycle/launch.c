@@ -160,7 +160,8 @@ static void prepare_on_own_stack(void *argument)
 static void prepare(struct launch *launch, const struct launch_request *request, bool is_exec)
 {
     *launch = (struct launch){.environment = request->environment};
-    pid_t tid = agent_has_stepped_aside() ? -1 : (pid_t)sys(gettid);
+    // An attached agent is in no environment, and `sampler` follows the children.
+    pid_t tid = agent_has_stepped_aside() || process.is_attached ? -1 : (pid_t)sys(gettid);
     if (tid < 0)
         return;
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);

@@ -2,7 +2,6 @@
 
 #include "os/clock.h"
 #include "os/syscall.h"
-#include "store/process.h"
 
 #define LARGEST_MAIN_STACK (1ULL << 30)
 
@@ -23,7 +22,5 @@ struct stack_bounds main_stack_bounds(void)
     // The kernel keeps other mappings at least the stack's limit away.
     uintptr_t end = page_ceiling((uintptr_t)__libc_stack_end + 1);
     uintptr_t size = min_u64(sys_limit(RLIMIT_STACK).rlim_cur, LARGEST_MAIN_STACK);
-    if (sys(gettid) != process.pid)
-        return (struct stack_bounds){0};
     return (struct stack_bounds){.range = {end - size, end}, .proven_floor = end - page_size};
 }

@@ -1,6 +1,7 @@
 #include "lifecycle/own_thread.h"
 
 #include "events/helper_thread.h"
+#include "events/watcher_thread.h"
 #include "signals/tick_signal.h"
 #include "store/process.h"
 #include "store/thread.h"
@@ -22,5 +23,6 @@ void lifecycle_resume_own_thread(void)
 
 bool lifecycle_pause_own_thread(void)
 {
-    return helper_thread_pause();
+    watcher_thread_dismiss();
+    return !process.is_attached && helper_thread_pause();
 }

@@ -52,6 +52,8 @@ static void find_executable(void)
                       ? sys(readlinkat, AT_FDCWD, "/proc/self/exe", executable, PATH_MAX - 1)
                       : -1;
     const char *given = (const char *)getauxval(AT_EXECFN);
+    if (length > 0)
+        module_cut_deleted_suffix(executable);
     if (length < 0 && given)
         text_format(executable, sizeof executable, "%s", given);
 }
@@ -68,9 +70,9 @@ static void find_coroutine_root(void)
     lookup_set_coroutine_root(arch_context_first_return(&context));
 }
 
-static void load_unwinder(void)
+void platform_load_unwinder(int fd)
 {
-    int error = cfi_init();
+    int error = cfi_init(fd);
     __typeof__(log_warn) *say = process_is_first() ? log_warn : log_note;
     if (error == -ENOEXEC)
         say(TOPIC_SETUP,
@@ -117,15 +119,17 @@ bool platform_init(void)
     }
     walk_set_process_entry(main_stack_entry());
     find_coroutine_root();
-    load_unwinder();
     return true;
 }
 
-void platform_describe_program(void)
+void platform_describe_program(struct bytes given)
 {
     static uint8_t command_line[MAX_COMMAND_LINE];
     struct writer w = {.data = command_line, .size = sizeof command_line};
-    for (char **arguments = main_stack_arguments(); *arguments && w.offset < w.size; arguments++) {
+    if (given.data)
+        writer_append(&w, given);
+    for (char **arguments = main_stack_arguments(); !given.data && *arguments && w.offset < w.size;
+         arguments++) {
         size_t length = min_u64(strlen(*arguments), w.size - w.offset - 1);
         writer_append(&w, (struct bytes){(const uint8_t *)*arguments, length});
         writer_byte(&w, 0);

@@ -1,6 +1,5 @@
 #include "lifecycle/process.h"
 
-#include "control/control.h"
 #include "events/alloc.h"
 #include "events/contention.h"
 #include "events/helper_thread.h"
@@ -9,9 +8,9 @@
 #include "lifecycle/confinement.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/environment.h"
+#include "lifecycle/image.h"
 #include "lifecycle/inherited_filter.h"
 #include "lifecycle/main_stack.h"
-#include "lifecycle/namespaces.h"
 #include "lifecycle/own_thread.h"
 #include "lifecycle/platform.h"
 #include "lifecycle/threads.h"
@@ -25,7 +24,6 @@
 #include "output/paths.h"
 #include "signals/tick_signal.h"
 #include "store/generated.h"
-#include "store/ledger.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
 #include "unwind/libunwind.h"
@@ -35,7 +33,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
@@ -44,40 +41,8 @@ static bool is_profiling;
 
 static void begin_image(uint64_t flags)
 {
-    static char name[THREAD_NAME_SIZE];
-    struct process_record *record = &process.record;
-    sys(prctl, PR_GET_NAME, name);
-    record->parent_image = flags & PROCESS_FORKED ? process.image_id : 0;
-    process.image_id = random_seed();
-    if (flags & PROCESS_FORKED)
-        record->pid_namespace = namespaces_of_pid();
-    namespaces_align_clock();
-    ledger_open(flags & PROCESS_FORKED, record);
-    control_start(flags & PROCESS_FORKED);
-    record->pid = (uint64_t)process.pid;
-    record->parent_pid = (uint64_t)sys(getppid);
-    record->uid = (uint64_t)sys(geteuid);
-    record->flags = flags | PROCESS_KEEPS_BOOKS | (process_is_first() ? PROCESS_FIRST_OF_RUN : 0) |
-                    (process.config.overwrite ? PROCESS_OVERWRITES : 0) |
-                    (process_is_paused() ? PROCESS_STARTED_PAUSED : 0);
-    record->timestamp = clock_now();
-    record->realtime_ns = clock_read(CLOCK_REALTIME);
-    record->name = bytes_of_text(name);
-    control_announce(flags & PROCESS_FORKED);
+    image_begin(flags, NULL);
     process_set_active(true);
-}
-
-static void adopt_settings(void)
-{
-    const struct config *config = &process.config;
-    process.tick_ns = clock_tick_ns();
-    process.period_ns = config->frequency_hz ? SECOND / config->frequency_hz : process.tick_ns;
-    process.record.events = config->events;
-    process.record.tick_hz = (SECOND + process.tick_ns / 2) / process.tick_ns;
-    process.record.requested_hz =
-        config->frequency_hz ? config->frequency_hz : process.record.tick_hz;
-    process.record.depth = config->depth;
-    process.record.alloc_interval = config->alloc_interval;
 }
 
 struct start {
@@ -115,8 +80,9 @@ static void start_agent(void)
     const char *is_single_threaded = RECENT(__libc_single_threaded);
     descriptors_set_shared(!is_single_threaded || !*is_single_threaded);
     if (environment_read(&start.is_first_process) && platform_init() && threads_init()) {
-        adopt_settings();
-        platform_describe_program();
+        platform_load_unwinder(-1);
+        image_adopt_settings();
+        platform_describe_program((struct bytes){0});
         shelter_run(open_dump_and_begin, &start);
     }
     if (start.is_first_process) {
@@ -138,7 +104,7 @@ static void start_agent(void)
     // Last, or a tick would show those calls as the host's.
     struct thread *thread = thread_create();
     if (thread) {
-        thread->stack = main_stack_bounds();
+        thread->stack = sys(gettid) == process.pid ? main_stack_bounds() : (struct stack_bounds){0};
         threads_begin(thread, start.thread_cpu_ns);
     }
     lifecycle_resume_own_thread();
@@ -157,7 +123,8 @@ bool lifecycle_start(void)
 {
     static atomic_bool was_tried;
     // Before libc has set `environ`, it is too early.
-    if (!atomic_load(&was_tried) && environ && !atomic_exchange(&was_tried, true)) {
+    if (!atomic_load(&was_tried) && environ && !process.is_attached &&
+        !atomic_exchange(&was_tried, true)) {
         int saved_errno = errno;
         page_init(getauxval(AT_PAGESZ));
         arch_init(getauxval(AT_HWCAP2));

@@ -1,6 +1,7 @@
 #include "lifecycle/restrictions.h"
 
 #include "control/writer.h"
+#include "events/watcher_thread.h"
 #include "lifecycle/bound_threads.h"
 #include "lifecycle/confinement.h"
 #include "lifecycle/ending.h"
@@ -10,11 +11,11 @@
 #include "lifecycle/threads.h"
 #include "os/clock.h"
 #include "os/descriptors.h"
-#include "os/filter.h"
 #include "os/log.h"
 #include "os/shelter.h"
 #include "os/text.h"
 #include "output/dump_file.h"
+#include "seccomp/filter.h"
 #include "signals/altstack.h"
 #include "signals/quiet.h"
 #include "signals/ring_waits.h"
@@ -300,17 +301,19 @@ static bool before_filter(const struct sock_fprog *program, bool is_for_all_thre
 }
 
 // A library's constructor, or its fork handler, may run before the agent's.
-static void catch_up(void)
+// False for an attached agent, which just leaves.
+static bool catch_up(void)
 {
     lifecycle_start();
     lifecycle_catch_up_with_fork();
+    watcher_thread_dismiss();
+    return !process.is_attached;
 }
 
 bool restrictions_before_filter(const struct sock_fprog *program, bool is_for_all_threads)
 {
     int saved_errno = errno;
-    catch_up();
-    bool had_own_thread = before_filter(program, is_for_all_threads);
+    bool had_own_thread = catch_up() && before_filter(program, is_for_all_threads);
     errno = saved_errno;
     return had_own_thread;
 }
@@ -319,18 +322,17 @@ void restrictions_before_strict_mode(void)
 {
     struct call_set all;
     memset(&all, 0xff, sizeof all);
-    catch_up();
+    bool stays = catch_up();
     // The mode forbids reading the time stamp counter too.
     clock_avoid_vdso();
-    if (!agent_has_stepped_aside() && !is_vfork_child())
+    if (stays && !agent_has_stepped_aside() && !is_vfork_child())
         step_aside("the program entered seccomp's strict mode", &all, false);
 }
 
 // The thread stays in the list, since the agent can still work in it while the selector allows.
 void restrictions_before_dispatch(const volatile char *selector)
 {
-    catch_up();
-    if (bound_threads_include_caller() || is_vfork_child())
+    if (!catch_up() || bound_threads_include_caller() || is_vfork_child())
         return;
     if (process_is_active() && current_thread) {
         shelter_run(stop_own_timers, NULL);

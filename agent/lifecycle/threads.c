@@ -9,6 +9,7 @@
 #include "lifecycle/bound_threads.h"
 #include "lifecycle/ending.h"
 #include "lifecycle/own_thread.h"
+#include "lifecycle/roll_call.h"
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
@@ -17,6 +18,7 @@
 #include "record/scope.h"
 #include "signals/altstack.h"
 #include "signals/tick_signal.h"
+#include "store/found_threads.h"
 #include "store/ledger.h"
 #include "store/process.h"
 #include "unwind/modules.h"
@@ -24,8 +26,6 @@
 #include <pthread.h>
 
 enum {
-    // Each takes two or three of the 65,530 mappings that a process may have by default.
-    MAX_FOLLOWED = 8192,
     // glibc allocates room for the value of any key beyond this one.
     LAST_INLINE_KEY = 31,
 };
@@ -54,11 +54,16 @@ static void enlist_caller(void *accounted_ns)
     threads_enlist(current_thread, *(uint64_t *)accounted_ns);
 }
 
-void threads_begin(struct thread *thread, uint64_t accounted_ns)
+static void ask_to_hear_of_end(void)
 {
     int saved_errno = errno;
     RECENT(pthread_setspecific)(end_key, (void *)1);
     errno = saved_errno;
+}
+
+void threads_begin(struct thread *thread, uint64_t accounted_ns)
+{
+    ask_to_hear_of_end();
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     thread->stack.trail = &thread->trail;
     thread->interpreted.handle = (uintptr_t)pthread_self();
@@ -73,10 +78,10 @@ void threads_begin(struct thread *thread, uint64_t accounted_ns)
 
 static struct thread *create_thread(void)
 {
-    struct thread *thread = threads_count() < MAX_FOLLOWED ? thread_create() : NULL;
+    struct thread *thread = threads_count() < MAX_FOLLOWED_THREADS ? thread_create() : NULL;
     if (!thread)
         log_note(TOPIC_THREAD, "out of memory, or more than %d threads; some are not sampled",
-                 MAX_FOLLOWED);
+                 MAX_FOLLOWED_THREADS);
     return thread;
 }
 
@@ -125,6 +130,7 @@ struct thread *lifecycle_prepare_thread(uintptr_t routine, size_t stack_size,
                                         struct registers caller)
 {
     struct creation creation = {NULL, routine, caller};
+    calling_thread();
     if (process_is_active())
         shelter_run(prepare, &creation);
     if (creation.thread)
@@ -143,8 +149,24 @@ static struct stack_bounds bounds_of_own_stack(size_t size)
                                  .proven_floor = page_floor(here)};
 }
 
+// The watcher may have found the thread already, so `prepared` only tells where it came from.
+static void begin_when_attached(struct thread *prepared)
+{
+    if (process_is_active())
+        tick_signal_claim();
+    if (calling_thread()) {
+        ask_to_hear_of_end();
+        shelter_run(roll_call_report, prepared);
+    }
+    thread_destroy(prepared);
+}
+
 void lifecycle_begin_thread(struct thread *thread)
 {
+    if (process.is_attached) {
+        begin_when_attached(thread);
+        return;
+    }
     thread->stack = bounds_of_own_stack(thread->stack_size);
     if (process_is_active()) {
         // This may be glibc's first thread, and its creator may not get to it for a while.
@@ -199,6 +221,10 @@ static bool end_thread(void)
     // A thread from a bare clone() shares its creator's variables.
     if (!thread || !process_is_active() || thread->tid != sys(gettid))
         return false;
+    if (process.is_attached) {
+        shelter_run(roll_call_take_leave, NULL);
+        return false;
+    }
     uint64_t mask = signals_change_mask(SIG_SETMASK, ALL_SIGNALS);
     shelter_run_blocked(dismiss, &was_last);
     current_thread = NULL;
@@ -214,6 +240,9 @@ static bool end_thread(void)
 
 void lifecycle_exit_thread(int exit_status)
 {
+    // The last thread to end gives the process its status.
+    if (process.is_attached && threads_count() <= 1)
+        lifecycle_pause_own_thread();
     if (end_thread())
         lifecycle_announce_end(END_IMMEDIATE_EXIT, exit_status);
 }

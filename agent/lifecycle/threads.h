@@ -17,7 +17,7 @@ void threads_begin(struct thread *thread, uint64_t accounted_ns);
 // after all, thread_destroy() the result.
 struct thread *lifecycle_prepare_thread(uintptr_t routine, size_t stack_size,
                                         struct registers caller);
-// First thing in the new thread.
+// First thing in the new thread, which must not use `thread` afterwards.
 void lifecycle_begin_thread(struct thread *thread);
 // For a thread that libc started and now lends to the host's `routine`.
 void lifecycle_adopt_thread(uintptr_t routine);

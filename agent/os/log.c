@@ -35,6 +35,13 @@ void log_init(enum log_level level)
         first_stderr = identity_of(&status);
 }
 
+void log_start_over(void)
+{
+    warned_topics = kept_count = 0;
+    for (size_t i = 0; i < MAX_KEPT && kept[i].is_complete; i++)
+        kept[i].is_complete = false;
+}
+
 static void print_sheltered(void *text)
 {
     struct stat status;

@@ -27,6 +27,8 @@ enum log_topic {
 };
 
 void log_init(enum log_level level);
+// Forgets all warnings. No other thread may be logging.
+void log_start_over(void);
 void log_warn(enum log_topic topic, const char *format, ...) LOG_FORMAT(2);
 // A warning for the dump alone, printed only when debugging.
 void log_note(enum log_topic topic, const char *format, ...) LOG_FORMAT(2);

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "os/dynamic.h"
+#include "os/redirections.h"
 
 struct definition definition_in(const struct link_map *map, const char *name)
 {
@@ -37,8 +38,11 @@ struct definition next_definition(const char *name)
     const struct link_map *agent = _r_debug.r_map;
     while (agent && agent->l_ld != _DYNAMIC)
         agent = agent->l_next;
-    struct definition found = search(agent ? agent->l_next : NULL, NULL, name);
-    return found.address ? found : search(_r_debug.r_map, agent, name);
+    bool is_in_front = agent && !redirections_are_kept();
+    struct definition found = search(is_in_front ? agent->l_next : NULL, NULL, name);
+    found = found.address ? found : search(_r_debug.r_map, agent, name);
+    found.address = redirections_real(found.address);
+    return found;
 }
 
 void *definition_cache(void *_Atomic *cache, struct definition (*find)(const char *),

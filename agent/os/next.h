@@ -13,7 +13,8 @@ struct definition {
 };
 
 struct definition definition_in(const struct link_map *map, const char *name);
-// The first definition after the agent, else the first before it.
+// The first definition after the agent, else the first before it. For an agent that came late, what
+// the host would reach without it.
 struct definition next_definition(const char *name);
 // The definition that the host's calls reach, which may be the agent's.
 struct definition first_definition(const char *name);

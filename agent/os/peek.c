@@ -14,6 +14,12 @@ static bool is_readable(uintptr_t page)
     return sys(rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
 }
 
+WITHOUT_THREAD_POINTER bool is_readable_word(uintptr_t word)
+{
+    return word && word % sizeof word == 0 &&
+           sys_unchecked(rt_sigprocmask, -1, word, 0, sizeof(uint64_t)) == -EINVAL;
+}
+
 static bool is_impossible(uintptr_t address, size_t size)
 {
     return address < ARCH_MIN_PAGE_SIZE || address + size < address;

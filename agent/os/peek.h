@@ -19,6 +19,8 @@ struct peek_window {
 bool peek(uintptr_t address, void *ret, size_t size);
 // Several times faster, for memory that no other thread is about to unmap.
 bool peek_lasting(uintptr_t address, void *ret, size_t size);
+// Unlike the rest, this needs no thread pointer.
+bool is_readable_word(uintptr_t word);
 // For at most a window's size.
 bool peek_near(struct peek_window *window, uintptr_t address, void *ret, size_t size);
 bool peek_word(struct peek_window *window, uintptr_t address, uintptr_t *ret);

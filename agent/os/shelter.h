@@ -13,4 +13,9 @@ void shelter_run(void (*work)(void *), void *argument);
 // The same for a caller that has all signals blocked already.
 void shelter_run_blocked(void (*work)(void *), void *argument);
 
+// An agent that detaches must know when no thread is at work in it any more. The first starts the
+// count, while there is none.
+void shelter_count_guests(void);
+unsigned shelter_other_guests(void);
+
 #endif

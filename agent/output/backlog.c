@@ -23,7 +23,7 @@ struct entry {
 // One is filled while the other is drained, so that a flush has an end.
 static struct shelf {
     uint8_t *bytes;
-    size_t used, drained;
+    size_t size, used, drained;
 } shelves[2], *filling = &shelves[0], *due = &shelves[1];
 
 static struct writer entry_writer;
@@ -47,9 +47,11 @@ static void encode(const struct record *record)
 static bool add_entry(struct thread *thread, struct ring *ring)
 {
     size_t bound = THREAD_RECORD_BOUND + BATCH_BLOCK_PREFIX_SIZE + ring->block_size;
-    if (!filling->bytes)
-        filling->bytes = sys_map(capacity());
-    if (!filling->bytes || filling->used + entry_size(bound) > capacity())
+    if (!filling->bytes) {
+        filling->size = capacity();
+        filling->bytes = sys_map(filling->size);
+    }
+    if (!filling->bytes || filling->used + entry_size(bound) > filling->size)
         return false;
     struct entry *entry = (struct entry *)(filling->bytes + filling->used);
     entry->samples = (struct sample_counts){0};
@@ -87,6 +89,14 @@ void backlog_turn(void)
     filling = empty;
 }
 
+// Forgotten before it is unmapped, since fork() may copy the shelf at any moment.
+static void give_back(struct shelf *shelf)
+{
+    uint8_t *bytes = __atomic_exchange_n(&shelf->bytes, NULL, __ATOMIC_SEQ_CST);
+    if (bytes)
+        sys(munmap, bytes, shelf->size);
+}
+
 bool backlog_drain(void)
 {
     while (due->drained < due->used) {
@@ -96,11 +106,9 @@ bool backlog_drain(void)
         batch_add_encoded((struct bytes){entry->records, entry->size}, entry->samples);
         due->drained += entry_size(entry->size);
     }
-    // Forgotten before it is unmapped, since fork() may copy the shelf at any moment.
-    uint8_t *surplus = due->used > KEPT_SIZE ? due->bytes : NULL;
-    *due = (struct shelf){.bytes = surplus ? NULL : due->bytes};
-    if (surplus)
-        sys(munmap, surplus, capacity());
+    if (due->used > KEPT_SIZE)
+        give_back(due);
+    due->used = due->drained = 0;
     return true;
 }
 
@@ -109,4 +117,7 @@ void backlog_after_fork(void)
     filling = &shelves[0];
     due = &shelves[1];
     filling->used = filling->drained = due->used = due->drained = 0;
+    // The next recording may have larger rings.
+    for (size_t i = 0; i < 2 && process.is_attached; i++)
+        give_back(&shelves[i]);
 }

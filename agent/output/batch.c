@@ -1,6 +1,7 @@
 #include "output/batch.h"
 
 #include "os/syscall.h"
+#include "output/courier.h"
 #include "store/ledger.h"
 #include "store/process.h"
 
@@ -109,7 +110,7 @@ static size_t seal(uint8_t *chunk, size_t payload_size)
 static void append(struct open_dump *dump, const uint8_t *chunks, size_t size)
 {
     if (size && !failure)
-        failure = claim_append(dump, chunks, size);
+        failure = (process.is_attached ? courier_append : claim_append)(dump, chunks, size);
 }
 
 static void clear(void)

@@ -118,7 +118,7 @@ void describe_start_over(void)
 
 void describe_after_fork(void)
 {
-    while (log_kept(warnings_inherited))
+    for (warnings_inherited = 0; !process.is_attached && log_kept(warnings_inherited);)
         warnings_inherited++;
     sources_after_fork();
     describe_start_over();

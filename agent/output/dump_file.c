@@ -6,6 +6,7 @@
 #include "os/parcel.h"
 #include "os/syscall.h"
 #include "output/budget.h"
+#include "output/courier.h"
 #include "output/paths.h"
 #include "output/rotation.h"
 #include "store/ledger.h"
@@ -275,17 +276,28 @@ static int use_rotated_or_root(struct request *request)
     return request->failure ? use_root(&instead) : 0;
 }
 
+static int use_courier(struct request *request)
+{
+    struct open_dump dump = courier_dump();
+    request->use(&dump, request->argument);
+    return 0;
+}
+
 int dump_file_write(void (*use)(struct open_dump *dump, void *argument), void *argument)
 {
     struct request request = {.open = paths_open, .use = use, .argument = argument};
     budget_begin(ACCESS_WRITE);
-    int failure = (process.config.rotate_ns ? use_rotated_or_root : use_root)(&request);
+    int failure = (process.is_attached        ? use_courier
+                   : process.config.rotate_ns ? use_rotated_or_root
+                                              : use_root)(&request);
     budget_end();
     return failure;
 }
 
 uint64_t dump_file_control_word(bool is_recent)
 {
+    if (process.is_attached)
+        return courier_control_word();
     if (!is_recent || process.config.rotate_ns)
         use_root_as(ACCESS_POLL, paths_open);
     return control;

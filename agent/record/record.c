@@ -5,6 +5,7 @@
 #include "os/shelter.h"
 #include "record/capture.h"
 #include "record/tail_calls.h"
+#include "store/found_threads.h"
 #include "store/ledger.h"
 #include "store/process.h"
 
@@ -89,6 +90,9 @@ static void record_sheltered(void *argument)
     struct thread *self = current_thread;
     bool keeps_books = is_bookkeeping(pending->call->event, pending->call->weight);
     uint64_t now = clock_now();
+    // Only in the shelter is this sure to last, as an attached agent may be leaving.
+    if (!process_is_active())
+        return;
     control_attend(now);
     if (process_is_paused() && !keeps_books)
         return;
@@ -144,6 +148,7 @@ bool record_call(const struct call_event *call)
         return false;
     if (record_in_lane(call))
         return true;
+    calling_thread();
     shelter_run(record_sheltered, &pending);
     return pending.was_recorded;
 }

@@ -4,6 +4,7 @@
 #include "signals/thread_pointer.h"
 
 #define SS_AUTODISARM_FLAG (1U << 31)
+#define ROOM_FOR_TICK (32 * 1024UL)
 
 // The kernel takes such a stack away and back around each handler, which cannot be imitated.
 static bool must_stay_installed(const stack_t *stack)
@@ -40,6 +41,29 @@ static bool is_installed(const struct thread *thread)
 bool altstack_uninstall(struct thread *thread)
 {
     return !is_installed(thread) || sys(sigaltstack, &thread->host_signal_stack, 0) == 0;
+}
+
+static bool is_cramped(const struct thread *thread, uintptr_t sp)
+{
+    return thread->has_inner_stack ||
+           !range_holds(thread->stack.range, sp - ROOM_FOR_TICK, ROOM_FOR_TICK);
+}
+
+// Returning from the handler installs the stack that the context names.
+void altstack_lend_if_cramped(struct thread *thread, ucontext_t *context)
+{
+    if (!context->uc_stack.ss_size && is_cramped(thread, arch_context_registers(context).sp))
+        context->uc_stack = thread->signal_stack;
+    else if (context->uc_stack.ss_sp != thread->signal_stack.ss_sp)
+        thread->host_signal_stack = context->uc_stack;
+}
+
+void altstack_lend_if_cramped_at(struct thread *thread, uintptr_t sp)
+{
+    static THREAD_LOCAL bool has_stack;
+    if (has_stack || !is_cramped(thread, sp))
+        return;
+    has_stack = altstack_of_kernel().ss_size || sys(sigaltstack, &thread->signal_stack, 0) == 0;
 }
 
 // While a handler runs on one of the two stacks, the host can ask but not change.

@@ -15,6 +15,13 @@ stack_t altstack_of_kernel(void);
 // sigaltstack() as the host should see it. Returns 0 or a negative errno.
 long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old);
 
+// An attached agent could not take its stack back from a thread that sleeps, so there ticks land
+// where the host's own signals would. Only a thread that has no alternate stack and is seen on a
+// coroutine's, or near the end of its own, gets the agent's, and keeps it.
+void altstack_lend_if_cramped(struct thread *thread, ucontext_t *context);
+// The same outside a handler, for a calling thread that is or will be at `sp`.
+void altstack_lend_if_cramped_at(struct thread *thread, uintptr_t sp);
+
 static inline bool altstack_holds(const stack_t *stack, uintptr_t sp)
 {
     return sp - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;

@@ -1,5 +1,6 @@
 #include "signals/thread_pointer.h"
 
+#include "os/peek.h"
 #include "os/shelter.h"
 #include "os/signals.h"
 #include "store/process.h"
@@ -19,19 +20,12 @@ void thread_pointer_note(struct thread *thread)
         main_pointer = pointer;
 }
 
-// As in peek.c, whose functions may have stack protectors.
-WITHOUT_THREAD_POINTER static bool is_readable(uintptr_t word)
-{
-    return word && word % sizeof word == 0 &&
-           sys_unchecked(rt_sigprocmask, -1, word, 0, sizeof(uint64_t)) == -EINVAL;
-}
-
 WITHOUT_THREAD_POINTER uintptr_t thread_pointer_search(uintptr_t present)
 {
     uintptr_t place = present + (uintptr_t)offset_of_current_thread;
     long tid = sys_unchecked(gettid);
-    const struct thread *thread = is_readable(place) ? *(const struct thread **)place : NULL;
-    if (thread && is_readable((uintptr_t)&thread->tid) && thread->tid == tid)
+    const struct thread *thread = is_readable_word(place) ? *(const struct thread **)place : NULL;
+    if (thread && is_readable_word((uintptr_t)&thread->tid) && thread->tid == tid)
         return present;
     return tid == process.pid ? main_pointer : 0;
 }

@@ -1,9 +1,11 @@
 #include "signals/tick_signal.h"
 
 #include "events/cpu.h"
+#include "signals/altstack.h"
 #include "signals/overtaking.h"
 #include "signals/ring_waits.h"
 #include "signals/thread_pointer.h"
+#include "store/found_threads.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
 #include "timer/posix_timer.h"
@@ -43,6 +45,8 @@ WITHOUT_THREAD_POINTER static __attribute__((noinline)) void pass_on(int signo, 
 static __attribute__((noinline)) void on_tick(const siginfo_t *info, ucontext_t *context)
 {
     ucontext_t room;
+    if (process.is_attached && calling_thread())
+        altstack_lend_if_cramped(current_thread, context);
     cpu_handle_signal(info, ring_wait_context(context, &room));
     if (current_thread && current_thread->tid != process.pid)
         signals_give_way(signals_mask_of(context));
@@ -62,7 +66,11 @@ WITHOUT_THREAD_POINTER static void on_signal(int signo, siginfo_t *info, void *a
     }
     if (calls_have_left_process())
         return;
-    uintptr_t hosts = arch_thread_pointer(), own = thread_pointer_find(&context->uc_stack, hosts);
+    uintptr_t hosts = arch_thread_pointer(), own;
+    if (process.is_attached)
+        own = libc_thread_of_caller(hosts) ? hosts : 0;
+    else
+        own = thread_pointer_find(&context->uc_stack, hosts);
     if (own == hosts && own) {
         on_tick(info, context);
     } else if (own) {

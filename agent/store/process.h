@@ -1,5 +1,5 @@
 // What the agent knows of its run and its process, and the one lock. All signal-safe. The facts are
-// written at start-up and in a fork child, while no other thread can look.
+// written at start-up, in a fork child and on attaching, while no other thread looks.
 #ifndef STORE_PROCESS_H
 #define STORE_PROCESS_H
 
@@ -25,6 +25,7 @@ struct process {
     // Points into a page that fork() wipes, so a child is inert until it has been set up afresh.
     atomic_bool *is_active;
     atomic_bool is_paused;
+    bool is_attached; // the agent came late: see lifecycle/attachment.h. It stays so for good
     pid_t pid;
     uint64_t image_id;
     uint64_t tick_ns, period_ns;

@@ -1,5 +1,6 @@
 #include "store/thread.h"
 
+#include "os/clock.h"
 #include "store/process.h"
 #include "unwind/modules.h"
 
@@ -37,10 +38,14 @@ static size_t ring_size(void)
     return ring_memory_size(process.config.buffer_size, thread_max_frames());
 }
 
+static size_t frame_buffers_size(void)
+{
+    return (size_t)FRAME_BUFFERS * thread_max_frames() * sizeof(frame_t);
+}
+
 static size_t ring_offset(void)
 {
-    size_t frames_size = (size_t)FRAME_BUFFERS * thread_max_frames() * sizeof(frame_t);
-    return page_ceiling(sizeof(struct thread) + frames_size);
+    return page_ceiling(sizeof(struct thread) + frame_buffers_size());
 }
 
 // A flight recorder has none, since two rings would forget at different speeds.
@@ -73,7 +78,8 @@ static struct lane *lay_out_lane(char *memory)
 // and the lane.
 static size_t mapping_size(void)
 {
-    return stacks_size() + lane_offset() + lane_size();
+    return stacks_size() +
+           (process.is_attached ? sizeof(struct thread) : lane_offset() + lane_size());
 }
 
 static struct thread *allocate(void)
@@ -90,30 +96,59 @@ static struct thread *allocate(void)
     return (struct thread *)(mapping + stacks_size());
 }
 
+static void lay_out_buffers(struct thread *thread, frame_t *frames, char *ring_memory)
+{
+    size_t max_frames = thread_max_frames();
+    thread->wall.frames = frames;
+    // The encoder fills its buffer from the end, so that end and the next one's start share a page.
+    frame_t *last_stack = frames + 2 * max_frames;
+    thread->frames = last_stack + max_frames;
+    ring_init(&thread->ring, ring_memory, ring_size(), last_stack, max_frames, modules_use);
+    thread->ring.overwrites = process.config.overwrite;
+}
+
 struct thread *thread_create(void)
 {
     struct thread *thread = allocate();
     if (!thread)
         return NULL;
     char *base = (char *)thread;
-    size_t max_frames = thread_max_frames();
     thread->work_stack_top = base;
     thread->signal_stack = (stack_t){.ss_sp = base - WORK_STACK_SIZE - SIGNAL_STACK_SIZE,
                                      .ss_size = SIGNAL_STACK_SIZE};
     thread->timers.posix_id = -1;
-    thread->wall.frames = (frame_t *)(thread + 1);
-    // The encoder fills its buffer from the end, so that end and the next one's start share a page.
-    frame_t *last_stack = thread->wall.frames + 2 * max_frames;
-    thread->frames = last_stack + max_frames;
-    ring_init(&thread->ring, base + ring_offset(), ring_size(), last_stack, max_frames,
-              modules_use);
-    thread->ring.overwrites = process.config.overwrite;
+    if (process.is_attached)
+        return thread;
+    lay_out_buffers(thread, (frame_t *)(thread + 1), base + ring_offset());
     thread->lane = lane_size() ? lay_out_lane(base + lane_offset()) : NULL;
     return thread;
 }
 
+// It gets no lane, whose use outside the shelter nobody could wait out.
+bool thread_add_buffers(struct thread *thread)
+{
+    size_t frames_size = page_ceiling(frame_buffers_size()), size = frames_size + ring_size();
+    char *memory = sys_map(size);
+    if (!memory)
+        return false;
+    thread_drop_buffers(thread);
+    thread->finding.buffers = memory;
+    thread->finding.buffers_size = size;
+    lay_out_buffers(thread, (frame_t *)memory, memory + frames_size);
+    return true;
+}
+
+// Forgotten before it is unmapped, since fork() may copy the thread at any moment.
+void thread_drop_buffers(struct thread *thread)
+{
+    char *memory = __atomic_exchange_n(&thread->finding.buffers, NULL, __ATOMIC_SEQ_CST);
+    if (memory)
+        sys(munmap, memory, thread->finding.buffers_size);
+}
+
 void thread_destroy(struct thread *thread)
 {
+    thread_drop_buffers(thread);
     for (size_t i = 0; i < POOL_SIZE; i++) {
         struct thread *vacant = NULL;
         if (atomic_compare_exchange_strong(&pool[i], &vacant, thread))
@@ -165,6 +200,12 @@ void thread_read_own_name(struct thread *thread)
         thread_set_name(thread, name);
 }
 
+uint64_t thread_cpu_time(const struct thread *thread)
+{
+    return clock_read(thread == current_thread ? CLOCK_THREAD_CPUTIME_ID
+                                               : thread_cpu_clock(thread->tid));
+}
+
 bool thread_rings_are_empty(struct thread *thread)
 {
     FOR_EACH_RING (ring, thread)
@@ -207,20 +248,34 @@ void threads_remove(struct thread *thread)
 
 struct thread *threads_spare(bool create)
 {
-    if (!spare && create)
-        spare = thread_create();
+    if (spare || !create)
+        return spare;
+    spare = thread_create();
+    if (spare && process.is_attached && !thread_add_buffers(spare))
+        threads_drop_spare();
     return spare;
+}
+
+void threads_drop_spare(void)
+{
+    struct thread *dropped = __atomic_exchange_n(&spare, NULL, __ATOMIC_SEQ_CST);
+    if (dropped)
+        thread_destroy(dropped);
+}
+
+struct thread *threads_take_all(void)
+{
+    count = 0;
+    return atomic_exchange(&first, NULL);
 }
 
 void threads_after_fork(void)
 {
-    for (struct thread *thread = first, *next; thread; thread = next) {
+    for (struct thread *thread = threads_take_all(), *next; thread; thread = next) {
         next = thread->next;
         if (thread != current_thread)
             thread_destroy(thread);
     }
-    first = NULL;
-    count = 0;
     if (spare)
         ring_clear(&spare->ring);
     if (!current_thread)

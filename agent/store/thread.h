@@ -10,6 +10,8 @@
 #include "unwind/stack.h"
 
 enum {
+    // Each takes two or three of the 65,530 mappings that a process may have by default.
+    MAX_FOLLOWED_THREADS = 8192,
     THREAD_NAME_SIZE = 16,
     THREAD_GIVEN_NAME_SIZE = 128,
     THREAD_MAX_CREATION_FRAMES = 64,
@@ -146,6 +148,15 @@ struct thread_interpreted {
     _Atomic uint64_t name[THREAD_GIVEN_NAME_SIZE / sizeof(uint64_t)];
 };
 
+// For found_threads.h, under the store lock.
+struct thread_finding {
+    struct thread *next_alike;
+    uint64_t last_roll_call;
+    bool is_enlisted, has_ended;
+    char *buffers; // NULL between two recordings
+    size_t buffers_size;
+};
+
 struct thread {
     pid_t tid;
     _Atomic uint32_t vm_tag, user_tag;
@@ -170,6 +181,7 @@ struct thread {
     pid_t listed_tid; // in /proc, which may be another pid namespace's; set if the helper needs it
     frame_t routine;  // 0 for the main thread
     struct thread_wall wall;
+    struct thread_finding finding;
 
     void *work_stack_top;
     stack_t signal_stack;      // the agent's, which the kernel knows
@@ -198,6 +210,10 @@ extern THREAD_LOCAL struct thread *current_thread;
 // NULL if there is no memory.
 struct thread *thread_create(void);
 void thread_destroy(struct thread *thread);
+// In an attached process, a thread outlasts the settings that its ring and frames were sized for.
+// So those are mapped apart: the first gives it new ones, and is false if there is no memory.
+bool thread_add_buffers(struct thread *thread);
+void thread_drop_buffers(struct thread *thread);
 // The most frames that a sample can have at the configured depth.
 uint32_t thread_max_frames(void);
 // Any thread may call these three. A name that an interpreter gives goes before the kernel's.
@@ -216,6 +232,13 @@ static inline struct ring *thread_ring(struct thread *thread, unsigned index)
     for (struct ring * (ring) = thread_ring(thread, 0); (ring); \
          (ring) = (ring) == thread_ring(thread, 0) ? thread_ring(thread, 1) : NULL)
 
+// For the id of one of its clocks. Seccomp filters know the calling thread's by 0.
+static inline pid_t thread_clock_owner(const struct thread *thread)
+{
+    return thread == current_thread ? 0 : thread->tid;
+}
+
+uint64_t thread_cpu_time(const struct thread *thread);
 bool thread_rings_are_empty(struct thread *thread);
 
 // How many are in the list.
@@ -228,6 +251,9 @@ void threads_remove(struct thread *thread);
 // A ring and room for a stack, for samples that are not taken by a followed thread for itself.
 // NULL if there is no memory, or if there is none yet and `create` is false.
 struct thread *threads_spare(bool create);
+void threads_drop_spare(void);
+// Empties the list, and returns what was its first.
+struct thread *threads_take_all(void);
 // Destroys all threads but the calling one, and empties its rings and the list.
 void threads_after_fork(void);
 

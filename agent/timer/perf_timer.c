@@ -40,6 +40,18 @@ void perf_timer_init(void)
     perf_timer_guard_sigio();
 }
 
+void perf_timer_end(void)
+{
+    is_wanted = is_on_call = was_called = false;
+    if (!perf_timer_is_guard(signals_get_action(SIGIO).handler))
+        return;
+    struct kernel_action before =
+        signals_set_action(SIGIO, &(struct kernel_action){.handler = SIG_DFL});
+    // Another thread has just installed the host's own.
+    if (!perf_timer_is_guard(before.handler))
+        signals_set_action(SIGIO, &before);
+}
+
 bool perf_timer_is_wanted(void)
 {
     return atomic_load_explicit(&is_wanted, memory_order_relaxed);

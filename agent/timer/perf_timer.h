@@ -14,6 +14,8 @@ enum {
 
 // Decides from the settings whether perf is wanted.
 void perf_timer_init(void);
+// Undoes that, once every event is stopped.
+void perf_timer_end(void);
 // For every thread.
 bool perf_timer_is_wanted(void);
 // For a thread that the tick cannot sample fairly.

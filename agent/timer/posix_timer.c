@@ -50,7 +50,7 @@ void posix_timer_start(struct thread *thread)
                              .sigev_signo = TICK_SIGNAL,
                              .sigev_value.sival_ptr = (void *)&cookie};
     event._sigev_un._tid = thread->tid;
-    clockid_t clock = thread_tick_clock(0);
+    clockid_t clock = thread_tick_clock(thread_clock_owner(thread));
     long error = sys(timer_create, clock, &event, &thread->timers.posix_id);
     // A host's null timer_t names timer 0, and hosts do delete a timer that they never made.
     if (!error && thread->timers.posix_id == 0) {

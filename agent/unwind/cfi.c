@@ -97,7 +97,7 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *ret, void *quer
     return -UNW_ENOINFO;
 }
 
-int cfi_init(void)
+int cfi_init(int fd)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
@@ -106,7 +106,7 @@ int cfi_init(void)
         .access_mem = access_memory,
         .access_reg = access_register,
     };
-    return libunwind_load(&accessors);
+    return libunwind_load(&accessors, fd);
 }
 
 // Positive after a step, 0 at the end of the stack, negative on failure.

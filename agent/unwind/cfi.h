@@ -7,8 +7,9 @@
 #include "unwind/rule.h"
 #include "unwind/stack.h"
 
-// Returns 0 or a negative errno. Without it, it finds no unwind information.
-int cfi_init(void);
+// Returns 0 or a negative errno. Without it, it finds no unwind information. `fd` is
+// libunwind's file, or -1 to look for that.
+int cfi_init(int fd);
 // `is_pinned`: the module cannot be unloaded meanwhile, so its tables are read directly.
 rule_t cfi_derive_rule(struct module *module, uintptr_t address, bool is_pinned);
 // The function that holds `address`; empty if it is not known.

@@ -139,10 +139,12 @@ static void *find(const struct dynamic *library, const char *name, bool *found_a
     return symbol ? (void *)(library->bias + symbol->st_value) : NULL;
 }
 
-int libunwind_load(unw_accessors_t *accessors)
+int libunwind_load(unw_accessors_t *accessors, int fd)
 {
     struct dynamic library;
-    int error = libunwind.space ? 0 : map_library(&library);
+    int error = libunwind.space ? 0
+                : fd < 0        ? map_library(&library)
+                                : private_library_map(fd, import, &library);
     if (libunwind.space || error)
         return error;
     bool found = true;

@@ -17,8 +17,8 @@ struct libunwind {
 extern struct libunwind libunwind;
 
 // Normal context. Returns 0, -ENOEXEC for a build that is not understood, or another negative
-// errno.
-int libunwind_load(unw_accessors_t *accessors);
+// errno. `fd` is the library's file, or -1 to look for that.
+int libunwind_load(unw_accessors_t *accessors, int fd);
 // Signal-safe.
 void libunwind_after_fork(void);
 

@@ -94,7 +94,7 @@ static bool read_mapped_path(const struct module *module, char path[PATH_MAX])
     return length > 0;
 }
 
-static bool cut_deleted_suffix(char *path)
+bool module_cut_deleted_suffix(char *path)
 {
     static const char suffix[] = " (deleted)";
     size_t length = strlen(path), suffix_length = sizeof suffix - 1;
@@ -114,7 +114,7 @@ void module_locate_file(struct module *module, char path[PATH_MAX])
     bool is_deleted = false;
     // Without a build id only the file's time tells it from a successor, so be sure of the file.
     if ((is_relative || !module->layout.build_id_size) && read_mapped_path(module, found)) {
-        is_deleted = cut_deleted_suffix(found);
+        is_deleted = module_cut_deleted_suffix(found);
         if (is_relative)
             text_format(path, PATH_MAX, "%s", found);
     } else if (path[0] != '/' && sys(getcwd, found, sizeof found) > 0) {

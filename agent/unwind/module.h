@@ -56,5 +56,7 @@ bool module_read_layout(uintptr_t bias, uintptr_t segments, size_t count,
 void module_locate_file(struct module *module, char path[PATH_MAX]);
 // How many bytes from `address` on can be read directly while the module stays loaded.
 size_t module_readable_size(const struct module *module, uintptr_t address);
+// Takes off what the kernel adds to the path of a deleted file, and says whether that was there.
+bool module_cut_deleted_suffix(char *path);
 
 #endif

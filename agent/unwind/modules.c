@@ -57,18 +57,32 @@ static bool is_permanent(const struct link_map *map)
     return map == main_map || map == agent_map;
 }
 
+static bool find_segments(const struct dl_find_object *object, uintptr_t bias, uintptr_t *segments,
+                          size_t *count)
+{
+    *segments = loader.main_segments;
+    *count = loader.main_segment_count;
+    return object->dlfo_link_map == main_map ||
+           module_find_segments((uintptr_t)object->dlfo_map_start, segments, count) ||
+           module_find_segments(bias, segments, count);
+}
+
+bool modules_find_segments(const struct link_map *map, uintptr_t *segments, size_t *count)
+{
+    struct dl_find_object object;
+    return loader.find_object(map->l_ld, &object) == 0 && object.dlfo_link_map == map &&
+           find_segments(&object, map->l_addr, segments, count);
+}
+
 static bool describe(const struct dl_find_object *object, struct module *ret, char path[PATH_MAX])
 {
     const struct link_map *map = object->dlfo_link_map;
     struct link_map copy;
-    uintptr_t segments = loader.main_segments;
-    size_t count = loader.main_segment_count;
+    uintptr_t segments;
+    size_t count;
     if (!peek((uintptr_t)map, &copy, sizeof copy) ||
-        !peek_text((uintptr_t)copy.l_name, path, PATH_MAX))
-        return false;
-    if (map != main_map &&
-        !module_find_segments((uintptr_t)object->dlfo_map_start, &segments, &count) &&
-        !module_find_segments(copy.l_addr, &segments, &count))
+        !peek_text((uintptr_t)copy.l_name, path, PATH_MAX) ||
+        !find_segments(object, copy.l_addr, &segments, &count))
         return false;
     if (!module_read_layout(copy.l_addr, segments, count, &ret->layout))
         return false;

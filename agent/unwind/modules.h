@@ -8,6 +8,7 @@
 #include "unwind/module.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 typedef int find_object_fn(void *address, struct dl_find_object *ret);
 
@@ -24,6 +25,8 @@ unsigned modules_find(uintptr_t address);
 // `id` is from modules_find(), or at most modules_count(). NULL while the entry is being written.
 struct module *modules_get(unsigned id);
 unsigned modules_count(void);
+// Its program headers. False unless the loader has finished with the object.
+bool modules_find_segments(const struct link_map *map, uintptr_t *segments, size_t *count);
 // `address` as a frame if it lies in a module's code, else 0.
 frame_t modules_code_frame(enum frame_kind kind, uintptr_t address);
 // A module_bias_fn. Marks the module as one that the dump must describe.

@@ -59,8 +59,7 @@ static bool read_layout(int fd, struct image *image)
         sys(pread64, fd, &image->start, sizeof image->start, 0) != sizeof image->start ||
         !header_is_understood(&image->start.header))
         return false;
-    FOR_EACH_SEGMENT(segment, image)
-    {
+    FOR_EACH_SEGMENT (segment, image) {
         if (segment->p_type != PT_LOAD)
             continue;
         if (!segment_is_understood(segment, image->size, (uint64_t)status.st_size))
@@ -90,8 +89,7 @@ static int map_file(int fd, struct image *image)
     image->base = sys_map(image->size);
     if (!image->base)
         return -ENOMEM;
-    FOR_EACH_SEGMENT(segment, image)
-    {
+    FOR_EACH_SEGMENT (segment, image) {
         long result = segment->p_type == PT_LOAD ? map_segment(fd, image->base, segment) : 0;
         if (result < 0)
             return (int)result;
@@ -102,8 +100,7 @@ static int map_file(int fd, struct image *image)
 // The bytes lie in one segment, which has all these flags.
 static bool holds(const struct image *image, const void *start, size_t size, unsigned flags)
 {
-    FOR_EACH_SEGMENT(segment, image)
-    {
+    FOR_EACH_SEGMENT (segment, image) {
         uint64_t offset = (uintptr_t)start - (uintptr_t)image->base - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags &&
             offset <= segment->p_memsz && size <= segment->p_memsz - offset)
@@ -175,9 +172,9 @@ static bool read_dynamic(struct image *image)
 {
     const Elf64_Dyn *section = NULL;
     struct dynamic *d = &image->dynamic;
-    FOR_EACH_SEGMENT(segment, image)
-    if (segment->p_type == PT_DYNAMIC)
-        section = (const Elf64_Dyn *)(image->base + segment->p_vaddr);
+    FOR_EACH_SEGMENT (segment, image)
+        if (segment->p_type == PT_DYNAMIC)
+            section = (const Elf64_Dyn *)(image->base + segment->p_vaddr);
     return section && tags_are_understood(image, section) &&
            dynamic_of_section(section, (uintptr_t)image->base, d) && image->strings_size &&
            holds(image, d->strings, image->strings_size, 0) &&
@@ -261,19 +258,25 @@ static bool bind(struct image *image, import_fn *import)
     return true;
 }
 
-int private_library_load(const char *path, import_fn *import, struct dynamic *ret)
+int private_library_map(int fd, import_fn *import, struct dynamic *ret)
 {
     struct image image = {0};
-    int fd = sys_open(path, O_RDONLY | O_NONBLOCK);
-    if (fd < 0)
-        return fd;
     int error = map_file(fd, &image);
-    sys(close, fd);
     if (!error && !bind(&image, import))
         error = -ENOEXEC;
     if (!error)
         *ret = image.dynamic;
     else if (image.base)
         sys(munmap, image.base, image.size);
+    return error;
+}
+
+int private_library_load(const char *path, import_fn *import, struct dynamic *ret)
+{
+    int fd = sys_open(path, O_RDONLY | O_NONBLOCK);
+    if (fd < 0)
+        return fd;
+    int error = private_library_map(fd, import, ret);
+    sys(close, fd);
     return error;
 }

@@ -15,5 +15,7 @@ typedef uintptr_t import_fn(const char *name, bool is_variable);
 // Returns 0, -ENOEXEC for a library that is refused, or another negative errno. One that was loaded
 // stays mapped for good.
 int private_library_load(const char *path, import_fn *import, struct dynamic *ret);
+// The same for an open file.
+int private_library_map(int fd, import_fn *import, struct dynamic *ret);
 
 #endif

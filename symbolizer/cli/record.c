@@ -1,9 +1,10 @@
 #include "base/arena.h"
 #include "base/file.h"
+#include "cli/attach_options.h"
+#include "cli/record_attached.h"
 #include "cli/selectors.h"
 #include "config/settings.h"
 #include "dump/append.h"
-#include "dump/set.h"
 #include "launch/destination.h"
 #include "launch/obstacles.h"
 #include "launch/preload.h"
@@ -30,6 +31,7 @@ struct setting_flag {
 
 struct record_options {
     bool append, no_pack;
+    struct attach_options attach;
     struct selection lookup;
     struct arena arena;
     ARRAY(struct option_spec) specs;
@@ -189,33 +191,6 @@ static void complete_dump(const struct written_dump *dump, const struct child *c
         print_warning("the dump is not fully packed, so it may need its binaries: %s", err.message);
 }
 
-static bool is_running(char *name)
-{
-    struct dump_set set;
-    struct error ignored;
-    bool is_locked = dump_set_open(&set, &name, 1, &ignored) && dump_set_is_running(&set);
-    dump_set_close(&set);
-    return is_locked;
-}
-
-static bool append(const struct written_dump *dump, const char *name)
-{
-    struct error err;
-    bool goes_on = is_running(dump->name);
-    if (!dump_append_run(name, dump->name, &err)) {
-        print_message("%s; the new run is in %s", err.message, dump->name);
-        return false;
-    }
-    // The agent would only start the file again.
-    if (goes_on)
-        print_warning("some processes outlived the command. %s has the run up to now, and they go "
-                      "on writing %s",
-                      name, dump->name);
-    else
-        dump_remove(dump->name);
-    return true;
-}
-
 // Returns an exit status, or dies as the command did.
 static int run_command(char **command, struct launch *launch, const struct record_options *options)
 {
@@ -236,7 +211,8 @@ static int run_command(char **command, struct launch *launch, const struct recor
     struct written_dump dump = find_dump(launch, &child, options->append);
     if (dump.name)
         complete_dump(&dump, &child, options);
-    bool is_kept = !options->append || (dump.name && append(&dump, launch->destination.name));
+    bool is_kept =
+        !options->append || (dump.name && destination_append(launch->destination.name, dump.name));
     written_dump_free(&dump);
     return is_kept || child.wait_status ? child_pass_on(&child) : STATUS_CANNOT_RECORD;
 }
@@ -263,23 +239,33 @@ static int run_record(const struct command *command, int argc, char **argv)
     static const struct option_spec specs[] = {
         {"append", 0, NULL, "Add the run to those in the dump, for diff to compare run by run",
          option_flag, offsetof(struct record_options, append)},
-        {"no-pack", 0, NULL, "Do not store names and lines in the dump when COMMAND ends",
-         option_flag, offsetof(struct record_options, no_pack)},
+        {"no-pack", 0, NULL, "Do not store names and lines in the dump at the end", option_flag,
+         offsetof(struct record_options, no_pack)},
+        {"pid", 0, "PID,...", NULL, option_pids, offsetof(struct record_options, attach.pids)},
         {0},
     };
     struct record_options options = {0};
     add_settings(&options);
     struct option_group groups[] = {{"Options", options.specs.items, options.flags.items},
                                     {NULL, specs, &options},
+                                    ATTACH_GROUP(&options.attach),
                                     LOOKUP_GROUP(&options.lookup),
                                     {0}};
-    struct command_line line = {
-        .min_operands = 1, .max_operands = ANY_NUMBER, .operand_ends_options = true};
+    struct command_line line = {.max_operands = ANY_NUMBER, .operand_ends_options = true};
     int status = STATUS_CANNOT_RECORD;
-    if (options_parse(command, argc, argv, groups, &line))
+    struct symbols_options lookup;
+    if (!attach_options_parse(command, argc, argv, groups, &line, &options.attach)) {
+        status = line.status == STATUS_DONE ? STATUS_DONE : status;
+    } else if (options.attach.pids.count) {
+        lookup = selection_symbols_options(&options.lookup);
+        if (record_attached(&options.attach, options.append, options.no_pack ? NULL : &lookup))
+            status = STATUS_DONE;
+    } else if (line.operand_count) {
         status = record(line.operands, &options);
-    else if (line.status == STATUS_DONE)
-        status = STATUS_DONE;
+    } else {
+        command_misused(command, "too few arguments: sampler record %s", command->operands);
+    }
+    array_free(&options.attach.pids);
     array_free(&options.specs);
     array_free(&options.flags);
     arena_free(&options.arena);
@@ -289,12 +275,14 @@ static int run_record(const struct command *command, int argc, char **argv)
 
 const struct command record_command = {
     .name = "record",
-    .operands = "[--] COMMAND [ARGUMENT...]",
-    .summary = "Run a command under the profiler",
+    .operands = "[--] COMMAND [ARGUMENT...] | -p PID",
+    .summary = "Run a command under the profiler, or attach to a running process",
     .description =
         "Profiles COMMAND and its descendants, and ends with its status or signal. The\n"
         "status is 125 if recording could not begin or the run could not be appended, 126\n"
         "if COMMAND could not be run, and 127 if it was not found. An option sets the\n"
-        "variable named beside it.",
+        "variable named beside it.\n"
+        "With -p, it records running processes until --duration is over, Ctrl-C, or their\n"
+        "end, and leaves them running. The status is then 0, or 125.",
     .run = run_record,
 };

@@ -1,8 +1,12 @@
 #include "views/top.h"
+#include "attach/background.h"
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/terminal.h"
+#include "cli/attach_options.h"
 #include "cli/view_options.h"
+#include "launch/destination.h"
+#include "launch/preload.h"
 #include "views/screen.h"
 
 #include <errno.h>
@@ -12,6 +16,7 @@
 
 struct top_options {
     struct view_options view;
+    struct attach_options attach;
     uint64_t window_ns, interval_ns;
     uint64_t count; // 0 for no end
     bool batch;
@@ -91,6 +96,48 @@ static bool run_in_batch(struct top_view *view, const struct top_options *option
     }
 }
 
+static bool show(const struct top_options *options, const struct selection *selection, char **paths,
+                 size_t path_count, struct error *err)
+{
+    struct recording_request request = {.paths = paths,
+                                        .path_count = path_count,
+                                        .selection = selection,
+                                        .window_ns = options->window_ns};
+    struct top_view view = {.recording = recording_open(&request, err),
+                            .options = options->view,
+                            .takes_keys = !options->batch && terminal_is_capable(stdout)};
+    bool is_done = view.recording && top_view_start(&view, err) &&
+                   (view.takes_keys ? run_on_screen : run_in_batch)(&view, options, err);
+    top_view_free(&view);
+    recording_close(view.recording);
+    return is_done;
+}
+
+// The event that is to be shown is recorded, beside those of SAMPLER_EVENTS.
+static bool attach_and_show(const struct top_options *options, struct selection *selection,
+                            struct error *err)
+{
+    struct background background = {0};
+    struct session_order order = {
+        .options = &options->attach, .config = settings_of_environment(), .agent = find_agent(err)};
+    if (selection->event != PROFILE_DEFAULT)
+        order.config.events |=
+            events_with_companions(1ULL << profile_event_source(selection->event)->leader);
+    bool is_done = order.agent && background_start(&background, order, err);
+    if (is_done) {
+        const struct holdings *holdings = session_holdings(background.session);
+        if (!selection->sysroot && holdings->roots.count)
+            selection->sysroot = holdings->roots.items[0];
+        selection->copies = &holdings->binaries;
+        // Or the first picture would be empty.
+        sleep_for(options->interval_ns < NS_PER_SECOND ? options->interval_ns : NS_PER_SECOND);
+        is_done = show(options, selection, &background.path, 1, err);
+    }
+    background_end(&background);
+    free((char *)order.agent);
+    return is_done;
+}
+
 static int top(const struct command *command, const struct top_options *options,
                struct selection *selection, const struct command_line *line)
 {
@@ -102,17 +149,9 @@ static int top(const struct command *command, const struct top_options *options,
         return STATUS_USAGE;
 
     struct error err;
-    struct recording_request request = {.paths = line->operands,
-                                        .path_count = line->operand_count,
-                                        .selection = selection,
-                                        .window_ns = options->window_ns};
-    struct top_view view = {.recording = recording_open(&request, &err),
-                            .options = options->view,
-                            .takes_keys = !options->batch && terminal_is_capable(stdout)};
-    bool is_done = view.recording && top_view_start(&view, &err) &&
-                   (view.takes_keys ? run_on_screen : run_in_batch)(&view, options, &err);
-    top_view_free(&view);
-    recording_close(view.recording);
+    bool is_done = options->attach.pids.count
+                       ? attach_and_show(options, selection, &err)
+                       : show(options, selection, line->operands, line->operand_count, &err);
     return is_done ? STATUS_DONE : command_fail(&err);
 }
 
@@ -142,20 +181,26 @@ static int run(const struct command *command, int argc, char **argv)
         .interval_ns = NS_PER_SECOND,
     };
     struct selection selection = {0};
-    struct option_group groups[] = {{"Options", specs, &options}, SELECTOR_GROUPS(&selection), {0}};
+    struct option_group groups[] = {{"Options", specs, &options},
+                                    ATTACH_GROUP(&options.attach),
+                                    SELECTOR_GROUPS(&selection),
+                                    {0}};
     struct command_line line = {.max_operands = ANY_NUMBER};
-    if (options_parse(command, argc, argv, groups, &line))
+    if (attach_options_parse(command, argc, argv, groups, &line, &options.attach))
         line.status = top(command, &options, &selection, &line);
+    array_free(&options.attach.pids);
     selection_free(&selection);
     return line.status;
 }
 
 const struct command top_command = {
     .name = "top",
-    .operands = "[FILE...]",
+    .operands = "[FILE...] | -p PID",
     .summary = "Watch the hottest functions of a running program",
-    .description = "Follows a dump while it is written, through rotation and truncation.\n"
-                   "Keys: q quits, the arrows select a function, Enter shows its callers, s sorts\n"
-                   "by self or total, b changes --by, e changes --event, Space freezes.",
+    .description =
+        "Follows a dump while it is written, through rotation and truncation. With -p,\n"
+        "it attaches to running processes for as long as it is open, and keeps no dump.\n"
+        "Keys: q quits, the arrows select a function, Enter shows its callers, s sorts\n"
+        "by self or total, b changes --by, e changes --event, Space freezes.",
     .run = run,
 };

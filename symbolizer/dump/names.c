@@ -117,3 +117,12 @@ void path_list_free(struct path_list *list)
         free(list->items[i]);
     array_free(list);
 }
+
+char *dump_path_of_process(const char *name, pid_t pid)
+{
+    struct buffer path = {0};
+    for (const char *mark; (mark = strstr(name, "%p")); name = mark + strlen("%p"))
+        buffer_printf(&path, "%.*s%d", (int)(mark - name), name, pid);
+    buffer_append_text(&path, name);
+    return path.data;
+}

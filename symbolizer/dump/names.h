@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 // Owns its paths. They are sorted with numbers in numeric order.
 struct path_list {
@@ -28,6 +29,8 @@ void sibling_index_free(struct sibling_index *index);
 bool dump_name_is_pattern(const char *name);
 // The paths with a number for each %p.
 struct path_list dump_pattern_paths(const char *name);
+// The path with this number for each %p; to be freed.
+char *dump_path_of_process(const char *name, pid_t pid);
 void path_list_free(struct path_list *list);
 
 #endif

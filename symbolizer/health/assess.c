@@ -5,10 +5,22 @@
 
 // The most serious first.
 static void (*const parts[])(const struct diagnosis *) = {
-    summarize,         diagnose_stalls,       diagnose_dump,    diagnose_selection,
-    diagnose_books,    diagnose_ticks,        diagnose_rate,    diagnose_memory,
-    diagnose_sampling, diagnose_unseen_waits, diagnose_disk,    diagnose_interpreters,
-    diagnose_modules,  diagnose_generated,    diagnose_folding,
+    summarize,
+    diagnose_stalls,
+    diagnose_dump,
+    diagnose_selection,
+    diagnose_attachment,
+    diagnose_books,
+    diagnose_ticks,
+    diagnose_rate,
+    diagnose_memory,
+    diagnose_sampling,
+    diagnose_unseen_waits,
+    diagnose_disk,
+    diagnose_interpreters,
+    diagnose_modules,
+    diagnose_generated,
+    diagnose_folding,
 };
 
 static void move_to_arena(struct text_list *list, struct arena *arena)

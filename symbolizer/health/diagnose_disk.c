@@ -36,7 +36,7 @@ void diagnose_disk(const struct diagnosis *d)
                       "the program.%s%s",
                       format_duration(disk.longest_access_ns).text, loss,
                       has_lost ? " Put the dump on a faster disk, or raise SAMPLER_BUFFER." : "");
-    if (disk.writer_thread && has_outcome(d->recording, OUTCOME_KILLED))
+    if (disk.writer_thread && has_outcome(d->recording, OUTCOME_KILLED) && !is_attached(d))
         diagnosis_add(
             d, d->notes,
             "With SAMPLER_WRITER=thread, a process also seems to have been killed if the "

@@ -49,7 +49,8 @@ static void diagnose_damage(const struct diagnosis *d)
 static void point_to_earlier_dump(const struct diagnosis *d)
 {
     const struct recording *recording = d->recording;
-    if (recording->is_running || recording->catalog.runs.items[0].end_ns >= DUMP_BRIEF_RUN_NS)
+    if (recording->is_running || is_attached(d) ||
+        recording->catalog.runs.items[0].end_ns >= DUMP_BRIEF_RUN_NS)
         return;
     char *path = mem_printf("%s.old", recording->files.names.items[0]);
     struct dump_file old;
@@ -109,6 +110,8 @@ static const char *explain_abrupt_end(const struct diagnosis *d)
     for (size_t i = 1; i < catalog->processes.count; i++)
         is_known &= process_outcome(d->recording, i) != OUTCOME_KILLED;
     int status = (int)run->command.wait_status;
+    if (is_attached(d))
+        return "ended without a last record (it crashed or was killed, or sampler was)";
     if (!is_known)
         return "did not exit cleanly (killed, crashed, or ended past libc as Go programs do), or "
                "still ran when this dump was copied or cut";
@@ -147,7 +150,10 @@ static void diagnose_endings(const struct diagnosis *d)
         diagnosis_add(d, d->warnings, "%s %s, so %s.", names, explain_abrupt_end(d), name_loss(d));
     else if (d->run->processes == 0 && !d->recording->is_running)
         diagnosis_add(d, d->warnings, "The dump holds no process: it ends before the first.");
-    if ((names = name_processes(d, OUTCOME_UNFOLLOWED_EXEC)))
+    if ((names = name_processes(d, OUTCOME_UNFOLLOWED_EXEC)) && is_attached(d))
+        diagnosis_add(d, d->notes,
+                      "%s went on to run a program that could not be attached to in time.", names);
+    else if (names)
         diagnosis_add(d, d->notes,
                       "%s went on to run a program that was not profiled, such as one that is "
                       "static or setuid, or had LD_PRELOAD or SAMPLER_RUN taken from it.",

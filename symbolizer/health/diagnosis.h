@@ -26,6 +26,12 @@ void diagnosis_add(const struct diagnosis *d, struct text_list *list, const char
     PRINTF_LIKE(3);
 // Whether a time is at least `share` of another, and more than a few ticks.
 bool is_large(uint64_t part_ns, uint64_t whole_ns, double share);
+// Whether the agent joined a process that was running.
+static inline bool is_attached(const struct diagnosis *d)
+{
+    return catalog_has_process_flag(&d->recording->catalog, PROCESS_ATTACHED);
+}
+
 // "app (12)"
 const char *process_label(const struct diagnosis *d, size_t process);
 // "app (12) and 3 other processes"

@@ -11,6 +11,8 @@ enum process_outcome process_outcome(const struct recording *recording, size_t p
         return OUTCOME_EXITED_IMMEDIATELY;
     if (end == IMAGE_STEPPED_ASIDE)
         return OUTCOME_STEPPED_ASIDE;
+    if (end == IMAGE_DETACHED)
+        return OUTCOME_DETACHED;
     if (catalog_run_of(catalog, last)->is_excerpt)
         return OUTCOME_CONTINUED;
     if (end == IMAGE_REPLACED)
@@ -28,6 +30,7 @@ const char *process_outcome_name(enum process_outcome outcome)
         [OUTCOME_CONTINUED] = "continued",
         [OUTCOME_KILLED] = "killed",
         [OUTCOME_STEPPED_ASIDE] = "restricted",
+        [OUTCOME_DETACHED] = "detached",
     };
     return names[outcome];
 }

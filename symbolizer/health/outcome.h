@@ -12,6 +12,7 @@ enum process_outcome {
     OUTCOME_CONTINUED, // in a rotated file that was not read
     OUTCOME_KILLED,
     OUTCOME_STEPPED_ASIDE, // it restricted itself, and the agent left
+    OUTCOME_DETACHED,      // it went on, and the recording ended
 };
 
 enum process_outcome process_outcome(const struct recording *recording, size_t process);

@@ -8,6 +8,8 @@
 void summarize(const struct diagnosis *d);
 // The state of the files, and how the processes ended.
 void diagnose_dump(const struct diagnosis *d);
+// What is missing because the agent came late.
+void diagnose_attachment(const struct diagnosis *d);
 // Deadlocks, and other waits for locks that never ended.
 void diagnose_stalls(const struct diagnosis *d);
 // Why nothing is shown.

@@ -5,13 +5,14 @@
 #include "config/settings.h"
 #include "config/values.h"
 #include "dump/append.h"
+#include "dump/set.h"
 #include "format/container.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static struct config read_settings(void)
+struct config settings_of_environment(void)
 {
     struct config config;
     config_init(&config);
@@ -72,7 +73,7 @@ static bool check_append(const char *name, const struct config *config, struct e
 
 bool destination_prepare(struct destination *destination, bool appends, struct error *err)
 {
-    struct config config = read_settings();
+    struct config config = settings_of_environment();
     size_t length = value_trim(&config.output);
     char *name = mem_strndup(config.output, length);
     if (!appends) {
@@ -84,6 +85,33 @@ bool destination_prepare(struct destination *destination, bool appends, struct e
     *destination = (struct destination){name, mem_printf("%s.new-%d-%06x", name, getpid(), moment)};
     setenv("SAMPLER_OUTPUT", destination->output, 1);
     return check_append(name, &config, err);
+}
+
+static bool is_running(char *name)
+{
+    struct dump_set set;
+    struct error ignored;
+    bool is_locked = dump_set_open(&set, &name, 1, &ignored) && dump_set_is_running(&set);
+    dump_set_close(&set);
+    return is_locked;
+}
+
+bool destination_append(const char *name, char *written)
+{
+    struct error err;
+    bool goes_on = is_running(written);
+    if (!dump_append_run(name, written, &err)) {
+        print_message("%s; the new run is in %s", err.message, written);
+        return false;
+    }
+    // The agent would only start the file again.
+    if (goes_on)
+        print_warning("some processes outlived the command. %s has the run up to now, and they go "
+                      "on writing %s",
+                      name, written);
+    else
+        dump_remove(written);
+    return true;
 }
 
 void destination_free(struct destination *destination)

@@ -8,8 +8,7 @@
 #define AGENT_NAME "libsampler.so"
 #define PRELOAD_SEPARATORS ": "
 
-// An absolute path, to be freed.
-static char *find_agent(struct error *err)
+char *find_agent(struct error *err)
 {
     static const char *const places[] = {".", "../lib", "../lib64"};
     char *self = realpath("/proc/self/exe", NULL);

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 
-// Finds the agent beside this program or in the lib directory of its prefix, and puts it first in
-// LD_PRELOAD, ahead of whatever else is there.
+// The agent beside this program or in the lib directory of its prefix: an absolute path, to be
+// freed.
+char *find_agent(struct error *err);
+// Puts that first in LD_PRELOAD, ahead of whatever else is there.
 bool preload_agent(struct error *err);
 
 #endif

@@ -33,19 +33,10 @@ bool is_written_since(const char *path, const struct child *child)
     return read_new_header(path, child, &header);
 }
 
-static char *path_of_process(const char *name, pid_t pid)
-{
-    struct buffer path = {0};
-    for (const char *mark; (mark = strstr(name, "%p")); name = mark + strlen("%p"))
-        buffer_printf(&path, "%.*s%d", (int)(mark - name), name, pid);
-    buffer_append_text(&path, name);
-    return path.data;
-}
-
 // Takes `name` over.
 static struct written_dump find_own(char *name, const struct child *child)
 {
-    struct written_dump dump = {name, path_of_process(name, child->pid), true};
+    struct written_dump dump = {name, dump_path_of_process(name, child->pid), true};
     struct dump_header header;
     if (!read_new_header(dump.first_path, child, &header) ||
         header.first_pid != (uint32_t)child->pid)
@@ -69,8 +60,8 @@ static struct written_dump find_any(const char *name, const struct child *child)
     path_list_free(&paths);
     if (!latest.version)
         return (struct written_dump){0};
-    return (struct written_dump){mem_strdup(name), path_of_process(name, (pid_t)latest.first_pid),
-                                 false};
+    return (struct written_dump){mem_strdup(name),
+                                 dump_path_of_process(name, (pid_t)latest.first_pid), false};
 }
 
 struct written_dump written_dump_find(const char *output, const struct child *child)

@@ -72,14 +72,15 @@ static int compare_readings(const void *left, const void *right)
 
 // Only a process that runs is looked at, so a reading says more of the time before it than after.
 // A rise of the kernel's high-water mark shows a peak between two readings. What a fork child began
-// with counts for its parent.
+// with counts for its parent, and what a process had when it was attached to for nobody.
 static void trace_resident(struct trace *total, struct trace *own, const struct image *image,
                            const struct resident_reading *readings, size_t count)
 {
     uint64_t first = bytes_of_kib(image->status.first_anonymous_kib);
-    uint64_t inherited = image->record.flags & PROCESS_FORKED ? first : 0;
+    uint64_t inherited = image->record.flags & (PROCESS_FORKED | PROCESS_ATTACHED) ? first : 0;
     // The records of a later file or of a flight recorder say nothing of the time before them.
-    bool has_past = !image->has_beginning || image->record.flags & PROCESS_OVERWRITES;
+    bool has_past =
+        !image->has_beginning || image->record.flags & (PROCESS_OVERWRITES | PROCESS_ATTACHED);
     struct resident_reading before = {.time_ns =
                                           larger(run_time(total->run, image->record.timestamp),
                                                  smaller(total->run->begin_ns, readings->time_ns)),

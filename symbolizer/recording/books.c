@@ -81,6 +81,9 @@ static uint32_t find_payer(const struct catalog *catalog, const struct map *pids
     uint64_t parent = last->status.timestamp ? last->status.parent_pid : last->record.parent_pid;
     if (first->record.flags & PROCESS_FIRST_OF_RUN)
         return (uint32_t)(catalog->processes.count + first->run);
+    // Nobody has been charged for it yet.
+    if (first->record.flags & PROCESS_ATTACHED && last->end == IMAGE_DETACHED)
+        return NO_INDEX;
     const uint64_t *found = map_find(pids, pid_key(last, parent), last->run);
     if (found)
         return (uint32_t)*found;
@@ -88,7 +91,8 @@ static uint32_t find_payer(const struct catalog *catalog, const struct map *pids
     found = parent ? NULL : map_find(&catalog->image_ids, first->record.parent_image, first->run);
     if (found && catalog->images.items[*found - 1].process < process)
         return catalog->images.items[*found - 1].process;
-    bool is_orphan = parent != first->record.parent_pid ||
+    bool is_orphan = first->record.flags & PROCESS_WAS_RUNNING ||
+                     parent != first->record.parent_pid ||
                      (parent == 1 && last->record.pid_namespace == outermost_namespace);
     return is_orphan ? NO_INDEX : ADRIFT;
 }
@@ -162,7 +166,7 @@ static void close_account(struct balancing *b, uint32_t process)
         payer->has_unfinished_child |= last->end == IMAGE_UNFINISHED;
     }
     // The children that it had before the run began are no part of the run.
-    if (first->record.flags & PROCESS_FIRST_OF_RUN &&
+    if (first->record.flags & (PROCESS_FIRST_OF_RUN | PROCESS_WAS_RUNNING) &&
         !b->catalog->runs.items[first->run].has_command)
         charged.total = excess(charged.total, first->record.children_clock_ns);
     if (first->has_beginning)

@@ -291,6 +291,14 @@ static void add_end(struct image *image, const struct end_record *record)
                                             : IMAGE_EXITED_IMMEDIATELY;
     if (record->kind == END_STEPPED_ASIDE)
         image->end = IMAGE_STEPPED_ASIDE;
+    if (record->kind == END_DETACHED)
+        image->end = IMAGE_DETACHED;
+}
+
+void catalog_add_warning(struct catalog *catalog, const struct warning_record *record)
+{
+    if (catalog->warnings.keys.count < MAX_WARNINGS)
+        intern_bytes(&catalog->warnings, record->text);
 }
 
 void catalog_add(struct catalog *catalog, uint32_t index, const struct record *record)
@@ -342,8 +350,7 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
         break;
     }
     case RECORD_WARNING:
-        if (catalog->warnings.keys.count < MAX_WARNINGS)
-            intern_bytes(&catalog->warnings, record->warning.text);
+        catalog_add_warning(catalog, &record->warning);
         break;
     case RECORD_END:
         add_end(image, &record->end);

@@ -30,6 +30,7 @@ enum image_end {
     IMAGE_EXITED_IMMEDIATELY,
     IMAGE_REPLACED, // by exec
     IMAGE_STEPPED_ASIDE,
+    IMAGE_DETACHED,
 };
 
 // A process between two execs.
@@ -178,6 +179,7 @@ uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file);
 uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file);
 // Takes every record of an image.
 void catalog_add(struct catalog *catalog, uint32_t image, const struct record *record);
+void catalog_add_warning(struct catalog *catalog, const struct warning_record *record);
 // Says which thread has the id from here on, also when the record is read a second time.
 void catalog_add_thread(struct catalog *catalog, uint32_t image,
                         const struct thread_record *record);
@@ -200,6 +202,9 @@ const struct load *catalog_first_load(const struct catalog *catalog,
 // The frames at a site that is no marker. Of a callback's entry, only the function itself. The
 // inlined stubs of sampler.h count as the agent's, and are left out.
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t site);
+
+// Whether any image has one of these: enum process_flag.
+bool catalog_has_process_flag(const struct catalog *catalog, uint64_t flags);
 
 // Each field by its rule in STATUS_FIELDS.
 void status_merge(struct status_record *sum, const struct status_record *part);

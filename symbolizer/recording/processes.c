@@ -39,7 +39,7 @@ static bool replaces(const struct image *image, const struct image *previous)
         previous->record.pid_namespace != image->record.pid_namespace ||
         image->record.flags & PROCESS_FORKED)
         return false;
-    return previous->end == IMAGE_REPLACED ||
+    return previous->end == IMAGE_REPLACED || previous->end == IMAGE_DETACHED ||
            ((previous->end == IMAGE_UNFINISHED || previous->end == IMAGE_STEPPED_ASIDE) &&
             previous->record.parent_pid == image->record.parent_pid &&
             previous->status.timestamp <= image->record.timestamp &&
@@ -49,7 +49,7 @@ static bool replaces(const struct image *image, const struct image *previous)
 static uint64_t startup_time(const struct image *image, const struct image *replaced)
 {
     if (!image->has_beginning ||
-        image->record.flags & (PROCESS_STARTED_PAUSED | PROCESS_OVERWRITES))
+        image->record.flags & (PROCESS_STARTED_PAUSED | PROCESS_OVERWRITES | PROCESS_WAS_RUNNING))
         return 0;
     return excess(image->record.cpu_clock_ns, replaced ? image_last_cpu_clock(replaced) : 0);
 }
@@ -90,4 +90,12 @@ void catalog_link_processes(struct catalog *catalog)
         for (uint32_t i = catalog->processes.items[process].first_image; i != NO_INDEX;
              i = images[i].next)
             images[i].process = process;
+}
+
+bool catalog_has_process_flag(const struct catalog *catalog, uint64_t flags)
+{
+    for (size_t i = 0; i < catalog->images.count; i++)
+        if (catalog->images.items[i].record.flags & flags)
+            return true;
+    return false;
 }

@@ -147,6 +147,8 @@ static void take_run_record(struct reader *reader, const struct dump_file *file,
     struct catalog *catalog = reader->catalog;
     if (record->type >= RECORD_FIRST_PACKED && record->type <= LAST_PACKED_RECORD)
         reader->malformed_records += !symbols_add_packed(catalog->symbols, record);
+    if (record->type == RECORD_WARNING)
+        catalog_add_warning(catalog, &record->warning);
     if (record->type == RECORD_COMMAND) {
         uint32_t run = catalog_run(catalog, file);
         catalog->runs.items[run].has_command = true;
@@ -154,8 +156,10 @@ static void take_run_record(struct reader *reader, const struct dump_file *file,
     }
 }
 
-static bool is_of_image(uint64_t type)
+static bool is_of_image(const struct dump_file *file, uint64_t type)
 {
+    if (type == RECORD_WARNING)
+        return file->image_id;
     return type >= RECORD_SAMPLES && type <= RECORD_SOURCE_LINE && type != RECORD_COMMAND;
 }
 
@@ -187,7 +191,7 @@ const struct reading *reader_next(struct reader *reader)
             progress_clear();
             return NULL;
         }
-        if (is_of_image(record.type)) {
+        if (is_of_image(file, record.type)) {
             if (take_image_record(reader, file, &record))
                 break;
         } else if (!reader->scales) {

@@ -37,6 +37,7 @@ struct selection {
     struct text_list alloc_functions; // extended regular expressions
     struct text_list debug_dirs;
     const char *sysroot;
+    const struct text_list *copies; // as in symbols_options
 };
 
 void selection_free(struct selection *selection);
@@ -58,7 +59,8 @@ static inline struct symbols_options selection_symbols_options(const struct sele
 {
     return (struct symbols_options){.debug_dirs = selection->debug_dirs.items,
                                     .debug_dir_count = selection->debug_dirs.count,
-                                    .sysroot = selection->sysroot};
+                                    .sysroot = selection->sysroot,
+                                    .copies = selection->copies};
 }
 
 #endif

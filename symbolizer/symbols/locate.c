@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "symbols/debuginfod.h"
+#include "symbols/paths.h"
 
 #include <elfutils/libdwelf.h>
 #include <libdeflate.h>
@@ -68,6 +69,13 @@ static struct candidates debug_directories(const struct search *search)
     return directories;
 }
 
+static void add_within(struct candidates *candidates, const char *root, const char *path)
+{
+    char *within = path_within(root, path);
+    add_candidate(candidates, "%s", within);
+    free(within);
+}
+
 static struct candidates binary_candidates(const struct search *search)
 {
     const struct binary_identity *identity = search->identity;
@@ -75,9 +83,11 @@ static struct candidates binary_candidates(const struct search *search)
     for (size_t i = 0; i < identity->paths.count; i++) {
         const char *path = identity->paths.items[i];
         if (*sysroot_of(search))
-            add_candidate(&candidates, "%s%s%s", sysroot_of(search), slash_before(path), path);
+            add_within(&candidates, sysroot_of(search), path);
         add_candidate(&candidates, "%s", path);
     }
+    for (size_t i = 0; search->options->copies && i < search->options->copies->count; i++)
+        add_candidate(&candidates, "%s", search->options->copies->items[i]);
     const char *path = identity->paths.items[0];
     for (size_t i = 0; i < search->options->debug_dir_count; i++) {
         const char *directory = search->options->debug_dirs[i];
@@ -172,7 +182,8 @@ static void try_debug_files(const struct search *search, const struct candidates
 
 static char *real_directory(const char *path)
 {
-    char *real = realpath(path, NULL);
+    // A container's root has no name here.
+    char *real = text_starts_with(path, "/proc/") ? NULL : realpath(path, NULL);
     char *directory = path_directory(real ? real : path);
     free(real);
     return directory;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -37,4 +38,38 @@ char *path_tidy_source(const char *path)
     char *real = realpath(path, NULL);
     free(real ? tidy : NULL);
     return real ? real : tidy;
+}
+
+// Replaces the first link in the absolute `*path` by its target. False if there is none.
+static bool follow_first_link(const char *root, char **path)
+{
+    char target[PATH_MAX];
+    for (size_t start = 0, end; (*path)[start]; start = end) {
+        end = start + 1 + strcspn(*path + start + 1, "/");
+        char *part = mem_printf("%s%.*s", root, (int)end, *path);
+        ssize_t length = readlink(part, target, sizeof target);
+        free(part);
+        if (length <= 0)
+            continue;
+        char *joined = mem_printf("%.*s/%.*s%s", target[0] == '/' ? 0 : (int)start, *path,
+                                  (int)length, target, *path + end);
+        free(*path);
+        *path = path_tidy(joined);
+        free(joined);
+        return true;
+    }
+    return false;
+}
+
+char *path_within(const char *root, const char *path)
+{
+    enum {
+        MAX_LINKS = 40
+    };
+    char *inner = mem_printf("%s%s", path[0] == '/' ? "" : "/", path);
+    for (int links = 0; links < MAX_LINKS && follow_first_link(root, &inner);)
+        links++;
+    char *whole = mem_printf("%s%s", root, inner);
+    free(inner);
+    return whole;
 }

@@ -19,6 +19,7 @@ struct symbols *symbols_create(const struct symbols_options *options)
         .debug_dirs = directories,
         .debug_dir_count = options->debug_dir_count,
         .sysroot = options->sysroot ? arena_strdup(&symbols->arena, options->sysroot) : NULL,
+        .copies = options->copies,
         .is_offline = options->is_offline,
     };
     return symbols;

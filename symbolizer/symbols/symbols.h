@@ -16,7 +16,9 @@ struct symbols_options {
     const char *const *debug_dirs; // searched for debug files and binaries, before the system's
     size_t debug_dir_count;
     const char *sysroot; // stands for / in every path of the dump; may be NULL
-    bool is_offline;     // of debuginfod, only the local cache is used
+    const struct text_list
+        *copies;     // files that may be any of the binaries, and outlive these options
+    bool is_offline; // of debuginfod, only the local cache is used
 };
 
 // What a module's names come from.

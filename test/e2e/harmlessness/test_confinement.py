@@ -17,7 +17,7 @@ EVERYTHING = {"events": ALL_EVENTS, "frequency": 2000, "alloc_interval": "4K"}
 def table_of_calls():
     """Maps each call's name to the uses in all of its rows."""
     table = {}
-    text = (AGENT_SOURCES / "os/calls.c").read_text()
+    text = (AGENT_SOURCES / "seccomp/table.c").read_text()
     for name, rest in re.findall(
         r"^    (?:ANY|WITH)\((\w+),(.*?)\),(?: //.*?)?$", text, re.M | re.S
     ):
@@ -54,7 +54,7 @@ def test_table_holds_every_system_call_in_the_agents_sources():
         else:
             made.update(re.findall(r"\b(?:arch|own)_syscall\(\s*SYS_(\w+)", text))
     assert {"rt_sigreturn", "perf_event_open", "clone", "arch_prctl"} <= made
-    text = (AGENT_SOURCES / "os/calls.c").read_text()
+    text = (AGENT_SOURCES / "seccomp/table.c").read_text()
     assert made - set(re.findall(r"^    ANY\((\w+),", text, re.M)) == set()
 
 

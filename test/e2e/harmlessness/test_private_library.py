@@ -11,6 +11,7 @@ SOURCES = [
     "unwind/private_library.c",
     "os/dynamic.c",
     "os/calls.c",
+    "seccomp/table.c",
     "os/page.c",
     "arch/x86_64/thread_pointer.c",
     "arch/x86_64/relocation.c",

@@ -8,8 +8,8 @@ from harness import BUILD, ROOT
 from layers import cycles, symbols, uses
 
 # Each folder may include only those before it.
-LAYERS = """format config arch os unwind store interpreters output timer control record events
-    signals lifecycle api interpose""".split()
+LAYERS = """format arch seccomp config os unwind store interpreters output timer control record
+    events signals lifecycle api interpose""".split()
 NORMAL_CONTEXT = {"config", "lifecycle", "interpose", "api/table", "events/helper_thread"}
 # Data, and the way out of a smashed stack. The string functions are the agent's own.
 ALLOWED = {"_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "_r_debug", "__stack_chk_fail"}

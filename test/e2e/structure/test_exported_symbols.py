@@ -4,7 +4,13 @@ import re
 
 from harness import AGENT, run
 
-OWN = {"sampler_get_api", "__asan_default_options", "__gmon_start__"}
+OWN = {
+    "sampler_get_api",
+    "sampler_attach",
+    "sampler_attach_point",
+    "__asan_default_options",
+    "__gmon_start__",
+}
 WRAPPERS = {
     "threads": """pthread_create thrd_create timer_create mq_notify getaddrinfo_a lio_listio
         lio_listio64 aio_fsync aio_fsync64 aio_read aio_read64 aio_write aio_write64 aio_error

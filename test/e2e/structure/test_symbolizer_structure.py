@@ -5,9 +5,9 @@ import re
 from harness import BUILD, ROOT
 from layers import cycles, uses
 
-# Each folder may use only those before it. The first three are the agent's.
-LAYERS = """format config arch base dump symbols interpreters recording profile health pack views
-    export inspect launch cli""".split()
+# Each folder may use only those before it. The first four are the agent's.
+LAYERS = """format arch seccomp config base dump symbols interpreters recording profile health pack
+    views export inspect launch attach cli""".split()
 SOURCES = ROOT / "symbolizer"
 
 
@@ -27,7 +27,7 @@ def pointing_up(pairs):
 
 
 def test_every_folder_has_its_place():
-    assert {path.name for path in SOURCES.iterdir() if path.is_dir()} == set(LAYERS[3:])
+    assert {path.name for path in SOURCES.iterdir() if path.is_dir()} == set(LAYERS[4:])
 
 
 def test_includes_point_one_way():

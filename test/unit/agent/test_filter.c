@@ -1,5 +1,5 @@
-#include "os/filter.h"
 #include "os/syscall.h"
+#include "seccomp/filter.h"
 #include "unit.h"
 
 #include <linux/audit.h>
@@ -18,7 +18,7 @@ static const struct call any_write = {"write", SYS_write, ANY_ARGUMENTS, 0, 0};
 
 static enum filter_verdict judge(const struct sock_fprog *program, struct call call)
 {
-    ck_assert(filter_is_readable(program) && filter_is_sound(program));
+    ck_assert(filter_is_sound(program));
     return filter_judge(program, &call);
 }
 

@@ -1,8 +1,8 @@
 // Works out what a seccomp filter would do to the agent's system calls. Signal-safe.
-#ifndef OS_FILTER_H
-#define OS_FILTER_H
+#ifndef SECCOMP_FILTER_H
+#define SECCOMP_FILTER_H
 
-#include "os/calls.h"
+#include "seccomp/table.h"
 
 #include <linux/filter.h>
 
@@ -14,7 +14,6 @@ enum filter_verdict {
     FILTER_HARMS,   // kills, traps, feigns success, or leaves it to a supervisor
 };
 
-bool filter_is_readable(const struct sock_fprog *program);
 // For a readable program: false if the kernel will surely reject it.
 bool filter_is_sound(const struct sock_fprog *program);
 // For a sound program: the worst that it does for any value of the call's unknown arguments.

@@ -1,8 +1,8 @@
-#include "os/filter.h"
+#include "seccomp/filter.h"
 
-#include "os/peek.h"
-#include "os/syscall.h"
+#include "arch/arch.h"
 
+#include <errno.h>
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 
@@ -64,15 +64,6 @@ static bool is_sound_instruction(struct sock_filter instruction, size_t rest)
         return operation >= BPF_JEQ && operation <= BPF_JSET && instruction.jt < rest &&
                instruction.jf < rest;
     return rest && BPF_CLASS(instruction.code) == BPF_ALU && is_sound_operation(instruction);
-}
-
-bool filter_is_readable(const struct sock_fprog *program)
-{
-    uintptr_t start = (uintptr_t)program->filter, end = (uintptr_t)(program->filter + program->len);
-    for (uintptr_t page = min_page_floor(start); page < end; page += ARCH_MIN_PAGE_SIZE)
-        if (!page || !peek_lasting(page, &(char){0}, 1))
-            return false;
-    return start <= end;
 }
 
 bool filter_is_sound(const struct sock_fprog *program)

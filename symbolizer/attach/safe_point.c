@@ -1,0 +1,234 @@
+#include "attach/safe_point.h"
+
+#include "attach/backtrace.h"
+#include "attach/procfs.h"
+#include "base/map.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+enum {
+    SCAN_STEP = 4096,
+    MOST_SCANNED = 64 * 1024,
+};
+
+// None of these holds anything of libc's, wherever in it the thread is.
+static const char *const harmless_names[] = {
+    "read",
+    "write",
+    "readv",
+    "writev",
+    "pread64",
+    "pwrite64",
+    "recv",
+    "recvfrom",
+    "recvmsg",
+    "send",
+    "sendto",
+    "sendmsg",
+    "poll",
+    "select",
+    "epoll_wait",
+    "epoll_pwait",
+    "ioctl",
+    "clock_gettime",
+    "clock_nanosleep",
+    "getrandom",
+    "sched_yield",
+    "pthread_mutex_lock",
+    "pthread_spin_lock",
+    "syscall",
+};
+// These call the program back while they hold something, or while the process ends.
+static const char *const ending_names[] = {"fork", "exit", "quick_exit", "abort"};
+static const char *const allocator_names[] = {"malloc",        "calloc",       "realloc",
+                                              "free",          "memalign",     "posix_memalign",
+                                              "aligned_alloc", "malloc_stats", "malloc_info"};
+
+struct span_list {
+    struct span *items;
+    size_t count, capacity;
+};
+
+struct judge {
+    const struct target *target;
+    struct unwinder *unwinder;
+    struct span_list harmless, ending, allocating;
+    struct map string_functions; // where they start
+};
+
+static void add_functions(struct span_list *list, const struct library *library,
+                          const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        array_push(list, library_find(library, names[i]));
+}
+
+static bool list_holds(const struct span_list *list, uint64_t address)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (span_holds(list->items[i], address))
+            return true;
+    return false;
+}
+
+// memcpy and its kin have no names there, but they are all that libc picks by the CPU.
+static void find_string_functions(struct judge *judge)
+{
+    const struct library *libc = judge->target->libc;
+    struct relocation_list chosen = library_relocations(libc, cpu_facts.indirect_type);
+    for (size_t i = 0; i < chosen.count; i++) {
+        uint64_t function = remote_word(libc->tid, libc->bias + chosen.items[i].r_offset);
+        uint64_t start = unwinder_function_at(judge->unwinder, function);
+        if (start)
+            map_at(&judge->string_functions, start, 0);
+    }
+    array_free(&chosen);
+}
+
+struct judge *judge_create(const struct target *target)
+{
+    struct judge *judge = mem_alloc(1, sizeof *judge);
+    judge->target = target;
+    judge->unwinder = unwinder_create(target);
+    add_functions(&judge->harmless, target->libc, harmless_names, COUNT_OF(harmless_names));
+    add_functions(&judge->ending, target->libc, ending_names, COUNT_OF(ending_names));
+    for (size_t i = 0; i < target->libraries.count; i++) {
+        const struct library *library = &target->libraries.items[i];
+        if (library == target->libc || i == 0)
+            add_functions(&judge->allocating, library, allocator_names, COUNT_OF(allocator_names));
+        else if (library < target->libc && library_find(library, "malloc").start)
+            array_push(&judge->allocating, library->extent);
+    }
+    find_string_functions(judge);
+    return judge;
+}
+
+void judge_destroy(struct judge *judge)
+{
+    unwinder_destroy(judge->unwinder);
+    array_free(&judge->harmless);
+    array_free(&judge->ending);
+    array_free(&judge->allocating);
+    map_free(&judge->string_functions);
+    free(judge);
+}
+
+// Otherwise it has a thread pointer of the program's own making, or borrows another thread's.
+static bool is_libcs_thread(const struct target *target, const struct tracee *tracee,
+                            pid_t inner_id)
+{
+    uint64_t descriptor = cpu_thread_descriptor(&tracee->registers, target->descriptor_size);
+    pid_t tid;
+    return remote_read(target->tid, descriptor + target->tid_offset, &tid, sizeof tid) &&
+           tid == inner_id;
+}
+
+// The kernel would no longer see that such a sequence was interrupted.
+static bool is_in_sequence(const struct target *target, struct tracee *tracee)
+{
+    struct {
+        uint64_t header, start, length;
+    } sequence;
+    uint64_t area = tracee_sequence_area(tracee);
+    uint64_t current = area ? remote_word(target->tid, area + sizeof(uint64_t)) : 0;
+    return current && remote_read(target->tid, current, &sequence, sizeof sequence) &&
+           cpu_pc(&tracee->registers) - sequence.start < sequence.length;
+}
+
+// libc's own locks wait on a plain futex, and no allocator sleeps in any other way with one held.
+static bool is_idle(const struct cpu_registers *registers)
+{
+    uint64_t operation = cpu_call_argument(registers, 1) & (uint64_t)FUTEX_CMD_MASK;
+    return cpu_call_restarts(registers) &&
+           (cpu_call_number(registers) != SYS_futex || (uint32_t)operation != FUTEX_WAIT);
+}
+
+static bool is_systems(const struct target *target, uint64_t address)
+{
+    const struct library *library = target_library_at(target, address);
+    return library && (library == target->libc || library->extent.start == target->vdso);
+}
+
+// The frames of libc that are further out have called the program back, and hold nothing.
+static bool is_harmless_in_libc(const struct judge *judge, const struct backtrace *backtrace)
+{
+    size_t count = 0;
+    while (count < backtrace->addresses.count &&
+           is_systems(judge->target, backtrace->addresses.items[count]))
+        count++;
+    if (count == 0 || count == backtrace->addresses.count)
+        return count == 0;
+    uint64_t entered = backtrace->addresses.items[count - 1];
+    return !span_holds(judge->target->libc->extent, entered) ||
+           list_holds(&judge->harmless, entered) ||
+           map_find(&judge->string_functions, unwinder_function_at(judge->unwinder, entered), 0);
+}
+
+// A stale word only costs this chance.
+static bool may_hold_signal_frame(const struct target *target, uint64_t sp)
+{
+    uint64_t words[SCAN_STEP / sizeof(uint64_t)];
+    uint8_t code[CPU_SIGNAL_RETURN_SIZE];
+    for (uint64_t page = sp - sp % SCAN_STEP;
+         page < sp + MOST_SCANNED && remote_read(target->tid, page, words, sizeof words);
+         page += SCAN_STEP)
+        for (size_t i = page < sp ? (sp - page) / sizeof *words : 0; i < COUNT_OF(words); i++)
+            if (is_systems(target, words[i]) &&
+                remote_read(target->tid, words[i], code, sizeof code) && cpu_is_signal_return(code))
+                return true;
+    return false;
+}
+
+static enum hazard judge_stack(struct judge *judge, const struct cpu_registers *registers)
+{
+    const struct target *target = judge->target;
+    const struct backtrace *backtrace = unwinder_walk(judge->unwinder, registers);
+    for (size_t i = 0; i < backtrace->addresses.count; i++) {
+        uint64_t address = backtrace->addresses.items[i];
+        if (span_holds(target->loader->extent, address))
+            return HAZARD_LOADER;
+        if (list_holds(&judge->allocating, address))
+            return HAZARD_ALLOCATOR;
+        if (list_holds(&judge->ending, address))
+            return HAZARD_ENDING;
+    }
+    if (backtrace->has_signal_frame ||
+        (!backtrace->is_whole && may_hold_signal_frame(target, cpu_sp(registers))))
+        return HAZARD_HANDLER;
+    if (is_idle(registers))
+        return HAZARD_NONE;
+    if (target->has_own_malloc)
+        return HAZARD_OWN_MALLOC;
+    return backtrace->addresses.count && is_harmless_in_libc(judge, backtrace) ? HAZARD_NONE
+                                                                               : HAZARD_LIBC;
+}
+
+// Another thread that has the list's lock may be waiting for something that this one holds.
+enum hazard judge_thread(struct judge *judge, struct tracee *tracee, pid_t inner_id)
+{
+    const struct target *target = judge->target;
+    if (!is_libcs_thread(target, tracee, inner_id))
+        return HAZARD_FOREIGN_THREAD;
+    if (target_read_lock(target, target->load_lock).__data.__owner == inner_id ||
+        target_read_lock(target, target->list_lock).__data.__lock)
+        return HAZARD_LOADER;
+    return is_in_sequence(target, tracee) ? HAZARD_SEQUENCE
+                                          : judge_stack(judge, &tracee->registers);
+}
+
+const char *hazard_text(enum hazard hazard)
+{
+    static const char *const texts[HAZARD_COUNT] = {
+        [HAZARD_NONE] = "in system calls that a stop would cut short, such as a long write",
+        [HAZARD_FOREIGN_THREAD] = "not libc's own",
+        [HAZARD_SEQUENCE] = "in a restartable sequence",
+        [HAZARD_LIBC] = "inside libc, which may hold its locks",
+        [HAZARD_ALLOCATOR] = "inside the allocator",
+        [HAZARD_OWN_MALLOC] = "never idle, and might have been in the program's own malloc",
+        [HAZARD_HANDLER] = "in a signal handler",
+        [HAZARD_ENDING] = "inside fork, exit or abort",
+        [HAZARD_LOADER] = "inside the loader, or kept out of it by another",
+    };
+    return texts[hazard];
+}

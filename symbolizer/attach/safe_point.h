@@ -1,0 +1,32 @@
+// Decides whether a stopped thread may call dlopen() from where it stands. That allocates and takes
+// the loader's locks, so the thread must not be in the middle of either, nor in a signal handler,
+// which may have interrupted them. Whatever is not known to be safe is not.
+#ifndef ATTACH_SAFE_POINT_H
+#define ATTACH_SAFE_POINT_H
+
+#include "attach/target.h"
+#include "attach/tracee.h"
+
+// From the least to the most telling.
+enum hazard {
+    HAZARD_NONE,
+    HAZARD_FOREIGN_THREAD,
+    HAZARD_SEQUENCE,
+    HAZARD_LIBC,
+    HAZARD_ALLOCATOR,
+    HAZARD_OWN_MALLOC,
+    HAZARD_HANDLER,
+    HAZARD_ENDING,
+    HAZARD_LOADER,
+    HAZARD_COUNT,
+};
+
+// `target` must outlive it.
+struct judge *judge_create(const struct target *target);
+void judge_destroy(struct judge *judge);
+// `inner_id` is the thread's in its own pid namespace.
+enum hazard judge_thread(struct judge *judge, struct tracee *tracee, pid_t inner_id);
+// Completes "its threads were ...".
+const char *hazard_text(enum hazard hazard);
+
+#endif

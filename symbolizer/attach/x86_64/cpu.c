@@ -1,0 +1,147 @@
+#include "attach/cpu.h"
+
+#include "base/units.h"
+
+#include <cpuid.h>
+#include <elf.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+// The kernel's own results for a call that is to be made again.
+enum {
+    RESTART_BY_FLAGS = -512,
+    RESTART_ALWAYS = -513,
+    RESTART_WITHOUT_HANDLER = -514,
+    RESTART_FROM_NOTE = -516,
+};
+
+enum {
+    RED_ZONE = 128,
+    SYSCALL_SIZE = 2,
+    TRAP_FLAG = 1 << 8,
+    DIRECTION_FLAG = 1 << 10,
+    ALIGNMENT_FLAG = 1 << 18,
+};
+
+const struct cpu_facts cpu_facts = {EM_X86_64, R_X86_64_IRELATIVE, R_X86_64_TPOFF64,
+                                    "libunwind-x86_64.so.8"};
+
+bool cpu_can_run_stub(void)
+{
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE;
+}
+
+uint64_t cpu_pc(const struct cpu_registers *registers)
+{
+    return registers->set.rip;
+}
+
+uint64_t cpu_sp(const struct cpu_registers *registers)
+{
+    return registers->set.rsp;
+}
+
+uint64_t cpu_thread_pointer(const struct cpu_registers *registers)
+{
+    return registers->set.fs_base;
+}
+
+uint64_t cpu_thread_descriptor(const struct cpu_registers *registers, size_t size)
+{
+    (void)size;
+    return registers->set.fs_base;
+}
+
+size_t cpu_dwarf_registers(const struct cpu_registers *registers,
+                           uint64_t ret[CPU_MAX_DWARF_REGISTERS])
+{
+    const struct user_regs_struct *r = &registers->set;
+    const uint64_t values[] = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+                               r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
+                               r->r12, r->r13, r->r14, r->r15, r->rip};
+    memcpy(ret, values, sizeof values);
+    return sizeof values / sizeof *values;
+}
+
+bool cpu_is_signal_return(const uint8_t code[CPU_SIGNAL_RETURN_SIZE])
+{
+    // mov $15, %rax; syscall
+    return memcmp(code, "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", CPU_SIGNAL_RETURN_SIZE) == 0;
+}
+
+long cpu_call_number(const struct cpu_registers *registers)
+{
+    return (long)registers->set.orig_rax;
+}
+
+uint64_t cpu_call_argument(const struct cpu_registers *registers, unsigned index)
+{
+    const struct user_regs_struct *r = &registers->set;
+    return (const uint64_t[]){r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9}[index];
+}
+
+long cpu_call_result(const struct cpu_registers *registers)
+{
+    return (long)registers->set.rax;
+}
+
+bool cpu_call_restarts(const struct cpu_registers *registers)
+{
+    long result = cpu_call_result(registers);
+    return cpu_call_number(registers) >= 0 &&
+           (result == RESTART_BY_FLAGS || result == RESTART_ALWAYS ||
+            result == RESTART_WITHOUT_HANDLER || result == RESTART_FROM_NOTE);
+}
+
+void cpu_restart_call(struct cpu_registers *registers)
+{
+    registers->set.rax = (uint64_t)RESTART_WITHOUT_HANDLER;
+}
+
+// The order of the words is that of FRAME_* in stub.S.
+struct cpu_frame cpu_plan_frame(const struct cpu_registers *registers, uint64_t mask,
+                                uint64_t patience_ns)
+{
+    struct user_regs_struct r = registers->set;
+    long result = cpu_call_result(registers);
+    uint64_t interrupted_pc = 0;
+    if (cpu_call_restarts(registers)) {
+        if (result == RESTART_WITHOUT_HANDLER || result == RESTART_FROM_NOTE)
+            interrupted_pc = r.rip;
+        r.rax = result == RESTART_FROM_NOTE ? SYS_restart_syscall : r.orig_rax;
+        r.rip -= SYSCALL_SIZE;
+    }
+    // clang-format off
+    const uint64_t words[] = {
+        0, mask, patience_ns / NS_PER_SECOND, patience_ns % NS_PER_SECOND, 0, 0, interrupted_pc,
+        r.r15, r.r14, r.r13, r.r12, r.r11, r.r10, r.r9, r.r8,
+        r.rbp, r.rdi, r.rsi, r.rdx, r.rcx, r.rbx, r.rax, r.eflags, r.rip,
+    };
+    // clang-format on
+    struct cpu_frame frame = {.address = r.rsp - RED_ZONE - sizeof words, .size = sizeof words};
+    memcpy(frame.words, words, sizeof words);
+    return frame;
+}
+
+void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct cpu_frame *frame,
+                    uint64_t memory_size)
+{
+    struct user_regs_struct *r = &registers->set;
+    cpu_jump(registers, stub);
+    r->eflags &= ~(uint64_t)(TRAP_FLAG | DIRECTION_FLAG | ALIGNMENT_FLAG);
+    r->rsp = r->rbp = frame->address;
+    r->rax = SYS_mmap;
+    r->rdi = r->r9 = 0;
+    r->rsi = r->r12 = memory_size;
+    r->rdx = PROT_READ | PROT_WRITE;
+    r->r10 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
+    r->r8 = (uint64_t)-1;
+}
+
+void cpu_jump(struct cpu_registers *registers, uint64_t pc)
+{
+    registers->set.rip = pc;
+    registers->set.orig_rax = (uint64_t)-1;
+}
