@@ -1,14 +1,17 @@
 #include "interpose/attach.h"
 
+#include "interpose/patch.h"
 #include "interpose/python_heap.h"
 #include "interpose/rebind.h"
 #include "interpose/redirect.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/attachment.h"
+#include "os/redirections.h"
 
 #include <string.h>
 
 #define OWN_NAME "libsampler.so"
+#define LOAD_HOOK "__gmon_start__"
 
 // The exported wrappers that an attached agent needs. The loader has bound no call to them. It
 // does without those that hide its signal stack, and those that prepare a child for the agent.
@@ -70,14 +73,31 @@ static void redirect_exports(void)
     rebind_first_definitions(rebindings, count);
 }
 
+// The loader passes over a symbol whose value is 0, and a library over a hook that is null.
+static void hear_of_new_libraries(bool listens)
+{
+    static uintptr_t hook;
+    struct patch agent;
+    if (!hook) {
+        hook = (uintptr_t)definition_in(own_library(), LOAD_HOOK).address;
+        redirections_add(LOAD_HOOK, (void *)hook, NULL);
+    }
+    if (!patch_begin_loaded(&agent, own_library()))
+        return;
+    patch_symbol(&agent, LOAD_HOOK, listens ? agent.bias : hook, listens ? hook : agent.bias);
+    patch_end(&agent);
+}
+
 static void redirect(void)
 {
+    hear_of_new_libraries(true);
     redirect_all();
     redirect_exports();
 }
 
 static void restore(void)
 {
+    hear_of_new_libraries(false);
     python_heap_unhook();
     rebind_restore_all();
 }

@@ -51,7 +51,7 @@ static bool open_page(struct patch *patch, uintptr_t place)
     for (size_t i = 0; i < patch->open_count; i++)
         if (page_floor(patch->open_pages[i]) == page_floor(place))
             return true;
-    if (patch->open_count == PATCH_MAX_OPEN_PAGES)
+    if (patch->open_count == PATCH_MAX_OPEN)
         patch_end(patch);
     int protection = protection_at(patch, place);
     if (!protection || sys(mprotect, page_floor(place), page_size, protection | PROT_WRITE) < 0)

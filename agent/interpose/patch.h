@@ -8,7 +8,7 @@
 #include <link.h>
 
 enum {
-    PATCH_MAX_OPEN_PAGES = 32
+    PATCH_MAX_OPEN = 32
 };
 
 struct patch {
@@ -19,7 +19,7 @@ struct patch {
     struct dynamic dynamic;
     bool has_failed; // memory could not be made writable
     // They stay writable until the end, since each change of protection interrupts every thread.
-    uintptr_t open_pages[PATCH_MAX_OPEN_PAGES];
+    uintptr_t open_pages[PATCH_MAX_OPEN];
     size_t open_count;
 };
 

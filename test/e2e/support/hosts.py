@@ -41,7 +41,7 @@ def _run(name, env=None):
 
 
 @functools.lru_cache(maxsize=None)
-def _unprofiled_result(name):
+def unprofiled_result(name):
     result = _run(name)
     assert result.stderr == "", f"the host fails by itself: {result.stderr}"
     return result
@@ -49,7 +49,7 @@ def _unprofiled_result(name):
 
 def check_host(name, **settings):
     """Runs a host in the current directory, asserts that it passes, and returns its Dump."""
-    expected = _unprofiled_result(name)
+    expected = unprofiled_result(name)
     result = _run(name, agent_environment(**settings))
     complaints = result.stderr.splitlines()
     if name in MAY_WARN or (name in MAY_WARN_WITH_EVENTS and "events" in settings):

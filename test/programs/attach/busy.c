@@ -1,0 +1,217 @@
+// Subjects that are always in the middle of something that attaching could break.
+#include "subject.h"
+
+#include <dlfcn.h>
+#include <sys/single_threaded.h>
+#include <ucontext.h>
+
+enum {
+    BLOCK_COUNT = 64
+};
+
+static NOT_INLINED void *churn(void *is_alone)
+{
+    unsigned char *blocks[BLOCK_COUNT] = {0};
+    for (uint32_t random = 1;; ++*progress) {
+        random = random * 1664525 + 1013904223;
+        unsigned index = random >> 26;
+        CHECK(!blocks[index] || *blocks[index] == index, "a block was overwritten");
+        free(blocks[index]);
+        MUST(blocks[index] = malloc(1 + (random >> 8) % 4000));
+        *blocks[index] = (unsigned char)index;
+        CHECK(!is_alone || __libc_single_threaded, "libc has been made to take locks");
+    }
+}
+
+static void allocate(const char *threads)
+{
+    for (int i = 1; i < atoi(threads); i++)
+        start_thread(churn, NULL);
+    ready();
+    churn(atoi(threads) == 1 ? (void *)threads : NULL);
+}
+
+static void *load_again_and_again(void *library)
+{
+    for (;; ++*progress) {
+        void *handle = dlopen(library, RTLD_LAZY);
+        CHECK(handle, "%s", dlerror());
+        int (*square)(int) = dlsym(handle, "plugin_square");
+        MUST(square(3) == 9 && dlclose(handle) == 0 && !dlopen("/no/such/library", RTLD_NOW));
+        for (volatile int i = 0; i < 500; i++)
+            continue;
+        const char *message = dlerror();
+        CHECK(message && strstr(message, "/no/such/library"), "dlerror() says %s", message);
+    }
+}
+
+static void load(const char *library)
+{
+    ready();
+    load_again_and_again((void *)library);
+}
+
+static void load_in_thread(const char *library)
+{
+    start_thread(load_again_and_again, (void *)library);
+    ready();
+    for (;;)
+        pause();
+}
+
+typedef uint64_t vector __attribute__((vector_size(64)));
+
+// The sums stay in registers throughout, and the x87 and SSE units round in a way of their own.
+static NOT_INLINED uint64_t mix(void)
+{
+    vector a = {1, 2, 3, 4, 5, 6, 7, 8}, b = a * 3, c = a * 5, d = a * 7;
+    uint64_t r = 1, s = 2, t = 3, u = 4, v = 5, w = 6;
+    long double wide = 1;
+    double narrow = 1;
+    for (int i = 0; i < 200000; i++) {
+        a += b >> 3, b ^= c << 5, c += d >> 7, d ^= a + 1;
+        r += s >> 1, s ^= t << 3, t += u, u ^= v >> 2, v += w, w ^= r + (r < s);
+        wide = wide / 3 + 1, narrow = narrow / 3 + (double)(w & 1);
+        __asm__ volatile("" : "+r"(r));
+    }
+    for (int i = 0; i < 8; i++)
+        r = r * 31 + (a[i] ^ b[i] ^ c[i] ^ d[i]);
+    return r + s + t + u + v + w + (uint64_t)(wide * 0x1p62L) + (uint64_t)(narrow * 0x1p60);
+}
+
+static void compute(const char *unused)
+{
+    const uint64_t mask = SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(40);
+    (void)unused;
+    inline_set_mask(mask);
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 3 << 13);
+    const unsigned rounding = __builtin_ia32_stmxcsr() >> 13;
+    const uint64_t expected = mix();
+    ready();
+    for (;; ++*progress) {
+        uint64_t now;
+        errno = EDOM;
+        CHECK(mix() == expected, "a register has changed");
+        CHECK(*(volatile int *)&errno == EDOM, "errno has changed");
+        CHECK(__builtin_ia32_stmxcsr() >> 13 == rounding, "the rounding has changed");
+        inline_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&now, sizeof now);
+        CHECK(now == mask, "the signal mask has changed");
+    }
+}
+
+static volatile sig_atomic_t received;
+
+static void count_signal(int signo)
+{
+    (void)signo;
+    received++;
+}
+
+// Each signal is sent once the one before has been answered, so a lost one stops all progress.
+static void answer_signals(const char *unused)
+{
+    int answers[2];
+    char byte;
+    sigset_t none;
+    (void)unused;
+    sigemptyset(&none);
+    block_all_signals();
+    set_handler(SIGRTMIN, count_signal, 0);
+    MUST(pipe(answers) == 0);
+    if (must_fork() == 0) {
+        close(answers[1]);
+        do
+            usleep(200);
+        while (kill(getppid(), SIGRTMIN) == 0 && read(answers[0], &byte, 1) == 1);
+        _exit(0);
+    }
+    ready();
+    for (;; ++*progress) {
+        received = 0;
+        sigsuspend(&none);
+        CHECK(received == 1, "woken by %d signals", received);
+        MUST(write(answers[1], "", 1) == 1);
+    }
+}
+
+static void work_in_handler(int signo)
+{
+    (void)signo;
+    ready();
+    for (;; ++*progress)
+        burn(1 * MS);
+}
+
+static void stay_in_handler(const char *unused)
+{
+    (void)unused;
+    set_handler(SIGUSR1, work_in_handler, 0);
+    raise(SIGUSR1);
+}
+
+static void copy_memory(const char *unused)
+{
+    static char from[16 << 20], to[sizeof from];
+    (void)unused;
+    ready();
+    for (;; ++*progress) {
+        memcpy(to, from, sizeof from);
+        __asm__ volatile("" : : "r"(to), "r"(from) : "memory");
+    }
+}
+
+static ucontext_t scheduler, coroutine;
+
+static void run_coroutine(void)
+{
+    for (;; swapcontext(&coroutine, &scheduler))
+        for (int i = 0; i < 100000; i++)
+            ++*progress;
+}
+
+// Its stack has no room for a signal frame.
+static void switch_stacks(const char *unused)
+{
+    (void)unused;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = map_stack(4096), .ss_size = 768};
+    makecontext(&coroutine, run_coroutine, 0);
+    ready();
+    for (;;)
+        swapcontext(&scheduler, &coroutine);
+}
+
+static void *churn_briefly(void *unused)
+{
+    void *volatile block = malloc(100000);
+    free(block);
+    return unused;
+}
+
+static void come_and_go(const char *unused)
+{
+    (void)unused;
+    ready();
+    for (;; ++*progress) {
+        run_threads(4, churn_briefly);
+        run_in_child(churn_briefly);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"allocate", allocate},
+        {"load", load},
+        {"load-in-thread", load_in_thread},
+        {"compute", compute},
+        {"signals", answer_signals},
+        {"handler", stay_in_handler},
+        {"copy", copy_memory},
+        {"coroutine", switch_stacks},
+        {"come-and-go", come_and_go},
+        {0},
+    };
+    (void)argc;
+    return run_scenario(scenarios, argv);
+}
