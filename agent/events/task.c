@@ -113,6 +113,21 @@ bool task_read_delay(pid_t id, uint64_t *ret)
     return text_skip(&rest, " ") && text_number(&rest, 10);
 }
 
+static void take_mask(const char *line, void *ret)
+{
+    if (text_skip(&line, "SigBlk:\t"))
+        *(uint64_t *)ret = text_number(&line, 16);
+}
+
+uint64_t task_read_signal_mask(pid_t id)
+{
+    char path[64];
+    uint64_t mask = 0;
+    text_format(path, sizeof path, "/proc/self/task/%d/status", id);
+    kernel_file_each_line(path, take_mask, &mask);
+    return mask;
+}
+
 bool task_read_name(pid_t id, char ret[THREAD_NAME_SIZE + 1])
 {
     memset(ret, 0, THREAD_NAME_SIZE + 1);

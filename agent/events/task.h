@@ -18,5 +18,7 @@ int task_read_state(pid_t id);
 // How long it has waited for a CPU, counting only the waits that have ended.
 bool task_read_delay(pid_t id, uint64_t *ret);
 bool task_read_name(pid_t id, char ret[THREAD_NAME_SIZE + 1]);
+// 0 if it cannot be read.
+uint64_t task_read_signal_mask(pid_t id);
 
 #endif

@@ -4,6 +4,7 @@
 #include "interpose/python_heap.h"
 #include "interpose/rebind.h"
 #include "interpose/redirect.h"
+#include "interpose/signals.h"
 #include "interpose/wrapper.h"
 #include "lifecycle/attachment.h"
 #include "os/redirections.h"
@@ -14,7 +15,7 @@
 #define LOAD_HOOK "__gmon_start__"
 
 // The exported wrappers that an attached agent needs. The loader has bound no call to them. It
-// does without those that hide its signal stack, and those that prepare a child for the agent.
+// does without those that prepare a child or a thread of libc's own for the agent.
 // clang-format off
 static const char names[][24] = {
     "pthread_create", "thrd_create", "dlclose", "syscall", "_exit", "_Exit", "daemon",
@@ -22,6 +23,8 @@ static const char names[][24] = {
     "prctl", "setns", "unshare", "prlimit", "prlimit64", "setrlimit", "setrlimit64",
     "setuid", "seteuid", "setreuid", "setresuid", "setgid", "setegid", "setregid", "setresgid",
     "setgroups", "initgroups",
+    "sigaction", "__sigaction", "signal", "bsd_signal", "sysv_signal", "__sysv_signal", "sigset",
+    "sigaltstack", "__longjmp_chk",
     "sigsuspend", "__xpg_sigpause", "ppoll", "__ppoll_chk", "pselect", "epoll_pwait", "epoll_pwait2",
     "clock_nanosleep", "nanosleep", "usleep", "pause", "poll", "select", "epoll_wait", "sigwait",
     "sigwaitinfo", "sem_clockwait", "sem_timedwait", "read", "pthread_cond_clockwait",
@@ -92,6 +95,7 @@ static void redirect(void)
 {
     hear_of_new_libraries(true);
     redirect_all();
+    signal_actions_adopt(true);
     redirect_exports();
 }
 
@@ -100,6 +104,7 @@ static void restore(void)
     hear_of_new_libraries(false);
     python_heap_unhook();
     rebind_restore_all();
+    signal_actions_adopt(false);
 }
 
 long sampler_attach(const struct attach_request *request);

@@ -16,8 +16,10 @@ static void see_switch(const ucontext_t *to)
     struct thread *self = to ? calling_thread() : NULL;
     if (self && range_holds(self->stack.range, (uintptr_t)to->uc_stack.ss_sp, 1))
         self->has_inner_stack = true;
-    if (self && process.is_attached && process_is_active())
-        altstack_lend_if_cramped_at(self, arch_context_registers(to).sp);
+    if (self && process.is_attached && !self->finding.has_switched && process_is_active()) {
+        self->finding.has_switched = self->finding.leaves_own_stack = true;
+        altstack_review(self, arch_context_registers(to).sp);
+    }
 }
 
 static int wrap_setcontext(const ucontext_t *to)

@@ -6,6 +6,7 @@
 #include "signals/altstack.h"
 #include "signals/relay.h"
 #include "signals/tick_signal.h"
+#include "store/found_threads.h"
 #include "store/process.h"
 #include "timer/perf_timer.h"
 
@@ -31,6 +32,13 @@ struct hidden {
 // By signal. A handler's mask can hold the tick if it was filled without sigfillset().
 static atomic_bool masks_tick[LAST_SIGNAL + 1];
 
+static atomic_bool has_adopted_actions;
+
+static bool is_hiding(void)
+{
+    return !process.is_attached || has_adopted_actions;
+}
+
 // A vfork child has actions and an alternate stack of its own, but its parent's memory.
 static bool is_vfork_child(void)
 {
@@ -42,9 +50,8 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
 {
     bool is_valid = signo > 0 && signo <= LAST_SIGNAL;
     struct hidden before = {relay_target(signo), is_valid && masks_tick[signo]};
-    // An attached agent hides nothing that it could not bring out again as it leaves.
     if (is_valid && *handler != SIG_DFL && *handler != SIG_IGN && !is_vfork_child() &&
-        !process.is_attached) {
+        is_hiding()) {
         masks_tick[signo] = *mask & signal_bit(TICK_SIGNAL);
         *mask &= ~signal_bit(TICK_SIGNAL);
         // On a stack that the host installed behind libc's back, a tick would land on top of it.
@@ -58,10 +65,37 @@ static struct hidden hide(int signo, sighandler_t *handler, unsigned long flags,
 static void reveal(struct hidden hidden, sighandler_t *handler, uint64_t *mask)
 {
     *handler = relay_unwrap(*handler, hidden.target);
-    if (*handler == SIG_DFL || *handler == SIG_IGN || process.is_attached)
+    if (*handler == SIG_DFL || *handler == SIG_IGN)
         return;
     *mask &= ~signal_bit(TICK_SIGNAL);
     *mask |= hidden.masks_tick ? signal_bit(TICK_SIGNAL) : 0;
+}
+
+static bool is_same_action(const struct kernel_action *a, const struct kernel_action *b)
+{
+    return a->handler == b->handler && a->flags == b->flags && a->mask == b->mask;
+}
+
+void signal_actions_adopt(bool adopts)
+{
+    if (atomic_exchange(&has_adopted_actions, adopts) == adopts)
+        return;
+    for (int signo = 1; signo <= LAST_SIGNAL; signo++) {
+        struct kernel_action present = signals_get_action(signo), wanted = present;
+        if (signo == TICK_SIGNAL || perf_timer_is_guard(present.handler))
+            continue;
+        if (adopts)
+            hide(signo, &wanted.handler, wanted.flags, &wanted.mask);
+        else
+            reveal((struct hidden){relay_target(signo), masks_tick[signo]}, &wanted.handler,
+                   &wanted.mask);
+        if (is_same_action(&wanted, &present))
+            continue;
+        struct kernel_action replaced = signals_set_action(signo, &wanted);
+        // Another thread has changed it meanwhile.
+        if (!is_same_action(&replaced, &present))
+            signals_set_action(signo, &replaced);
+    }
 }
 
 static int change_action(__typeof__(sigaction) *change, int signo, const struct sigaction *action,
@@ -106,7 +140,7 @@ WRAP_SIMPLE_CHANGE(sigset)
 
 static struct thread *thread_with_hidden_stack(void)
 {
-    return is_vfork_child() || process.is_attached ? NULL : current_thread;
+    return is_vfork_child() || !is_hiding() ? NULL : calling_thread();
 }
 
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
@@ -175,10 +209,10 @@ long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_
 // The tick is never really blocked, so it can neither pile up nor be taken by the host's sigwait().
 long raw_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t mask_size)
 {
-    struct thread *thread = current_thread;
+    struct thread *thread = calling_thread();
     uint64_t tick = signal_bit(TICK_SIGNAL), wanted;
-    if (!thread || !process_is_ours() || process.is_attached ||
-        (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
+    if (!thread || !process_is_ours() ||
+ (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
         return sys_unchecked(rt_sigprocmask, how, set, old, mask_size);
     uint64_t effective = set ? wanted & (how == SIG_UNBLOCK ? ALL_SIGNALS : ~tick) : 0;
     long result = sys_unchecked(rt_sigprocmask, how, set ? &effective : NULL, old, mask_size);

@@ -10,4 +10,8 @@ long raw_sigaction(int signo, const struct kernel_action *action, struct kernel_
 long raw_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t mask_size);
 long raw_sigaltstack(const stack_t *stack, stack_t *old);
 
+// For an agent that came late: treats the actions that are set as if they had passed through the
+// wrappers, or undoes that. Calls nothing in libc.
+void signal_actions_adopt(bool adopts);
+
 #endif

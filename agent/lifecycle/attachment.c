@@ -273,9 +273,6 @@ static void adopt(const struct attach_request *request)
     process.run.start_monotonic_ns = asked.start_monotonic_ns;
     process.run.start_realtime_ns = asked.start_realtime_ns;
     process.run.first_sequence = asked.first_sequence;
-    calls_bar(&asked.barred);
-    if (asked.has_filter)
-        calls_bar_perf();
     log_start_over();
     modules_after_fork();
     image_adopt_settings();
@@ -284,6 +281,9 @@ static void adopt(const struct attach_request *request)
 
 static long begin(const struct attach_request *request)
 {
+    calls_bar(&request->barred);
+    if (request->has_filter)
+        calls_bar_perf();
     if (agent_has_stepped_aside())
         return ATTACH_STEPPED_ASIDE;
     if (!set_up_once())
@@ -297,7 +297,7 @@ static long begin(const struct attach_request *request)
     restore();
     adopt(request);
     if (found_threads_join())
-        altstack_lend_if_cramped_at(current_thread, asked.stack_pointer);
+        altstack_review(current_thread, asked.stack_pointer);
     is_redirected = true;
     wrappers->redirect();
     sampler_attach_point.state = ATTACH_STARTING;

@@ -6,6 +6,8 @@
 #include "events/task.h"
 #include "events/wall_watch.h"
 #include "os/clock.h"
+#include "os/log.h"
+#include "os/signals.h"
 #include "store/found_threads.h"
 #include "store/ledger.h"
 #include "timer/perf_timer.h"
@@ -13,7 +15,10 @@
 
 enum {
     // So many of the newest threads are looked at when one ends.
-    SWEPT_THREADS = 16
+    SWEPT_THREADS = 16,
+    SMALL_STACK_SIZE = 64 * 1024,
+    ROOM_FOR_TICK = 5 * 1024,
+    PATIENT_CALLS = 4,
 };
 
 static uint64_t roll_calls;
@@ -27,6 +32,36 @@ static void read_name(struct thread *thread)
         thread_set_name(thread, name);
 }
 
+// Its first tick lands on its own stack, and a stack that has never been nearly full is all zeros
+// at its far end.
+static bool may_overflow(const struct thread *thread)
+{
+    struct range stack = thread->stack.range;
+    uint64_t end[ROOM_FOR_TICK / sizeof(uint64_t)], bits = 0;
+    if (thread->finding.has_room_for_ticks || stack.end - stack.start > SMALL_STACK_SIZE ||
+        !peek(stack.start, end, sizeof end))
+        return false;
+    for (size_t i = 0; i < sizeof end / sizeof *end; i++)
+        bits |= end[i];
+    return bits;
+}
+
+// A tick that stayed pending could be taken by the host's sigwait(). Most that block it soon cease.
+static void start_timer(struct thread *thread)
+{
+    const char *obstacle = NULL;
+    if (thread != current_thread && may_overflow(thread))
+        obstacle = "have a small stack that has been too full for a signal";
+    else if (thread != current_thread &&
+             task_read_signal_mask(thread->listed_tid) & signal_bit(TICK_SIGNAL))
+        obstacle = "block every signal by a system call of their own";
+    thread->finding.calls_without_timer = obstacle ? thread->finding.calls_without_timer + 1 : 0;
+    if (!obstacle)
+        cpu_begin_thread(thread, thread->timers.accounted_ns);
+    if (thread->finding.calls_without_timer == PATIENT_CALLS)
+        log_note(TOPIC_THREAD, "some threads are not sampled, since they %s", obstacle);
+}
+
 static void enlist(struct thread *thread, uint64_t accounted_ns)
 {
     thread->finding.is_enlisted = true;
@@ -37,7 +72,9 @@ static void enlist(struct thread *thread, uint64_t accounted_ns)
         read_name(thread);
         wall_watch_add(thread);
     }
-    cpu_begin_thread(thread, accounted_ns);
+    thread->timers = (struct thread_timers){.posix_id = -1, .accounted_ns = accounted_ns};
+    thread->finding.calls_without_timer = 0;
+    start_timer(thread);
 }
 
 static void retire(struct thread *thread)
@@ -95,9 +132,14 @@ void roll_call_hold(bool is_first)
 {
     if (!is_first)
         update_list();
-    FOR_EACH_THREAD (thread)
-        if (!thread->finding.is_enlisted && !thread->finding.has_ended)
+    FOR_EACH_THREAD (thread) {
+        if (thread->finding.has_ended)
+            continue;
+        if (!thread->finding.is_enlisted)
             enlist(thread, is_first ? thread_cpu_time(thread) : 0);
+        else if (thread->finding.calls_without_timer)
+            start_timer(thread);
+    }
 }
 
 void roll_call_stop_all(void)
@@ -128,6 +170,8 @@ void roll_call_report(void *argument)
     self->is_announced = false;
     if (process_is_active() && !self->finding.is_enlisted)
         enlist(self, 0);
+    else if (process_is_active() && self->finding.calls_without_timer)
+        start_timer(self);
     store_unlock();
 }
 

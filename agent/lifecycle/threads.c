@@ -156,6 +156,7 @@ static void begin_when_attached(struct thread *prepared)
         tick_signal_claim();
     if (calling_thread()) {
         ask_to_hear_of_end();
+        altstack_review(current_thread, (uintptr_t)&prepared);
         shelter_run(roll_call_report, prepared);
     }
     thread_destroy(prepared);

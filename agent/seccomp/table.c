@@ -31,7 +31,7 @@ const struct call calls[] = {
     WITH(clock_gettime, 0, OWN_USER_CLOCK, CALL_VITAL),
     WITH(clock_gettime, 0, CLOCK_MONOTONIC, CALL_VITAL),
     WITH(clock_gettime, 0, CLOCK_REALTIME, CALL_VITAL),
-    ANY(clock_gettime, CALL_FOR_PERF | CALL_FOR_HELPER), // the clock of a thread by its id
+    ANY(clock_gettime, CALL_FOR_PERF | CALL_FOR_HELPER | CALL_TO_ATTACH), // a thread's, by its id
     ANY(rt_sigreturn, CALL_VITAL),
     ANY(rt_sigprocmask, CALL_VITAL),
     ANY(rt_sigpending, CALL_VITAL),

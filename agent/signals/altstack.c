@@ -2,9 +2,11 @@
 
 #include "os/signals.h"
 #include "signals/thread_pointer.h"
+#include "store/process.h"
 
 #define SS_AUTODISARM_FLAG (1U << 31)
-#define ROOM_FOR_TICK (32 * 1024UL)
+#define ROOM_ON_OWN_STACK (32 * 1024UL)
+#define ROOM_FOR_TICK (8 * 1024UL)
 
 // The kernel takes such a stack away and back around each handler, which cannot be imitated.
 static bool must_stay_installed(const stack_t *stack)
@@ -43,27 +45,34 @@ bool altstack_uninstall(struct thread *thread)
     return !is_installed(thread) || sys(sigaltstack, &thread->host_signal_stack, 0) == 0;
 }
 
-static bool is_cramped(const struct thread *thread, uintptr_t sp)
+// Notes a stack of the host's that is `present`.
+static bool needs_agents_stack(struct thread *thread, const stack_t *present, uintptr_t sp)
 {
-    return thread->has_inner_stack ||
-           !range_holds(thread->stack.range, sp - ROOM_FOR_TICK, ROOM_FOR_TICK);
+    if (present->ss_sp == thread->signal_stack.ss_sp)
+        return false;
+    thread->host_signal_stack = *present;
+    thread->host_signal_stack.ss_flags &= ~SS_ONSTACK;
+    thread->finding.has_room_for_ticks = true;
+    if (present->ss_size)
+        return present->ss_size < ROOM_FOR_TICK && !must_stay_installed(present);
+    thread->finding.leaves_own_stack |=
+        thread->has_inner_stack ||
+        !range_holds(thread->stack.range, sp - ROOM_ON_OWN_STACK, ROOM_ON_OWN_STACK);
+    return thread->finding.leaves_own_stack;
 }
 
 // Returning from the handler installs the stack that the context names.
-void altstack_lend_if_cramped(struct thread *thread, ucontext_t *context)
+void altstack_review_in_handler(struct thread *thread, ucontext_t *context)
 {
-    if (!context->uc_stack.ss_size && is_cramped(thread, arch_context_registers(context).sp))
+    if (needs_agents_stack(thread, &context->uc_stack, arch_context_registers(context).sp))
         context->uc_stack = thread->signal_stack;
-    else if (context->uc_stack.ss_sp != thread->signal_stack.ss_sp)
-        thread->host_signal_stack = context->uc_stack;
 }
 
-void altstack_lend_if_cramped_at(struct thread *thread, uintptr_t sp)
+void altstack_review(struct thread *thread, uintptr_t sp)
 {
-    static THREAD_LOCAL bool has_stack;
-    if (has_stack || !is_cramped(thread, sp))
-        return;
-    has_stack = altstack_of_kernel().ss_size || sys(sigaltstack, &thread->signal_stack, 0) == 0;
+    stack_t present = altstack_of_kernel();
+    if (needs_agents_stack(thread, &present, sp))
+        sys(sigaltstack, &thread->signal_stack, 0);
 }
 
 // While a handler runs on one of the two stacks, the host can ask but not change.
@@ -90,7 +99,10 @@ long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old)
         result = answer_from_memory(thread, wanted, old, is_on_hosts);
     } else {
         result = sys_unchecked(sigaltstack, wanted, old);
-        install(thread);
+        if (process.is_attached)
+            altstack_review(thread, (uintptr_t)__builtin_frame_address(0));
+        else
+            install(thread);
     }
     signals_change_mask(SIG_SETMASK, mask);
     return result;

@@ -16,11 +16,11 @@ stack_t altstack_of_kernel(void);
 long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old);
 
 // An attached agent could not take its stack back from a thread that sleeps, so there ticks land
-// where the host's own signals would. Only a thread that has no alternate stack and is seen on a
-// coroutine's, or near the end of its own, gets the agent's, and keeps it.
-void altstack_lend_if_cramped(struct thread *thread, ucontext_t *context);
+// where the host's own signals would. A thread gets the agent's only if that place may be too
+// small: a coroutine's stack, the end of its own, or a tiny alternate one. Then it keeps it.
+void altstack_review_in_handler(struct thread *thread, ucontext_t *context);
 // The same outside a handler, for a calling thread that is or will be at `sp`.
-void altstack_lend_if_cramped_at(struct thread *thread, uintptr_t sp);
+void altstack_review(struct thread *thread, uintptr_t sp);
 
 static inline bool altstack_holds(const stack_t *stack, uintptr_t sp)
 {

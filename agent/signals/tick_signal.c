@@ -1,6 +1,7 @@
 #include "signals/tick_signal.h"
 
 #include "events/cpu.h"
+#include "os/shelter.h"
 #include "signals/altstack.h"
 #include "signals/overtaking.h"
 #include "signals/ring_waits.h"
@@ -45,8 +46,6 @@ WITHOUT_THREAD_POINTER static __attribute__((noinline)) void pass_on(int signo, 
 static __attribute__((noinline)) void on_tick(const siginfo_t *info, ucontext_t *context)
 {
     ucontext_t room;
-    if (process.is_attached && calling_thread())
-        altstack_lend_if_cramped(current_thread, context);
     cpu_handle_signal(info, ring_wait_context(context, &room));
     if (current_thread && current_thread->tid != process.pid)
         signals_give_way(signals_mask_of(context));
@@ -55,6 +54,25 @@ static __attribute__((noinline)) void on_tick(const siginfo_t *info, ucontext_t 
         ring_wait_mend(context);
         overtaking_mend(context);
     }
+}
+
+struct tick_arguments {
+    const siginfo_t *info;
+    ucontext_t *context;
+};
+
+static void on_sheltered_tick(void *argument)
+{
+    struct tick_arguments *tick = argument;
+    altstack_review_in_handler(current_thread, tick->context);
+    on_tick(tick->info, tick->context);
+}
+
+// This may be on a stack of the host's, which it leaves at once.
+static __attribute__((noinline)) void on_attached_tick(const siginfo_t *info, ucontext_t *context)
+{
+    if (calling_thread())
+        shelter_run_blocked(on_sheltered_tick, &(struct tick_arguments){info, context});
 }
 
 WITHOUT_THREAD_POINTER static void on_signal(int signo, siginfo_t *info, void *argument)
@@ -66,11 +84,12 @@ WITHOUT_THREAD_POINTER static void on_signal(int signo, siginfo_t *info, void *a
     }
     if (calls_have_left_process())
         return;
-    uintptr_t hosts = arch_thread_pointer(), own;
-    if (process.is_attached)
-        own = libc_thread_of_caller(hosts) ? hosts : 0;
-    else
-        own = thread_pointer_find(&context->uc_stack, hosts);
+    if (process.is_attached) {
+        if (libc_thread_of_caller(arch_thread_pointer()))
+            on_attached_tick(info, context);
+        return;
+    }
+    uintptr_t hosts = arch_thread_pointer(), own = thread_pointer_find(&context->uc_stack, hosts);
     if (own == hosts && own) {
         on_tick(info, context);
     } else if (own) {

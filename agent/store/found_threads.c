@@ -6,7 +6,8 @@
 #include "unwind/modules.h"
 
 enum {
-    BUCKET_COUNT = 1024
+    BUCKET_COUNT = 1024,
+    JOINING_STACK_SIZE = 48 * 1024,
 };
 
 static struct thread *buckets[BUCKET_COUNT];
@@ -62,13 +63,19 @@ struct thread *found_threads_add(const struct libc_thread *found)
     return NULL;
 }
 
-static void join(void *handle)
+static void take_up_struct(void *handle)
 {
     struct libc_thread found;
-    if (!libc_thread_read((uintptr_t)handle, &found))
-        return;
+    if (libc_thread_read((uintptr_t)handle, &found))
+        current_thread = found_threads_add(&found);
+}
+
+// It has no stack of the agent's yet, and its own may be all but full.
+static void join(void *handle)
+{
+    static _Alignas(16) char shared_stack[JOINING_STACK_SIZE];
     store_lock();
-    current_thread = found_threads_add(&found);
+    arch_call_on_stack(take_up_struct, handle, shared_stack + sizeof shared_stack);
     store_unlock();
     if (current_thread)
         shelter_set_stack(current_thread->work_stack_top);

@@ -153,6 +153,10 @@ struct thread_finding {
     struct thread *next_alike;
     uint64_t last_roll_call;
     bool is_enlisted, has_ended;
+    unsigned calls_without_timer;
+    // The thread's own, for altstack.h.
+    atomic_bool has_room_for_ticks;
+    bool leaves_own_stack, has_switched;
     char *buffers; // NULL between two recordings
     size_t buffers_size;
 };

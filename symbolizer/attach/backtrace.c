@@ -1,6 +1,7 @@
 #include "attach/backtrace.h"
 
 #include "attach/procfs.h"
+#include "base/map.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -36,6 +37,7 @@ struct unwinder {
     Dwfl *session;
     const struct cpu_registers *registers;
     struct backtrace backtrace;
+    struct map places; // of the words that the last step has read, by their value
     uint64_t window_start;
     uint8_t window[WINDOW_SIZE];
 };
@@ -127,11 +129,9 @@ static pid_t next_thread(Dwfl *session, void *unwinder, void **thread)
     return is_first;
 }
 
-static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *ret, void *context)
+static bool read_through_window(struct unwinder *unwinder, uint64_t address, Dwarf_Word *ret)
 {
-    struct unwinder *unwinder = context;
     uint64_t start = address - address % WINDOW_SIZE;
-    (void)session;
     if (address % sizeof *ret)
         return remote_read(unwinder->target->tid, address, ret, sizeof *ret);
     if (start != unwinder->window_start)
@@ -139,6 +139,18 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *ret, void *
             remote_read(unwinder->target->tid, start, unwinder->window, WINDOW_SIZE) ? start : 0;
     memcpy(ret, unwinder->window + address % WINDOW_SIZE, sizeof *ret);
     return unwinder->window_start;
+}
+
+// A value that was read twice has no certain place.
+static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *ret, void *context)
+{
+    struct unwinder *unwinder = context;
+    (void)session;
+    if (!read_through_window(unwinder, address, ret))
+        return false;
+    bool is_new = !map_find(&unwinder->places, *ret, 0);
+    *map_at(&unwinder->places, *ret, 0) = is_new ? address : 0;
+    return true;
 }
 
 static bool give_registers(Dwfl_Thread *thread, void *context)
@@ -192,6 +204,8 @@ void unwinder_destroy(struct unwinder *unwinder)
             munmap(unwinder->images[i].bytes, unwinder->images[i].size);
     free(unwinder->images);
     array_free(&unwinder->backtrace.addresses);
+    array_free(&unwinder->backtrace.places);
+    map_free(&unwinder->places);
     free(unwinder);
 }
 
@@ -221,7 +235,10 @@ static int take_frame(Dwfl_Frame *frame, void *context)
     if (!dwfl_frame_pc(frame, &pc, NULL))
         return DWARF_CB_ABORT;
     uint64_t address = pc - (backtrace->addresses.count > 0);
+    const uint64_t *place = map_find(&unwinder->places, pc, 0);
     array_push(&backtrace->addresses, address);
+    array_push(&backtrace->places, place ? *place : 0);
+    map_free(&unwinder->places);
     Dwarf_Frame *row = row_at(unwinder, address);
     if (!row)
         return DWARF_CB_ABORT;
@@ -236,7 +253,8 @@ const struct backtrace *unwinder_walk(struct unwinder *unwinder,
                                       const struct cpu_registers *registers)
 {
     struct backtrace *backtrace = &unwinder->backtrace;
-    backtrace->addresses.count = 0;
+    backtrace->addresses.count = backtrace->places.count = 0;
+    map_free(&unwinder->places);
     backtrace->has_signal_frame = backtrace->is_whole = false;
     unwinder->registers = registers;
     unwinder->window_start = 0;

@@ -7,6 +7,7 @@
 
 struct backtrace {
     ARRAY(uint64_t) addresses; // from the innermost frame on; each lies within its instruction
+    ARRAY(uint64_t) places;    // of each: where on the stack that return address lies, or 0
     bool has_signal_frame;
     bool is_whole;
 };

@@ -2,36 +2,27 @@
 
 #include "attach/procfs.h"
 #include "attach/stub.h"
+#include "attach/stub_install.h"
 #include "base/clock.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 
 // For so long a thread that has finished waits to be fetched back.
 #define PARKING_NS (100 * NS_PER_MS)
-#define LONGEST_RUN_NS (5 * NS_PER_SECOND)
+#define LONGEST_RUN_NS (2 * NS_PER_SECOND)
 #define GLANCE_NS (20 * NS_PER_US)
+#define SETUID_SIGNAL 33
 
-// Were one of these raised while it is blocked, the kernel would pass over the host's handler.
-static uint64_t fault_signals(void)
+// Were a fault raised while it is blocked, the kernel would pass over the host's handler. And
+// setuid() waits for every thread to take its signal, while it holds a lock that dlopen() needs.
+static uint64_t open_signals(void)
 {
-    const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    const int signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, SETUID_SIGNAL};
     uint64_t mask = 0;
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        mask |= 1ULL << (faults[i] - 1);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        mask |= 1ULL << (signals[i] - 1);
     return mask;
-}
-
-// It stays there, since a thread that was left alone may still be in it.
-static bool install_stub(struct tracee *tracee, uint64_t address)
-{
-    size_t size = (size_t)(stub_end - stub_start);
-    uint8_t *present = mem_alloc(size, 1);
-    bool is_there =
-        remote_read(tracee->tid, address, present, size) && memcmp(present, stub_start, size) == 0;
-    free(present);
-    return is_there || tracee_patch(tracee, address, stub_start, size);
 }
 
 static enum borrowing run_until_parked(struct tracee *tracee, const struct cpu_frame *frame,
@@ -50,8 +41,7 @@ static enum borrowing run_until_parked(struct tracee *tracee, const struct cpu_f
         }
         nanosleep(&(struct timespec){0, (long)(GLANCE_NS + spent / 32)}, NULL);
     }
-    struct span parked = {stub + (uint64_t)(stub_park - stub_start),
-                          stub + (uint64_t)(stub_unmap - stub_start) + 1};
+    struct span parked = {stub_label(stub, stub_park), stub_label(stub, stub_unmap) + 1};
     return tracee_interrupt(tracee) && span_holds(parked, cpu_pc(&tracee->registers))
                ? BORROWING_DONE
                : BORROWING_DISTURBED;
@@ -60,7 +50,7 @@ static enum borrowing run_until_parked(struct tracee *tracee, const struct cpu_f
 static bool unmap(struct tracee *tracee, uint64_t stub)
 {
     struct cpu_registers registers = tracee->registers;
-    cpu_jump(&registers, stub + (uint64_t)(stub_unmap - stub_start));
+    cpu_jump(&registers, stub_label(stub, stub_unmap));
     return tracee_set_registers(tracee, &registers) && tracee_pass_call(tracee);
 }
 
@@ -73,7 +63,7 @@ enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
     uint64_t stub = plan.target->spare_code, mask;
     if (!tracee_get_mask(tracee, &mask))
         return BORROWING_DISTURBED;
-    if (!install_stub(tracee, stub)) {
+    if (!stub_install(tracee, stub)) {
         error_set_errno(why, "the kernel does not let its code be written to");
         return errno == ESRCH ? BORROWING_DISTURBED : BORROWING_IMPOSSIBLE;
     }
@@ -81,7 +71,7 @@ enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
     cpu_enter_stub(&entering, stub, &frame, script_memory_size(plan.file));
     if (!remote_write(tracee->tid, frame.address, frame.words, frame.size) ||
         !tracee_set_registers(tracee, &entering) ||
-        !tracee_set_mask(tracee, mask | ~fault_signals()) || !tracee_pass_call(tracee))
+        !tracee_set_mask(tracee, mask | ~open_signals()) || !tracee_pass_call(tracee))
         return BORROWING_DISTURBED;
 
     long memory = cpu_call_result(&tracee->registers);
@@ -96,6 +86,9 @@ enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
         return BORROWING_IMPOSSIBLE;
     }
     enum borrowing result = run_until_parked(tracee, &frame, stub);
+    // Whoever it waits for may be waiting for it to take a signal, as a collector does.
+    if (result == BORROWING_SLOW && tracee->is_held)
+        tracee_set_mask(tracee, mask);
     if (result == BORROWING_DONE) {
         *outcome = script_read_outcome(script);
         if (unmap(tracee, stub) && tracee_set_mask(tracee, mask))

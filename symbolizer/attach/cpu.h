@@ -12,6 +12,7 @@ enum {
     CPU_MAX_DWARF_REGISTERS = 33,
     CPU_MAX_FRAME_WORDS = 48,
     CPU_SIGNAL_RETURN_SIZE = 9,
+    CPU_TRAP_WORDS = 4,
 };
 
 struct cpu_facts {
@@ -62,6 +63,8 @@ struct cpu_frame cpu_plan_frame(const struct cpu_registers *registers, uint64_t 
 // Changes the registers to those with which the stub at `stub` starts.
 void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct cpu_frame *frame,
                     uint64_t memory_size);
+// For a thread that sleeps in the trap, and has these words on top of its stack: has it return.
+void cpu_leave_trap(struct cpu_registers *registers, const uint64_t stack[CPU_TRAP_WORDS]);
 // Goes on at `pc`, outside any system call.
 void cpu_jump(struct cpu_registers *registers, uint64_t pc);
 

@@ -5,6 +5,7 @@
 #include "attach/permission.h"
 #include "attach/procfs.h"
 #include "attach/safe_point.h"
+#include "attach/trap.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ enum {
     BETWEEN_STOPS_US = 250,
     BETWEEN_LOOKS_US = 2000,
     BETWEEN_CALLS_US = 20000,
+    MEETINGS_BEFORE_TRAP = 20,
 };
 
 enum progress {
@@ -42,6 +44,8 @@ struct attempt {
     struct agent_file file;
     struct judge *judge;
     enum hazard worst;
+    unsigned loader_meetings;
+    struct trap trap;
     uint64_t attach_point;
 };
 
@@ -112,6 +116,7 @@ static enum progress take_outcome(struct attempt *attempt, const struct script_o
     attempt->attach_point = outcome->attach_point;
     if (!outcome->had_lock) {
         attempt->worst = HAZARD_LOADER;
+        attempt->loader_meetings += MEETINGS_BEFORE_TRAP;
         return TRY_AGAIN;
     }
     if (!outcome->has_called) {
@@ -159,8 +164,14 @@ static enum progress use_thread(struct attempt *attempt, struct tracee *tracee)
     struct script_outcome outcome;
     if (!target_is_unchanged(&attempt->target))
         return READ_AGAIN;
+    trap_spring(&attempt->trap, tracee, attempt->target.spare_code);
     enum hazard hazard = judge_thread(attempt->judge, tracee, status.inner_id);
     attempt->worst = hazard > attempt->worst ? hazard : attempt->worst;
+    uint64_t way_out = hazard == HAZARD_LOADER && ++attempt->loader_meetings > MEETINGS_BEFORE_TRAP
+                           ? judge_find_way_out_of_loader(attempt->judge, tracee, status.inner_id)
+                           : 0;
+    if (way_out)
+        trap_set(&attempt->trap, tracee, attempt->target.spare_code, way_out);
     if (hazard)
         return TRY_AGAIN;
     if (!check_restrictions(attempt, tracee, &status))
@@ -226,6 +237,7 @@ static enum progress search(struct attempt *attempt)
                   "no safe point to load the agent came in %d seconds: its threads were %s. "
                   "Nothing was changed; try again, or " START_INSTEAD,
                   PATIENCE_SECONDS, hazard_text(attempt->worst));
+    trap_clear(&attempt->trap, attempt->target.spare_code);
     judge_destroy(attempt->judge);
     candidates_free(&candidates);
     return progress;

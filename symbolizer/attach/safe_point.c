@@ -13,34 +13,19 @@ enum {
 };
 
 // None of these holds anything of libc's, wherever in it the thread is.
+// clang-format off
 static const char *const harmless_names[] = {
-    "read",
-    "write",
-    "readv",
-    "writev",
-    "pread64",
-    "pwrite64",
-    "recv",
-    "recvfrom",
-    "recvmsg",
-    "send",
-    "sendto",
-    "sendmsg",
-    "poll",
-    "select",
-    "epoll_wait",
-    "epoll_pwait",
-    "ioctl",
-    "clock_gettime",
-    "clock_nanosleep",
-    "getrandom",
-    "sched_yield",
-    "pthread_mutex_lock",
-    "pthread_spin_lock",
-    "syscall",
+    "read", "write", "readv", "writev", "pread64", "pwrite64", "recv", "recvfrom", "recvmsg",
+    "send", "sendto", "sendmsg", "sendfile", "accept", "accept4", "connect", "socket", "poll",
+    "select", "epoll_wait", "epoll_pwait", "epoll_ctl", "open", "openat", "close", "stat", "lstat",
+    "fstat", "fstatat", "statx", "lseek", "access", "unlink", "ioctl", "fsync", "mmap", "munmap",
+    "mprotect", "madvise", "getpid", "getppid", "kill", "getrandom", "sched_yield", "clock_gettime",
+    "clock_nanosleep", "pthread_mutex_lock", "pthread_spin_lock", "syscall",
 };
+// clang-format on
 // These call the program back while they hold something, or while the process ends.
 static const char *const ending_names[] = {"fork", "exit", "quick_exit", "abort"};
+static const char *const loading_names[] = {"dlopen", "dlmopen", "dlclose"};
 static const char *const allocator_names[] = {"malloc",        "calloc",       "realloc",
                                               "free",          "memalign",     "posix_memalign",
                                               "aligned_alloc", "malloc_stats", "malloc_info"};
@@ -53,7 +38,7 @@ struct span_list {
 struct judge {
     const struct target *target;
     struct unwinder *unwinder;
-    struct span_list harmless, ending, allocating;
+    struct span_list harmless, ending, loading, allocating;
     struct map string_functions; // where they start
 };
 
@@ -93,6 +78,7 @@ struct judge *judge_create(const struct target *target)
     judge->unwinder = unwinder_create(target);
     add_functions(&judge->harmless, target->libc, harmless_names, COUNT_OF(harmless_names));
     add_functions(&judge->ending, target->libc, ending_names, COUNT_OF(ending_names));
+    add_functions(&judge->loading, target->libc, loading_names, COUNT_OF(loading_names));
     for (size_t i = 0; i < target->libraries.count; i++) {
         const struct library *library = &target->libraries.items[i];
         if (library == target->libc || i == 0)
@@ -109,6 +95,7 @@ void judge_destroy(struct judge *judge)
     unwinder_destroy(judge->unwinder);
     array_free(&judge->harmless);
     array_free(&judge->ending);
+    array_free(&judge->loading);
     array_free(&judge->allocating);
     map_free(&judge->string_functions);
     free(judge);
@@ -215,6 +202,20 @@ enum hazard judge_thread(struct judge *judge, struct tracee *tracee, pid_t inner
         return HAZARD_LOADER;
     return is_in_sequence(target, tracee) ? HAZARD_SEQUENCE
                                           : judge_stack(judge, &tracee->registers);
+}
+
+// With the lock, dlopen() has long since read its return address to learn who calls it.
+uint64_t judge_find_way_out_of_loader(struct judge *judge, const struct tracee *tracee,
+                                      pid_t inner_id)
+{
+    if (target_read_lock(judge->target, judge->target->load_lock).__data.__owner != inner_id)
+        return 0;
+    const struct backtrace *backtrace = unwinder_walk(judge->unwinder, &tracee->registers);
+    size_t found = 0, count = 0;
+    for (size_t i = 1; i < backtrace->addresses.count; i++)
+        if (list_holds(&judge->loading, backtrace->addresses.items[i - 1]) && ++count)
+            found = i;
+    return count == 1 && backtrace->is_whole ? backtrace->places.items[found] : 0;
 }
 
 const char *hazard_text(enum hazard hazard)

@@ -26,6 +26,10 @@ struct judge *judge_create(const struct target *target);
 void judge_destroy(struct judge *judge);
 // `inner_id` is the thread's in its own pid namespace.
 enum hazard judge_thread(struct judge *judge, struct tracee *tracee, pid_t inner_id);
+// For a thread that holds the loader's lock: where on its stack the address lies to which dlopen()
+// or dlclose() will return. Else 0.
+uint64_t judge_find_way_out_of_loader(struct judge *judge, const struct tracee *tracee,
+                                      pid_t inner_id);
 // Completes "its threads were ...".
 const char *hazard_text(enum hazard hazard);
 

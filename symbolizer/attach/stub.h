@@ -34,6 +34,14 @@ _Static_assert(offsetof(struct stub_call, result) == STUB_CALL_RESULT &&
 // It starts with the call that maps, waits from `park` on, and unmaps with the first call after
 // `unmap`.
 extern const uint8_t stub_start[], stub_park[], stub_unmap[], stub_end[];
+// A function that is made to return to `trap` sleeps a moment, which ends at `trap_wake`, and then
+// goes on at the word `return_address`.
+extern const uint8_t stub_trap[], stub_trap_wake[], stub_return_address[];
+
+static inline uint64_t stub_label(uint64_t stub, const uint8_t *label)
+{
+    return stub + (uint64_t)(label - stub_start);
+}
 #endif
 
 #endif

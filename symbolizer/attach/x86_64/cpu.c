@@ -140,6 +140,13 @@ void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct
     r->r8 = (uint64_t)-1;
 }
 
+void cpu_leave_trap(struct cpu_registers *registers, const uint64_t stack[CPU_TRAP_WORDS])
+{
+    registers->set.rax = stack[2];
+    registers->set.rsp += CPU_TRAP_WORDS * sizeof *stack;
+    cpu_jump(registers, stack[3]);
+}
+
 void cpu_jump(struct cpu_registers *registers, uint64_t pc)
 {
     registers->set.rip = pc;

@@ -16,6 +16,7 @@
 // The matrix registers are large, and nothing that is called here uses them.
 #define SAVED_COMPONENTS ~(3 << 17)
 #define DEFAULT_MXCSR 0x1f80
+#define TRAP_NS 3000000
 #define EINTR 4
 #define SIG_SETMASK 2
 
@@ -46,6 +47,7 @@
 .endm
 
     .section .rodata
+    .p2align 3
 label stub_start
     syscall
     mov %rax, %rbx
@@ -110,6 +112,26 @@ label stub_unmap
 .endr
     popfq
     ret $RED_ZONE
+
+// After a call, all but the result and what the callee keeps is free to use.
+label stub_trap
+    push stub_return_address(%rip)
+    push %rax
+    push $TRAP_NS
+    push $0
+    xor %edi, %edi
+    xor %esi, %esi
+    mov %rsp, %rdx
+    xor %r10d, %r10d
+    mov $SYS_ppoll, %eax
+    syscall
+label stub_trap_wake
+    add $16, %rsp
+    pop %rax
+    ret
+    .p2align 3
+label stub_return_address
+    .quad 0
 label stub_end
 
     .section .note.GNU-stack, "", @progbits

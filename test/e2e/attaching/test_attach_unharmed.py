@@ -36,6 +36,7 @@ SUBJECTS = {
     "malloc": ("busy", "allocate", 1),
     "malloc-threads": ("busy", "allocate", 3),
     "dlopen": ("busy", "load", plugin),
+    "dlopen-tight": ("busy", "reload", plugin),
     "dlopen-thread": ("busy", "load-in-thread", plugin),
     "vectors": ("busy", "compute"),
     "signals": ("busy", "signals"),
@@ -49,7 +50,7 @@ SUBJECTS = {
 TIMED = "poll select ppoll sigtimedwait recv sem_wait".split()
 SUBJECTS.update({call: ("sleepers", "sleep", call) for call in TIMED})
 # Their descriptors, threads or mappings change by themselves.
-RESTLESS = {"dlopen", "dlopen-thread", "come-and-go"}
+RESTLESS = {"dlopen", "dlopen-tight", "dlopen-thread", "come-and-go"}
 each_subject = pytest.mark.parametrize(
     "name", [pytest.param(n, marks=[pytest.mark.full] * (n in TIMED)) for n in SUBJECTS]
 )
@@ -195,12 +196,17 @@ def test_without_a_safe_point_nothing_is_changed(words, reason):
         assert list(mappings(target.pid)) == before
 
 
-# These cannot take a late agent, or notice any tracer, and docs/attach.md says why.
-NOT_ATTACHED = set()
+# docs/attach.md gives these as its limits.
+NOT_ATTACHED = {
+    "stays_single_threaded": "the agent has a thread",
+    "stack_pointer_as_data": "its thread has no stack for a signal",
+    "lowest_fd_threads": "dlopen() takes a descriptor for a moment",
+    "spawn_from_threads": "likewise",
+}
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("name", sorted(set(NAMES) - NOT_ATTACHED))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - set(NOT_ATTACHED)))
 def test_host(name):
     expected = unprofiled_result(name)
     with start([BUILD / "test/hosts" / name], env={"TMPDIR": Path.cwd()}) as host:

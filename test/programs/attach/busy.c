@@ -38,11 +38,16 @@ static void *load_again_and_again(void *library)
         CHECK(handle, "%s", dlerror());
         int (*square)(int) = dlsym(handle, "plugin_square");
         MUST(square(3) == 9 && dlclose(handle) == 0 && !dlopen("/no/such/library", RTLD_NOW));
-        for (volatile int i = 0; i < 500; i++)
-            continue;
         const char *message = dlerror();
         CHECK(message && strstr(message, "/no/such/library"), "dlerror() says %s", message);
     }
+}
+
+static void reload(const char *library)
+{
+    ready();
+    for (;; ++*progress)
+        MUST(dlclose(dlopen(library, RTLD_NOW)) == 0);
 }
 
 static void load(const char *library)
@@ -203,6 +208,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"allocate", allocate},
         {"load", load},
+        {"reload", reload},
         {"load-in-thread", load_in_thread},
         {"compute", compute},
         {"signals", answer_signals},
