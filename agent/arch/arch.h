@@ -86,6 +86,9 @@ void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_to
 // CLONE_CHILD_CLEARTID, and all signals must be blocked. Returns its id or a negative errno. The
 // wait is on a futex, since one under CLONE_VFORK would keep the process from ever being stopped.
 long arch_clone_and_wait(unsigned long flags, void (*function)(void *), void *argument);
+// Where `sampler` has a thread go on with a read or write that its stop has cut short. It has its
+// own copy, but no stack can be walked through that.
+void arch_finish_transfer(void);
 // The sa_restorer for a raw rt_sigaction().
 void arch_signal_return(void);
 

@@ -54,6 +54,7 @@ struct attach_point {
     uint32_t protocol, request_size;
     char version[24];
     const char *dump_path; // of a preloaded agent; empty while it has none
+    void (*finish_transfer)(void);
     _Atomic uint32_t state;
     int32_t watcher_tid; // in the host's pid namespace
     int32_t up_fd, down_fd;

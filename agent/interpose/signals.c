@@ -82,7 +82,8 @@ void signal_actions_adopt(bool adopts)
         return;
     for (int signo = 1; signo <= LAST_SIGNAL; signo++) {
         struct kernel_action present = signals_get_action(signo), wanted = present;
-        if (signo == TICK_SIGNAL || perf_timer_is_guard(present.handler))
+        bool stays = present.handler == arch_relay && (adopts || altstack_has_been_lent());
+        if (signo == TICK_SIGNAL || stays || perf_timer_is_guard(present.handler))
             continue;
         if (adopts)
             hide(signo, &wanted.handler, wanted.flags, &wanted.mask);
@@ -211,8 +212,7 @@ long raw_sigprocmask(int how, const uint64_t *set, uint64_t *old, size_t mask_si
 {
     struct thread *thread = calling_thread();
     uint64_t tick = signal_bit(TICK_SIGNAL), wanted;
-    if (!thread || !process_is_ours() ||
- (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
+    if (!thread || !process_is_ours() || (set && !peek((uintptr_t)set, &wanted, sizeof wanted)))
         return sys_unchecked(rt_sigprocmask, how, set, old, mask_size);
     uint64_t effective = set ? wanted & (how == SIG_UNBLOCK ? ALL_SIGNALS : ~tick) : 0;
     long result = sys_unchecked(rt_sigprocmask, how, set ? &effective : NULL, old, mask_size);

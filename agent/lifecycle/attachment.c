@@ -25,6 +25,7 @@
 #include "output/courier.h"
 #include "output/flush.h"
 #include "signals/altstack.h"
+#include "signals/quiet.h"
 #include "signals/tick_signal.h"
 #include "store/found_threads.h"
 #include "timer/perf_timer.h"
@@ -48,6 +49,7 @@ __attribute__((visibility("default"))) struct attach_point sampler_attach_point 
     .request_size = sizeof(struct attach_request),
     .version = SAMPLER_VERSION,
     .dump_path = process.run.path,
+    .finish_transfer = arch_finish_transfer,
 };
 
 static struct attach_request asked;
@@ -166,6 +168,9 @@ static void end_recording(void)
         roll_call_release();
     live_set_after_fork();
     store_unlock();
+    // What the host does next may forbid even the return from a handler.
+    if (watcher_thread_dismisser())
+        quiet_wait_for_others();
 }
 
 static bool is_hurried(void)
@@ -294,6 +299,10 @@ static long begin(const struct attach_request *request)
         return ATTACH_SHARES_MEMORY;
     if (watcher_thread_is_running())
         return ATTACH_IS_BUSY;
+    int counter = PR_TSC_ENABLE;
+    sys(prctl, PR_GET_TSC, &counter);
+    if (counter == PR_TSC_SIGSEGV)
+        clock_avoid_vdso();
     restore();
     adopt(request);
     if (found_threads_join())

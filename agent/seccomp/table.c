@@ -134,6 +134,7 @@ const struct call calls[] = {
     ANY(brk, CALL_TO_ATTACH), // the loader allocates
     ANY(memfd_create, CALL_TO_ATTACH),
     ANY(pipe2, CALL_TO_ATTACH),
+    ANY(restart_syscall, CALL_TO_ATTACH), // a thread that was stopped in its sleep
 
     // To look at a program before it is started.
     ANY(capget, CALL_SPARE),

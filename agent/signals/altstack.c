@@ -45,6 +45,13 @@ bool altstack_uninstall(struct thread *thread)
     return !is_installed(thread) || sys(sigaltstack, &thread->host_signal_stack, 0) == 0;
 }
 
+static atomic_bool has_lent;
+
+bool altstack_has_been_lent(void)
+{
+    return has_lent;
+}
+
 // Notes a stack of the host's that is `present`.
 static bool needs_agents_stack(struct thread *thread, const stack_t *present, uintptr_t sp)
 {
@@ -64,15 +71,19 @@ static bool needs_agents_stack(struct thread *thread, const stack_t *present, ui
 // Returning from the handler installs the stack that the context names.
 void altstack_review_in_handler(struct thread *thread, ucontext_t *context)
 {
-    if (needs_agents_stack(thread, &context->uc_stack, arch_context_registers(context).sp))
+    if (needs_agents_stack(thread, &context->uc_stack, arch_context_registers(context).sp)) {
+        has_lent = true;
         context->uc_stack = thread->signal_stack;
+    }
 }
 
 void altstack_review(struct thread *thread, uintptr_t sp)
 {
     stack_t present = altstack_of_kernel();
-    if (needs_agents_stack(thread, &present, sp))
+    if (needs_agents_stack(thread, &present, sp)) {
+        has_lent = true;
         sys(sigaltstack, &thread->signal_stack, 0);
+    }
 }
 
 // While a handler runs on one of the two stacks, the host can ask but not change.

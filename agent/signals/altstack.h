@@ -21,6 +21,8 @@ long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old)
 void altstack_review_in_handler(struct thread *thread, ucontext_t *context);
 // The same outside a handler, for a calling thread that is or will be at `sp`.
 void altstack_review(struct thread *thread, uintptr_t sp);
+// To any thread, ever. Then the relay must stay too.
+bool altstack_has_been_lent(void);
 
 static inline bool altstack_holds(const stack_t *stack, uintptr_t sp)
 {

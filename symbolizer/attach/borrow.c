@@ -58,7 +58,7 @@ static bool unmap(struct tracee *tracee, uint64_t stub)
 enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
                              struct script_outcome *outcome, struct error *why)
 {
-    const struct cpu_registers original = tracee->registers;
+    struct cpu_registers original = tracee->registers;
     struct cpu_registers entering = original;
     uint64_t stub = plan.target->spare_code, mask;
     if (!tracee_get_mask(tracee, &mask))
@@ -91,6 +91,13 @@ enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
         tracee_set_mask(tracee, mask);
     if (result == BORROWING_DONE) {
         *outcome = script_read_outcome(script);
+        uint64_t with_tables =
+            outcome->has_called
+                ? remote_word(tracee->tid, outcome->attach_point +
+                                               offsetof(struct attach_point, finish_transfer))
+                : 0;
+        if (with_tables && cpu_pc(&original) == stub_label(stub, stub_transfer))
+            cpu_jump(&original, with_tables);
         if (unmap(tracee, stub) && tracee_set_mask(tracee, mask))
             tracee_set_registers(tracee, &original);
     }

@@ -3,7 +3,6 @@
 #include "attach/procfs.h"
 #include "base/clock.h"
 
-#include <limits.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -21,7 +20,7 @@ enum rank {
     RANK_ASLEEP = 0,
     RANK_READING = 2, // perhaps from a socket with a timeout
     RANK_RUNNING = 4,
-    RANK_TIMED = 6,
+    RANK_DELICATE = 6, // its timeout starts over, or its transfer has to be resumed
     RANK_NEVER = 8,
 };
 
@@ -42,7 +41,7 @@ static uint64_t timeout_at(pid_t tid, uint64_t address)
 static enum rank rank_timed(struct candidate *candidate, uint64_t timeout_ms)
 {
     candidate->timeout_ms = timeout_ms;
-    return timeout_ms ? RANK_TIMED : RANK_ASLEEP;
+    return timeout_ms ? RANK_DELICATE : RANK_ASLEEP;
 }
 
 static enum rank rank_call(struct candidate *candidate, long number, const uint64_t *a)
@@ -60,9 +59,9 @@ static enum rank rank_call(struct candidate *candidate, long number, const uint6
         return rank_timed(candidate, timeout_at(candidate->tid, a[2]));
     case SYS_write:
     case SYS_sendto:
-        return a[2] <= PIPE_BUF ? RANK_READING : RANK_NEVER;
+        return RANK_DELICATE;
     case SYS_recvfrom:
-        return a[3] & MSG_WAITALL ? RANK_NEVER : RANK_READING;
+        return a[3] & MSG_WAITALL ? RANK_DELICATE : RANK_READING;
     case SYS_recvmsg:
         return a[2] & MSG_WAITALL ? RANK_NEVER : RANK_READING;
     case SYS_read:
@@ -73,7 +72,7 @@ static enum rank rank_call(struct candidate *candidate, long number, const uint6
     case SYS_ioctl:
         return RANK_READING;
     case SYS_io_uring_enter:
-        return a[1] || a[2] > 1 ? RANK_NEVER : RANK_TIMED;
+        return a[1] || a[2] > 1 ? RANK_NEVER : RANK_DELICATE;
     case SYS_io_getevents:
         return a[1] > 1 ? RANK_NEVER : rank_timed(candidate, timeout_at(candidate->tid, a[4]));
     case SYS_writev:

@@ -54,6 +54,8 @@ uint64_t cpu_call_argument(const struct cpu_registers *registers, unsigned index
 long cpu_call_result(const struct cpu_registers *registers);
 // That call was cut short, and the kernel will make it again.
 bool cpu_call_restarts(const struct cpu_registers *registers);
+// It will do so by restart_syscall, which goes on with the time that is left.
+bool cpu_call_resumes_from_note(const struct cpu_registers *registers);
 // Has it made again, unless a handler runs first.
 void cpu_restart_call(struct cpu_registers *registers);
 
@@ -63,6 +65,12 @@ struct cpu_frame cpu_plan_frame(const struct cpu_registers *registers, uint64_t 
 // Changes the registers to those with which the stub at `stub` starts.
 void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct cpu_frame *frame,
                     uint64_t memory_size);
+// What lets the stub's transfer return as the call did that the thread has just left. Its first
+// word is for the caller.
+struct cpu_frame cpu_plan_transfer_frame(const struct cpu_registers *registers);
+// Has that call made at `pc`, for what is left of the buffer that this argument is.
+void cpu_enter_transfer(struct cpu_registers *registers, uint64_t pc, const struct cpu_frame *frame,
+                        unsigned buffer);
 // For a thread that sleeps in the trap, and has these words on top of its stack: has it return.
 void cpu_leave_trap(struct cpu_registers *registers, const uint64_t stack[CPU_TRAP_WORDS]);
 // Goes on at `pc`, outside any system call.

@@ -5,6 +5,7 @@
 #include "attach/permission.h"
 #include "attach/procfs.h"
 #include "attach/safe_point.h"
+#include "attach/transfer.h"
 #include "attach/trap.h"
 #include "base/clock.h"
 
@@ -164,8 +165,13 @@ static enum progress use_thread(struct attempt *attempt, struct tracee *tracee)
     struct script_outcome outcome;
     if (!target_is_unchanged(&attempt->target))
         return READ_AGAIN;
+    if (!check_restrictions(attempt, tracee, &status)) {
+        transfer_resume(tracee, attempt->target.spare_code);
+        return FAILED;
+    }
     trap_spring(&attempt->trap, tracee, attempt->target.spare_code);
-    enum hazard hazard = judge_thread(attempt->judge, tracee, status.inner_id);
+    enum hazard hazard = judge_thread(attempt->judge, tracee, &status);
+    transfer_resume(tracee, attempt->target.spare_code);
     attempt->worst = hazard > attempt->worst ? hazard : attempt->worst;
     uint64_t way_out = hazard == HAZARD_LOADER && ++attempt->loader_meetings > MEETINGS_BEFORE_TRAP
                            ? judge_find_way_out_of_loader(attempt->judge, tracee, status.inner_id)
@@ -174,8 +180,6 @@ static enum progress use_thread(struct attempt *attempt, struct tracee *tracee)
         trap_set(&attempt->trap, tracee, attempt->target.spare_code, way_out);
     if (hazard)
         return TRY_AGAIN;
-    if (!check_restrictions(attempt, tracee, &status))
-        return FAILED;
     attempt->request.stack_pointer = cpu_sp(&tracee->registers);
     struct script_plan plan = {
         .target = &attempt->target, .file = &attempt->file, .request = &attempt->request};
@@ -255,10 +259,11 @@ static enum progress read_and_search(struct attempt *attempt)
     attempt->file = (struct agent_file){.directory = -1};
     if (fit == TARGET_FITS) {
         describe_process(attempt);
-        bool is_ready = (target->has_agent
-                             ? check_present_agent(target, why)
-                             : agent_file_offer(&attempt->file, order->agent, target->tid, why)) &&
-                        (order->ignores_seccomp || permission_check_other_filters(order->pid, why));
+        bool is_ready =
+            (target->has_agent
+                 ? check_present_agent(target, why)
+                 : agent_file_offer(&attempt->file, order->agent, target->tid, why)) &&
+            (order->ignores_seccomp || permission_check_filters_from_outside(order->pid, why));
         progress = is_ready ? search(attempt) : FAILED;
     }
     agent_file_close(&attempt->file);

@@ -112,20 +112,37 @@ static bool judge_filter(const struct sock_fprog *program, struct call_set *barr
     return true;
 }
 
-bool permission_check_filters(struct tracee *tracee, struct call_set *barred, struct error *why)
+static bool explain_unreadable(struct error *why)
+{
+    return error_set(why,
+                     "it has a seccomp filter, which may kill it for the agent's system calls, and "
+                     "which only root outside any container can read. " SECCOMP_REMEDY);
+}
+
+static bool judge_filters(struct tracee *tracee, struct call_set *barred, struct error *why)
 {
     struct sock_filter code[BPF_MAXINSNS];
     long length;
     for (unsigned index = 0; (length = tracee_get_filter(tracee, index, code)) > 0; index++)
         if (!judge_filter(&(struct sock_fprog){(unsigned short)length, code}, barred, why))
             return false;
-    return length == -ENOENT ||
-           error_set(why,
-                     "it has a seccomp filter, which may kill it for the agent's system calls, and "
-                     "which only root outside any container can read. " SECCOMP_REMEDY);
+    return length == -ENOENT || explain_unreadable(why);
 }
 
-bool permission_check_other_filters(pid_t pid, struct error *why)
+// A sleep that has been stopped goes on by a system call of its own, which may be forbidden too.
+bool permission_check_filters(struct tracee *tracee, struct call_set *barred, struct error *why)
+{
+    struct cpu_registers registers = tracee->registers;
+    if (judge_filters(tracee, barred, why))
+        return true;
+    if (cpu_call_resumes_from_note(&registers)) {
+        cpu_restart_call(&registers);
+        tracee_set_registers(tracee, &registers);
+    }
+    return false;
+}
+
+bool permission_check_filters_from_outside(pid_t pid, struct error *why)
 {
     struct pid_list threads = procfs_threads(pid);
     struct task_status first = procfs_status(procfs_live_thread(pid));
@@ -136,6 +153,8 @@ bool permission_check_other_filters(pid_t pid, struct error *why)
                      (status.seccomp == first.seccomp && status.filter_count == first.filter_count);
     }
     array_free(&threads);
+    if (first.seccomp && (geteuid() != 0 || procfs_status(getpid()).seccomp))
+        return explain_unreadable(why);
     return are_alike ||
            error_set(why, "some of its threads have a seccomp filter of their own, which may kill "
                           "it for the agent's system calls. " SECCOMP_REMEDY);

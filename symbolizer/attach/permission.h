@@ -12,7 +12,7 @@ bool permission_check(pid_t pid, struct error *why);
 bool permission_explain_refusal(pid_t tid, struct error *why);
 // Whether the thread's seccomp filters let the agent in. Adds the calls that it must do without.
 bool permission_check_filters(struct tracee *tracee, struct call_set *barred, struct error *why);
-// Only one thread's filters are read, so the others must have as many.
-bool permission_check_other_filters(pid_t pid, struct error *why);
+// Before any is stopped: that they can be read, and that the other threads have as many.
+bool permission_check_filters_from_outside(pid_t pid, struct error *why);
 
 #endif

@@ -20,6 +20,7 @@ struct task_status {
     pid_t inner_id; // in its own pid namespace
     uid_t uids[3];
     gid_t gids[3];
+    uint64_t due_signals; // pending for this very thread, and not blocked
     unsigned seccomp, filter_count;
     bool is_kernel_thread, has_shadow_stack;
 };

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 enum {
+    LARGE_TRANSFER = 4096,
     SCAN_STEP = 4096,
     MOST_SCANNED = 64 * 1024,
 };
@@ -131,6 +132,15 @@ static bool is_idle(const struct cpu_registers *registers)
            (cpu_call_number(registers) != SYS_futex || (uint32_t)operation != FUTEX_WAIT);
 }
 
+// No allocator reads or writes so much.
+static bool has_moved_much(const struct cpu_registers *registers)
+{
+    long call = cpu_call_number(registers);
+    return (call == SYS_read || call == SYS_write || call == SYS_sendto || call == SYS_recvfrom ||
+            call == SYS_getrandom) &&
+           cpu_call_result(registers) >= LARGE_TRANSFER;
+}
+
 static bool is_systems(const struct target *target, uint64_t address)
 {
     const struct library *library = target_library_at(target, address);
@@ -183,7 +193,7 @@ static enum hazard judge_stack(struct judge *judge, const struct cpu_registers *
     if (backtrace->has_signal_frame ||
         (!backtrace->is_whole && may_hold_signal_frame(target, cpu_sp(registers))))
         return HAZARD_HANDLER;
-    if (is_idle(registers))
+    if (is_idle(registers) || has_moved_much(registers))
         return HAZARD_NONE;
     if (target->has_own_malloc)
         return HAZARD_OWN_MALLOC;
@@ -192,9 +202,14 @@ static enum hazard judge_stack(struct judge *judge, const struct cpu_registers *
 }
 
 // Another thread that has the list's lock may be waiting for something that this one holds.
-enum hazard judge_thread(struct judge *judge, struct tracee *tracee, pid_t inner_id)
+enum hazard judge_thread(struct judge *judge, struct tracee *tracee,
+                         const struct task_status *status)
 {
     const struct target *target = judge->target;
+    pid_t inner_id = status->inner_id;
+    // That of a fault must find the registers as they are.
+    if (status->due_signals)
+        return HAZARD_HANDLER;
     if (!is_libcs_thread(target, tracee, inner_id))
         return HAZARD_FOREIGN_THREAD;
     if (target_read_lock(target, target->load_lock).__data.__owner == inner_id ||
@@ -221,7 +236,7 @@ uint64_t judge_find_way_out_of_loader(struct judge *judge, const struct tracee *
 const char *hazard_text(enum hazard hazard)
 {
     static const char *const texts[HAZARD_COUNT] = {
-        [HAZARD_NONE] = "in system calls that a stop would cut short, such as a long write",
+        [HAZARD_NONE] = "in system calls that a stop would cut short, such as a long writev",
         [HAZARD_FOREIGN_THREAD] = "not libc's own",
         [HAZARD_SEQUENCE] = "in a restartable sequence",
         [HAZARD_LIBC] = "inside libc, which may hold its locks",

@@ -4,6 +4,7 @@
 #ifndef ATTACH_SAFE_POINT_H
 #define ATTACH_SAFE_POINT_H
 
+#include "attach/procfs.h"
 #include "attach/target.h"
 #include "attach/tracee.h"
 
@@ -24,8 +25,9 @@ enum hazard {
 // `target` must outlive it.
 struct judge *judge_create(const struct target *target);
 void judge_destroy(struct judge *judge);
-// `inner_id` is the thread's in its own pid namespace.
-enum hazard judge_thread(struct judge *judge, struct tracee *tracee, pid_t inner_id);
+// `status` has been read since the stop.
+enum hazard judge_thread(struct judge *judge, struct tracee *tracee,
+                         const struct task_status *status);
 // For a thread that holds the loader's lock: where on its stack the address lies to which dlopen()
 // or dlclose() will return. Else 0.
 uint64_t judge_find_way_out_of_loader(struct judge *judge, const struct tracee *tracee,

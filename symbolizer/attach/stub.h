@@ -37,6 +37,9 @@ extern const uint8_t stub_start[], stub_park[], stub_unmap[], stub_end[];
 // A function that is made to return to `trap` sleeps a moment, which ends at `trap_wake`, and then
 // goes on at the word `return_address`.
 extern const uint8_t stub_trap[], stub_trap_wake[], stub_return_address[];
+// Makes a system call, which ends at `transfer_done`, and adds the word on top of the stack to its
+// result.
+extern const uint8_t stub_transfer[], stub_transfer_done[];
 
 static inline uint64_t stub_label(uint64_t stub, const uint8_t *label)
 {

@@ -83,6 +83,27 @@ function arch_repeat_call
     notrack jmp *%rcx
 end arch_repeat_call
 
+// Entered with the bytes moved so far, rdi, rsi, rdx, the flags and the address to go on at below the
+// red zone.
+function arch_finish_transfer
+    .cfi_def_cfa_offset 176
+    .cfi_offset %rip, -136
+    syscall
+    mov (%rsp), %rcx
+    test %rax, %rax
+    jle 1f
+    add %rax, %rcx
+1:  mov %rcx, %rax
+    mov 8(%rsp), %rdi
+    mov 16(%rsp), %rsi
+    mov 24(%rsp), %rdx
+    lea 32(%rsp), %rsp
+    .cfi_adjust_cfa_offset -32
+    popfq
+    .cfi_adjust_cfa_offset -8
+    ret $128
+end arch_finish_transfer
+
 function arch_relay
     push %rdi
     .cfi_adjust_cfa_offset 8

@@ -95,9 +95,23 @@ bool cpu_call_restarts(const struct cpu_registers *registers)
             result == RESTART_WITHOUT_HANDLER || result == RESTART_FROM_NOTE);
 }
 
+bool cpu_call_resumes_from_note(const struct cpu_registers *registers)
+{
+    return cpu_call_restarts(registers) && cpu_call_result(registers) == RESTART_FROM_NOTE;
+}
+
 void cpu_restart_call(struct cpu_registers *registers)
 {
     registers->set.rax = (uint64_t)RESTART_WITHOUT_HANDLER;
+}
+
+static struct cpu_frame frame_of(const struct user_regs_struct *r, const uint64_t *words,
+                                 size_t count)
+{
+    struct cpu_frame frame = {.size = count * sizeof *words};
+    frame.address = r->rsp - RED_ZONE - frame.size;
+    memcpy(frame.words, words, frame.size);
+    return frame;
 }
 
 // The order of the words is that of FRAME_* in stub.S.
@@ -120,9 +134,7 @@ struct cpu_frame cpu_plan_frame(const struct cpu_registers *registers, uint64_t 
         r.rbp, r.rdi, r.rsi, r.rdx, r.rcx, r.rbx, r.rax, r.eflags, r.rip,
     };
     // clang-format on
-    struct cpu_frame frame = {.address = r.rsp - RED_ZONE - sizeof words, .size = sizeof words};
-    memcpy(frame.words, words, sizeof words);
-    return frame;
+    return frame_of(&r, words, sizeof words / sizeof *words);
 }
 
 void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct cpu_frame *frame,
@@ -138,6 +150,23 @@ void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct
     r->rdx = PROT_READ | PROT_WRITE;
     r->r10 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
     r->r8 = (uint64_t)-1;
+}
+
+struct cpu_frame cpu_plan_transfer_frame(const struct cpu_registers *registers)
+{
+    const struct user_regs_struct *r = &registers->set;
+    return frame_of(r, (const uint64_t[]){0, r->rdi, r->rsi, r->rdx, r->eflags, r->rip}, 6);
+}
+
+void cpu_enter_transfer(struct cpu_registers *registers, uint64_t pc, const struct cpu_frame *frame,
+                        unsigned buffer)
+{
+    struct user_regs_struct *r = &registers->set;
+    *(buffer ? &r->rsi : &r->rdi) += r->rax;
+    *(buffer ? &r->rdx : &r->rsi) -= r->rax;
+    r->rax = r->orig_rax;
+    r->rsp = frame->address;
+    cpu_jump(registers, pc);
 }
 
 void cpu_leave_trap(struct cpu_registers *registers, const uint64_t stack[CPU_TRAP_WORDS])

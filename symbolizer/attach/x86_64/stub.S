@@ -129,6 +129,22 @@ label stub_trap_wake
     add $16, %rsp
     pop %rax
     ret
+
+// Like the system call that it stands for, it changes only %rax, %rcx and %r11.
+label stub_transfer
+    syscall
+label stub_transfer_done
+    pop %rcx
+    test %rax, %rax
+    jle 1f
+    add %rax, %rcx
+1:  mov %rcx, %rax
+    pop %rdi
+    pop %rsi
+    pop %rdx
+    popfq
+    ret $RED_ZONE
+
     .p2align 3
 label stub_return_address
     .quad 0

@@ -40,6 +40,7 @@ SUBJECTS = {
     "dlopen-thread": ("busy", "load-in-thread", plugin),
     "vectors": ("busy", "compute"),
     "signals": ("busy", "signals"),
+    "transfers": ("busy", "transfer"),
     "memcpy": ("busy", "copy"),
     "coroutine": ("busy", "coroutine"),
     "come-and-go": ("busy", "come-and-go"),
@@ -79,7 +80,7 @@ def test_cycles(name):
             assert len(list(mappings(target.pid))) <= first_mappings + 4
 
 
-@pytest.mark.parametrize("call", ["pause", "read", "mutex_lock"])
+@pytest.mark.parametrize("call", ["pause", "read", "mutex_lock", "long_write"])
 def test_an_endless_wait_goes_on(call):
     with subject("sleepers", "sleep", call) as target:
         for _ in range(2):
@@ -185,7 +186,7 @@ def test_a_stopped_sampler_holds_nothing_up():
     "words, reason",
     [
         (("busy", "handler"), "in a signal handler"),
-        (("sleepers", "sleep", "long_write"), "cut short"),
+        (("sleepers", "sleep", "long_writev"), "cut short"),
     ],
 )
 def test_without_a_safe_point_nothing_is_changed(words, reason):
@@ -200,6 +201,9 @@ def test_without_a_safe_point_nothing_is_changed(words, reason):
 NOT_ATTACHED = {
     "stays_single_threaded": "the agent has a thread",
     "stack_pointer_as_data": "its thread has no stack for a signal",
+    "asm_altstack_late": "a handler that is running already may have left no room for one",
+    "signal_wakes_main": "a signal may go to another thread while one is borrowed",
+    "seccomp_all_threads": "a filter may come while the agent is being loaded",
     "lowest_fd_threads": "dlopen() takes a descriptor for a moment",
     "spawn_from_threads": "likewise",
 }

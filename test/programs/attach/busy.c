@@ -2,7 +2,9 @@
 #include "subject.h"
 
 #include <dlfcn.h>
+#include <sys/random.h>
 #include <sys/single_threaded.h>
+#include <sys/socket.h>
 #include <ucontext.h>
 
 enum {
@@ -165,6 +167,30 @@ static void copy_memory(const char *unused)
     }
 }
 
+// It is in the kernel all the time, which cuts such calls short for any stop.
+static void transfer(const char *unused)
+{
+    static unsigned char sent[4 << 20], received[sizeof sent];
+    int zero = open("/dev/zero", O_RDONLY), ends[2];
+    (void)unused;
+    for (size_t i = 0; i < sizeof sent; i++)
+        sent[i] = (unsigned char)(i % 251);
+    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    if (must_fork() == 0) {
+        close(ends[0]);
+        while (recv(ends[1], received, sizeof sent, MSG_WAITALL) == sizeof sent)
+            CHECK(memcmp(sent, received, sizeof sent) == 0, "other bytes were written");
+        _exit(0);
+    }
+    close(ends[1]);
+    ready();
+    for (;; ++*progress) {
+        CHECK(read(zero, received, sizeof sent) == sizeof sent, "read was cut short");
+        CHECK(getrandom(received, 1 << 18, 0) == 1 << 18, "getrandom was cut short");
+        CHECK(write(ends[0], sent, sizeof sent) == sizeof sent, "write was cut short");
+    }
+}
+
 static ucontext_t scheduler, coroutine;
 
 static void run_coroutine(void)
@@ -209,6 +235,7 @@ int main(int argc, char **argv)
         {"allocate", allocate},
         {"load", load},
         {"reload", reload},
+        {"transfer", transfer},
         {"load-in-thread", load_in_thread},
         {"compute", compute},
         {"signals", answer_signals},

@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 enum {
     NAP_MS = 30,
@@ -104,6 +105,13 @@ static bool in_long_write(void)
     return pipe(ends) == 0 && write(ends[1], data, sizeof data) == sizeof data;
 }
 
+static bool in_long_writev(void)
+{
+    static char data[TRANSFER_SIZE];
+    int ends[2];
+    return pipe(ends) == 0 && writev(ends[1], &(struct iovec){data, sizeof data}, 1) == sizeof data;
+}
+
 static const struct sleeper {
     const char *name;
     bool (*sleep)(void);
@@ -120,6 +128,7 @@ static const struct sleeper {
     {"read", in_read},
     {"mutex_lock", in_mutex_lock},
     {"long_write", in_long_write},
+    {"long_writev", in_long_writev},
 };
 
 static NOT_INLINED void *sleep_for_ever(void *argument)
