@@ -25,6 +25,7 @@ struct attach_request {
     struct config config;
     uint64_t run_id, start_monotonic_ns, start_realtime_ns, first_sequence;
     uint64_t process_flags; // enum process_flag
+    uint64_t age_ns;
     uint64_t loader_lock;   // its address; the calling thread holds it
     uint64_t stack_pointer; // of the calling thread, where it was stopped
     uint64_t has_filter;

@@ -4,6 +4,7 @@
 #include "format/records.h"
 #include "os/clock.h"
 #include "os/log.h"
+#include "os/peek.h"
 #include "os/text.h"
 #include "record/capture.h"
 #include "store/process.h"
@@ -29,6 +30,14 @@ static bool capture_state_only(struct thread *thread, int error, bool was_busy)
     thread->wall.blocked =
         sleeper_bare_sample(thread, state == STATE_STOPPED ? STATE_STOPPED : STATE_BLOCKED);
     return state < 0 ? !was_busy : state != STATE_RUNNING;
+}
+
+// The rest of a transfer is the host's own call.
+static void look_past_transfer(struct registers *at)
+{
+    if (at->pc - (uintptr_t)arch_finish_transfer <= ARCH_MAX_INSTRUCTION_SIZE &&
+        peek(at->sp + ARCH_TRANSFER_PC_OFFSET, &at->pc, sizeof at->pc))
+        at->sp += ARCH_TRANSFER_FRAME_SIZE;
 }
 
 static bool is_in_agent(uintptr_t pc)
@@ -66,6 +75,7 @@ bool sleeper_capture(struct thread *thread, uint64_t cpu_ns, bool was_busy)
         return false;
     if (state < 0)
         return capture_state_only(thread, state, was_busy);
+    look_past_transfer(&capture.at);
     if (state == STATE_RUNNING || is_in_agent(capture.at.pc))
         return false;
     capture.origin = FROM_SLEEPER;

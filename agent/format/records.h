@@ -52,6 +52,7 @@ struct process_record {
     uint64_t pid_namespace;                      // its inode; 0 if /proc did not tell
     uint64_t parent_image;                       // the image that it was forked from, or 0
     uint64_t system_clock_ns, children_clock_ns; // as in status_record
+    uint64_t age_ns; // for how long it had been running when it was attached to
     struct bytes executable;
     struct bytes name;
     struct bytes command_line; // each argument ends with a NUL; a very long line is cut

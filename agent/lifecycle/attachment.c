@@ -274,6 +274,7 @@ static void adopt(const struct attach_request *request)
 {
     asked = *request;
     process.config = asked.config;
+    process.record.age_ns = asked.age_ns;
     process.run.id = asked.run_id;
     process.run.start_monotonic_ns = asked.start_monotonic_ns;
     process.run.start_realtime_ns = asked.start_realtime_ns;

@@ -35,7 +35,7 @@ LINT_PACKAGES=(
 PACKAGING_PACKAGES=("${BUILD_PACKAGES[@]}" binutils dpkg-dev)
 BENCH_PACKAGES=(
     "${TEST_PACKAGES[@]}"
-    google-perftools heaptrack libgoogle-perftools-dev 'linux-perf|linux-tools-generic:perf' llvm
+    gdb google-perftools heaptrack libgoogle-perftools-dev 'linux-perf|linux-tools-generic:perf' llvm
     python3-dbg redis-server redis-tools time
     "${SHIPPED_PACKAGES[@]}" default-jdk-headless:javac gpg libjpeg-turbo-progs nodejs:node zstd
     'chromium-driver|chromium-chromedriver:chromedriver' python3-selenium

@@ -94,6 +94,7 @@ static void describe_process(struct attempt *attempt)
     request->command_line_size = line.size + 1;
     memcpy(request->command_line, buffer_text(&line), line.size + 1);
     memcpy(request->name, procfs_status(attempt->target.pid).name, sizeof request->name);
+    request->age_ns = procfs_age_ns(attempt->target.pid);
     request->loader_lock = attempt->target.load_lock;
     buffer_free(&line);
 }

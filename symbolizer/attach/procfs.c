@@ -1,5 +1,7 @@
 #include "attach/procfs.h"
 
+#include "base/clock.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +74,22 @@ struct task_status procfs_status(pid_t tid)
     }
     buffer_free(&text);
     return status;
+}
+
+uint64_t procfs_age_ns(pid_t pid)
+{
+    enum {
+        SPACES_BEFORE_START = 20
+    };
+    struct buffer line = {0};
+    struct timespec now;
+    const char *start = procfs_read(pid, "stat", &line) ? strrchr(buffer_text(&line), ')') : NULL;
+    for (int i = 0; start && i < SPACES_BEFORE_START; i++)
+        start = strchr(start + 1, ' ');
+    uint64_t start_ns = start ? strtoull(start, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+    buffer_free(&line);
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return timespec_ns(now) - start_ns;
 }
 
 struct pid_list procfs_list(const char *directory)

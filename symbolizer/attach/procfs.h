@@ -34,6 +34,8 @@ struct procfs_path procfs_path(pid_t id, const char *name);
 // Replaces the content of `ret`. False and errno on failure.
 bool procfs_read(pid_t id, const char *name, struct buffer *ret);
 struct task_status procfs_status(pid_t tid);
+// Errs on the long side.
+uint64_t procfs_age_ns(pid_t pid);
 // The entries of the directory that are numbers; to be freed with array_free().
 struct pid_list procfs_list(const char *directory);
 struct pid_list procfs_threads(pid_t pid);

@@ -7,7 +7,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import ROOT, SAMPLER, TIMEOUT, Dump, compile_program, sampler, start, wait_until
+from harness import IS_ROOT, ROOT, SAMPLER, TIMEOUT, Dump, compile_program, sampler, start, wait_until
 
 WATCHER = "sampler-attach"
 TICK_SIGNAL_BIT = 1 << 32
@@ -19,6 +19,12 @@ def program(name, *flags):
 
 def plugin():
     return compile_program(ROOT / "test/hosts/support/plugin.c", "-shared", "-fPIC")
+
+
+def may_trace_any_process():
+    """Of the same user. The subjects say that anyone may trace them, but real programs do not."""
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    return not scope.exists() or int(scope.read_text()) < (3 if IS_ROOT else 1)
 
 
 def status_field(pid, name):
