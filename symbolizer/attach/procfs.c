@@ -86,7 +86,8 @@ uint64_t procfs_age_ns(pid_t pid)
     const char *start = procfs_read(pid, "stat", &line) ? strrchr(buffer_text(&line), ')') : NULL;
     for (int i = 0; start && i < SPACES_BEFORE_START; i++)
         start = strchr(start + 1, ' ');
-    uint64_t start_ns = start ? strtoull(start, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+    uint64_t start_ns =
+        start ? strtoull(start, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
     buffer_free(&line);
     clock_gettime(CLOCK_BOOTTIME, &now);
     return timespec_ns(now) - start_ns;

@@ -161,7 +161,8 @@ struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t imag
     struct module *module = symbols_list_module(symbols, &key, "[jit]");
     if (module->public.is_jit)
         return &module->public;
-    module->owner = (struct map_owner){record->pid, record->uid, record->realtime_ns - record->age_ns};
+    module->owner =
+        (struct map_owner){record->pid, record->uid, record->realtime_ns - record->age_ns};
     module->public.is_jit = true;
     if (record->parent_image) {
         key = key_of_process(record->parent_image);

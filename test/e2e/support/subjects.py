@@ -7,7 +7,17 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness import IS_ROOT, ROOT, SAMPLER, TIMEOUT, Dump, compile_program, sampler, start, wait_until
+from harness import (
+    IS_ROOT,
+    ROOT,
+    SAMPLER,
+    TIMEOUT,
+    Dump,
+    compile_program,
+    sampler,
+    start,
+    wait_until,
+)
 
 WATCHER = "sampler-attach"
 TICK_SIGNAL_BIT = 1 << 32
