@@ -83,7 +83,7 @@ static bool receive_file(int fd, uint64_t size)
 // Until `sampler` has opened the pipes, their far ends must stay open here.
 bool courier_await_greeting(int *ret_unwinder)
 {
-    struct attach_greeting greeting;
+    struct attach_greeting greeting = {0};
     *ret_unwinder = -1;
     if (!receive(&greeting, sizeof greeting, clock_now() + GREETING_PATIENCE_NS))
         return false;
@@ -98,7 +98,8 @@ bool courier_await_greeting(int *ret_unwinder)
 bool courier_listen(void)
 {
     long count;
-    for (uint64_t word; (count = sys(read, line.down[READING], &word, sizeof word)) == sizeof word;)
+    uint64_t word = 0;
+    while ((count = sys(read, line.down[READING], &word, sizeof word)) == sizeof word)
         line.control = word;
     return count == -EAGAIN && !line.is_broken;
 }

@@ -1,4 +1,4 @@
-"""Starts the programs of test/programs/attach, attaches to them, and sees that they are unharmed."""
+"""Starts the programs of test/programs/attach, attaches to them, and sees them unharmed."""
 
 import contextlib
 import os
@@ -70,13 +70,13 @@ def redirected_calls(pid):
     agent = [range(a, b) for a, b, modes, path in mapped if "libsampler" in path and "x" in modes]
     bases = {path: start for start, _, _, path in reversed(mapped)}
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        for start, end, modes, path in mapped:
+        for first, end, modes, path in mapped:
             is_table = modes == "r--p" or (modes == "rw-p" and "libc.so" not in path)
             if not agent or not is_table or not path.startswith("/") or "libsampler" in path:
                 continue
-            size = min(end - start, 1 << 18)
+            size = min(end - first, 1 << 18)
             code = range(agent[0].start - bases[path], agent[0].stop - bases[path])
-            words = memoryview(os.pread(memory.fileno(), size, start)).cast("q")
+            words = memoryview(os.pread(memory.fileno(), size, first)).cast("q")
             if any(word in agent[0] or (word < 0 and word in code) for word in set(words)):
                 found.add(path)
     return found
