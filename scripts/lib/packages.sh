@@ -5,7 +5,8 @@
 
 BUILD_PACKAGES=(
     gcc libc6-dev make 'pkgconf|pkg-config:pkg-config'
-    libdeflate-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libunwind-dev zlib1g-dev
+    libcapstone-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libncurses-dev
+    libunwind-dev zlib1g-dev
 )
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"

@@ -2,7 +2,8 @@
 # Each header that the build needs, and the Debian package that has it.
 REQUIRED_HEADERS := stdio.h libc6-dev  elfutils/libdw.h libdw-dev  libelf.h libelf-dev \
                     libiberty/demangle.h libiberty-dev  libunwind.h libunwind-dev \
-                    libdeflate.h libdeflate-dev  lzma.h liblzma-dev  zlib.h zlib1g-dev
+                    libdeflate.h libdeflate-dev  lzma.h liblzma-dev  zlib.h zlib1g-dev \
+                    capstone/capstone.h libcapstone-dev  term.h libncurses-dev
 
 ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
 MISSING := $(if $(shell command -v $(firstword $(CC))),,$(firstword $(CC))) \

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static struct quantity scaled(uint64_t amount, double step, const char *const *units)
@@ -58,5 +60,33 @@ struct quantity format_date(uint64_t realtime_ns)
     struct tm date;
     if (gmtime_r(&seconds, &date))
         strftime(result.text, sizeof result.text, "%Y-%m-%d %H:%M:%S UTC", &date);
+    return result;
+}
+
+static struct tm local_fields(uint64_t realtime_ns)
+{
+    struct tm date = {0};
+    tzset();
+    localtime_r(&(time_t){(time_t)(realtime_ns / NS_PER_SECOND)}, &date);
+    return date;
+}
+
+struct quantity format_moment(uint64_t realtime_ns, char separator)
+{
+    struct quantity result = {0};
+    struct tm date = local_fields(realtime_ns);
+    size_t length = strftime(result.text, sizeof result.text, "%Y-%m-%d %H:%M:%S", &date);
+    result.text[strcspn(result.text, " ")] = separator;
+    snprintf(result.text + length, sizeof result.text - length, ".%03u",
+             (unsigned)(realtime_ns % NS_PER_SECOND / NS_PER_MS));
+    return result;
+}
+
+struct quantity format_zone(uint64_t realtime_ns)
+{
+    struct quantity result;
+    long minutes = local_fields(realtime_ns).tm_gmtoff / 60;
+    snprintf(result.text, sizeof result.text, "%c%02d:%02d", minutes < 0 ? '-' : '+',
+             (int)(labs(minutes) / 60), (int)(labs(minutes) % 60));
     return result;
 }

@@ -23,6 +23,10 @@ struct quantity format_count(uint64_t count);
 struct quantity format_percent(uint64_t part, uint64_t whole);
 // "2025-01-31 12:00:00 UTC".
 struct quantity format_date(uint64_t realtime_ns);
+// Local, and rounded down: "2025-01-31 13:00:00.250" for the separator ' '.
+struct quantity format_moment(uint64_t realtime_ns, char separator);
+// The local zone at that time: "+01:00".
+struct quantity format_zone(uint64_t realtime_ns);
 
 // 0 for a whole of 0.
 static inline double share_of(uint64_t part, uint64_t whole)

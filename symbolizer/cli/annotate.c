@@ -1,31 +1,59 @@
 #include "cli/view_options.h"
 #include "dump/file.h"
-#include "views/listing.h"
+#include "views/assembly.h"
 #include "views/lookup.h"
 
-#include <string.h>
+struct annotate_options {
+    struct listing_options listing;
+    bool shows_assembly, json;
+};
 
-static bool parse_source_map(const char *text, void *field, struct error *err)
-{
-    if (!strchr(text, '='))
-        return error_set(err, "expected OLD=NEW, such as /build/app=.");
-    return option_list(text, field, err);
-}
+#define FIELD(name) offsetof(struct annotate_options, name)
 
 static const struct option_spec specs[] = {
-    {"source-map", 0, "OLD=NEW", "Read sources that were under OLD from NEW; may be repeated",
-     parse_source_map, offsetof(struct listing_options, search.maps)},
-    {"source-dir", 0, "DIR", "Look for sources under DIR; may be repeated", option_list,
-     offsetof(struct listing_options, search.directories)},
+    {"asm", 0, NULL, "Show its instructions, with the source lines between", option_flag,
+     FIELD(shows_assembly)},
     {"all", 'a', NULL, "Show every line, and all inlined code", option_flag,
-     offsetof(struct listing_options, shows_all)},
+     FIELD(listing.shows_all)},
     {"context", 'C', "N", "Lines around each hot one in a long function; default 2", option_count,
-     offsetof(struct listing_options, context)},
+     FIELD(listing.context)},
     {"min-percent", 0, "PERCENT", "A line with this much of the function is hot; default 1",
-     option_percent, offsetof(struct listing_options, view.min_percent)},
+     option_percent, FIELD(listing.view.min_percent)},
     NO_INLINE_OPTION(struct listing_options),
+    {"json", 0, NULL, "Write JSON, with every sampled line or every instruction", option_flag,
+     FIELD(json)},
     {0},
 };
+
+_Static_assert(FIELD(listing) == 0, "the options of views count from there");
+
+static bool show(const struct annotate_options *options, const struct profile *profile,
+                 uint32_t function, struct error *err)
+{
+    struct canvas canvas = canvas_for(stdout);
+    struct disassembly disassembly = {0};
+    bool is_shown =
+        !options->shows_assembly ||
+        disassembly_build(&disassembly, profile->owned_recording, profile, function, err);
+    if (is_shown && options->json) {
+        struct json json = {.out = stdout, .pretty = true};
+        json_begin_object(&json, NULL);
+        view_write_event(profile->event, &json);
+        view_write_heading(profile, &json);
+        if (options->shows_assembly)
+            assembly_write_json(profile, function, &disassembly, &json);
+        else
+            listing_write_json(profile, &options->listing.view, function, &json);
+        json_end_object(&json);
+    } else if (is_shown && options->shows_assembly) {
+        view_print_heading(profile, NULL, &canvas);
+        assembly_print(profile, &options->listing, function, &disassembly, &canvas);
+    } else if (is_shown) {
+        is_shown = listing_print(profile, &options->listing, function, &canvas, err);
+    }
+    disassembly_free(&disassembly);
+    return is_shown;
+}
 
 static bool is_dump(const char *path)
 {
@@ -37,7 +65,7 @@ static bool is_dump(const char *path)
     return true;
 }
 
-static int annotate(const struct listing_options *options, const struct selection *selection,
+static int annotate(const struct annotate_options *options, const struct selection *selection,
                     const struct command_line *line)
 {
     struct error err;
@@ -54,10 +82,9 @@ static int annotate(const struct listing_options *options, const struct selectio
     struct profile *profile = assessed_profile_load(&request, &err);
     if (!profile)
         return command_fail(&err);
-    struct canvas canvas = canvas_for(stdout);
     uint32_t function;
-    bool shown = lookup_function(profile, &options->view, name, &function, &err) &&
-                 listing_print(profile, options, function, &canvas, &err);
+    bool shown = lookup_function(profile, &options->listing.view, name, &function, &err) &&
+                 show(options, profile, function, &err);
     if (!shown)
         health_warn(profile->health);
     profile_destroy(profile);
@@ -66,16 +93,21 @@ static int annotate(const struct listing_options *options, const struct selectio
 
 static int run(const struct command *command, int argc, char **argv)
 {
-    struct listing_options options = {.view.min_percent = VIEW_MIN_PERCENT, .context = 2};
+    struct annotate_options options = {
+        .listing = {.view.min_percent = VIEW_MIN_PERCENT, .context = 2}};
+    struct source_search *search = &options.listing.search;
     struct selection selection = {0};
-    struct option_group groups[] = {{"Options", specs, &options}, SELECTOR_GROUPS(&selection), {0}};
+    struct option_group groups[] = {{"Options", specs, &options},
+                                    {NULL, source_specs, search},
+                                    SELECTOR_GROUPS(&selection),
+                                    {0}};
     struct command_line line = {.min_operands = 1, .max_operands = ANY_NUMBER};
     if (options_parse(command, argc, argv, groups, &line)) {
-        options.search.sysroot = selection.sysroot;
+        search->sysroot = selection.sysroot;
         line.status = annotate(&options, &selection, &line);
     }
-    array_free(&options.search.maps);
-    array_free(&options.search.directories);
+    array_free(&search->maps);
+    array_free(&search->directories);
     selection_free(&selection);
     return line.status;
 }
@@ -83,7 +115,7 @@ static int run(const struct command *command, int argc, char **argv)
 const struct command annotate_command = {
     .name = "annotate",
     .operands = "FUNC [FILE...]",
-    .summary = "Show a function's source with the time of each line",
+    .summary = "Show a function's source or instructions, with the time of each",
     .description = "A line's total includes what it calls and what was inlined into it. The hot\n"
                    "inlined code follows the function. FUNC may lack its namespaces.",
     .run = run,

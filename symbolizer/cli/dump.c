@@ -9,7 +9,8 @@ static bool dump(struct recording *recording, bool with_frees, struct error *err
         return false;
     health_warn(profile->health);
     profile_destroy(profile);
-    return samples_write_json(recording, with_frees, stdout, err);
+    samples_write_json(recording, with_frees, stdout);
+    return true;
 }
 
 static int run_dump(const struct command *command, int argc, char **argv)

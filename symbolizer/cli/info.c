@@ -28,7 +28,7 @@ static int run_info(const struct command *command, int argc, char **argv)
         struct recording_request request = {.paths = line.operands,
                                             .path_count = line.operand_count,
                                             .selection = &selection,
-                                            .needs = needs_only(0)};
+                                            .needs = {.unused_traits = EVERY_TRAIT}};
         line.status = describe(&request, as_json);
     }
     selection_free(&selection);

@@ -19,6 +19,8 @@ static const struct option_spec other_specs[] = {
      offsetof(struct report_options, view.depth)},
     {"min-percent", 0, "PERCENT", "Fold branches with less of their tree than this; default 1",
      option_percent, offsetof(struct report_options, view.min_percent)},
+    {"idle", 0, "FUNC", "For --stalls: where threads wait for work; may be repeated",
+     option_pattern, offsetof(struct report_options, view.idle)},
     NO_INLINE_OPTION(struct report_options),
     {"json", 0, NULL, "Write JSON, by default with every row", option_flag,
      offsetof(struct report_options, json)},
@@ -63,7 +65,8 @@ static void refuse_naming_views(const struct command *command, const char *messa
 
 // NULL, after a usage message, if the options are in conflict.
 static const struct report_view *choose_view(const struct command *command,
-                                             const struct report_options *options)
+                                             const struct report_options *options,
+                                             enum profile_event event)
 {
     const struct report_view *view = &report_views[0];
     size_t given = 0;
@@ -77,23 +80,31 @@ static const struct report_view *choose_view(const struct command *command,
         refuse_naming_views(command, "give only one of ", false, "and");
     else if (!view->takes_by && asked->by != BY_FUNCTION)
         command_misused(command, "%s; narrow it with a selector such as --thread or --tag",
-                        view->is_tree ? "a tree is by function" : "this view takes no --by");
+                        view->is_tree && !view->shows_no_stacks ? "a tree is by function"
+                                                                : "this view takes no --by");
     else if (view->is_tree && asked->limit != VIEW_FIT)
         command_misused(command,
                         "--limit is for lists; shorten a tree with --depth or --min-percent");
     else if (!view->is_tree && (asked->depth != VIEW_FIT || asked->min_percent >= 0))
         refuse_naming_views(command, "--depth and --min-percent need ", true, "or");
+    else if (asked->idle.count && !view->takes_idle)
+        command_misused(command, "--idle needs --stalls");
+    else if (view->event && event && event != view->event)
+        command_misused(command, "--%s needs --event %s", view->flag,
+                        profile_event_name(view->event));
     else
         return view;
     return NULL;
 }
 
 static bool show(const struct report_view *view, const struct profile *profile,
-                 const struct recording *recording, const struct culprits *culprits,
+                 struct recording *recording, const struct culprits *culprits,
                  const struct report_options *options, struct error *err)
 {
-    struct view_request request = {
-        .profile = profile, .options = &options->view, .culprits = culprits};
+    struct view_request request = {.profile = profile,
+                                   .options = &options->view,
+                                   .culprits = culprits,
+                                   .recording = recording};
     const char *typed = options->flags[view - report_views].function;
     if (typed && !lookup_function(profile, &options->view, typed, &request.function, err)) {
         health_warn(profile->health);
@@ -117,9 +128,10 @@ static bool show(const struct report_view *view, const struct profile *profile,
 static int report(const struct command *command, struct report_options *options,
                   struct selection *selection, const struct command_line *line)
 {
-    const struct report_view *view = choose_view(command, options);
+    const struct report_view *view = choose_view(command, options, selection->event);
     if (!view || !settle_event(command, options->view.by, selection))
         return STATUS_USAGE;
+    selection->event = view->event ? view->event : selection->event;
     if (options->view.min_percent < 0)
         options->view.min_percent = options->json ? 0 : VIEW_MIN_PERCENT;
 
@@ -130,7 +142,7 @@ static int report(const struct command *command, struct report_options *options,
                                         .selection = selection,
                                         .needs = needs_only(view->traits | by->traits)};
     request.needs.samples = view->needs_samples;
-    request.needs.no_stacks = !by->of_frame && !by->names_culprits;
+    request.needs.no_stacks = view->shows_no_stacks || (!by->of_frame && !by->names_culprits);
     struct recording *recording = recording_open(&request, &err);
     struct profile *profile = recording ? assessed_profile(recording, PROFILE_DEFAULT, &err) : NULL;
     struct culprits culprits = {0};
@@ -168,6 +180,7 @@ static int run(const struct command *command, int argc, char **argv)
         line.status = report(command, &options, &selection, &line);
     selection_free(&selection);
     free(view_specs);
+    array_free(&options.view.idle);
     free(options.flags);
     return line.status;
 }

@@ -1,14 +1,12 @@
 #include "cli/selectors.h"
 
-#include "base/units.h"
 #include "config/values.h"
+#include "profile/name_pattern.h"
+#include "recording/time_range.h"
 
 #include <errno.h>
-#include <regex.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #define FIELD(name) offsetof(struct selection, name)
 #define LISTED(id, name, ...) name ", "
@@ -39,7 +37,7 @@ static bool parse_state(const char *text, void *field, struct error *err)
 
 static bool parse_pids(const char *text, void *field, struct error *err)
 {
-    struct selection *selection = field;
+    struct pid_set *pids = field;
     do {
         size_t length = strcspn(text, ",");
         char *item = mem_strndup(text, length);
@@ -48,38 +46,31 @@ static bool parse_pids(const char *text, void *field, struct error *err)
         free(item);
         if (!is_number)
             return error_set(err, "expected process ids, such as 1234 or 1234,1240");
-        array_push(&selection->pids, pid);
+        array_push(pids, pid);
         text += length;
     } while (*text++);
     return true;
 }
 
-// Local time, unless "Z" or " UTC" follows.
-static bool parse_date(const char *text, uint64_t *ret)
-{
-    static const char *const layouts[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",
-                                          "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"};
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        struct tm date = {.tm_isdst = -1};
-        const char *zone = strptime(text, layouts[i], &date);
-        if (!zone || (*zone && strcasecmp(zone, "Z") != 0 && strcasecmp(zone, " UTC") != 0))
-            continue;
-        time_t seconds = *zone ? timegm(&date) : mktime(&date);
-        return seconds >= 0 && !__builtin_mul_overflow((uint64_t)seconds, NS_PER_SECOND, ret);
-    }
-    return false;
-}
-
-static bool parse_bound(const char *text, struct time_bound *bound,
+// A time with `sign` counts from the other bound.
+static bool parse_bound(const char *text, char sign, struct time_bound *bound,
                         const struct selection *selection, struct error *err)
 {
-    bound->is_set = true;
-    bound->is_date = !parse_duration(text, &bound->ns);
-    if (bound->is_date && !parse_date(text, &bound->ns))
-        return error_set(err, "expected a time since the run began, such as 1.5s, or a date, "
-                              "such as 2025-01-31T14:30:00");
-    const struct time_bound *from = &selection->from, *to = &selection->to;
-    if (from->is_set && to->is_set && from->is_date == to->is_date && from->ns >= to->ns)
+    *bound = (struct time_bound){.is_set = true, .is_relative = *text == sign};
+    bound->is_date = log_time_parse(text, &bound->typed);
+    if (!bound->is_date && !parse_duration(text + bound->is_relative, &bound->ns))
+        return error_set(err,
+                         "expected a time since the run began, such as 1.5s, a date, such as "
+                         "2025-01-31T14:30:00.250+01:00, a time of day, epoch seconds, or %s",
+                         sign == '+' ? "+90ms" : "-90ms");
+    struct selection settled = *selection;
+    const struct time_bound *from = &settled.from, *to = &settled.to;
+    if (from->is_relative && to->is_relative)
+        return error_set(err, "--from and --to cannot each count from the other");
+    bool is_whole = from->typed.has_year == from->is_date && to->typed.has_year == to->is_date;
+    time_range_settle(&settled, 0);
+    if (from->is_set && to->is_set && is_whole && from->is_date == to->is_date &&
+        from->ns >= to->ns)
         return error_set(err, "--from must be earlier than --to");
     return true;
 }
@@ -87,25 +78,18 @@ static bool parse_bound(const char *text, struct time_bound *bound,
 static bool parse_from(const char *text, void *field, struct error *err)
 {
     struct selection *selection = field;
-    return parse_bound(text, &selection->from, selection, err);
+    return parse_bound(text, '-', &selection->from, selection, err);
 }
 
 static bool parse_to(const char *text, void *field, struct error *err)
 {
     struct selection *selection = field;
-    return parse_bound(text, &selection->to, selection, err);
+    return parse_bound(text, '+', &selection->to, selection, err);
 }
 
-static bool parse_pattern(const char *text, void *field, struct error *err)
+bool option_pattern(const char *text, void *field, struct error *err)
 {
-    regex_t pattern;
-    int code = regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB);
-    if (code != 0) {
-        regerror(code, &pattern, err->message, sizeof err->message);
-        return false;
-    }
-    regfree(&pattern);
-    return option_list(text, field, err);
+    return name_pattern_check(text, err) && option_list(text, field, err);
 }
 
 // Implies its event, unless another is given.
@@ -115,6 +99,20 @@ static bool parse_lock(const char *text, void *field, struct error *err)
     if (selection->event == PROFILE_DEFAULT)
         selection->event = PROFILE_LOCK;
     return option_list(text, &selection->locks, err);
+}
+
+static bool parse_mine_path(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    selection->only_mine = true;
+    return option_list(text, &selection->mine_paths, err);
+}
+
+static bool parse_not_mine(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    selection->only_mine = true;
+    return option_list(text, &selection->not_mine_paths, err);
 }
 
 static bool choose_frames(enum frame_choice choice, enum frame_choice *field, struct error *err)
@@ -159,7 +157,11 @@ const struct option_spec selector_specs[] = {
     {"event", 'e', "EVENT",
      PROFILE_EVENTS(LISTED, LISTED, LISTED) "or by default the first recorded", parse_event,
      FIELD(event)},
-    {"pid", 0, "PID,...", "Only these processes", parse_pids, 0},
+    {"pid", 0, "PID,...", "Only these processes", parse_pids, FIELD(pids)},
+    {"pid-tree", 0, "PID,...", "Only these processes and their descendants", parse_pids,
+     FIELD(pid_trees)},
+    {"program", 0, "NAME", "Only this program, as --by program names it", option_list,
+     FIELD(programs)},
     {"thread", 0, "THREAD", "Only threads with this id or name; * and ? are wildcards", option_list,
      FIELD(threads)},
     {"tag", 0, "TAG", "Only samples with this user tag", option_list, FIELD(tags)},
@@ -169,14 +171,22 @@ const struct option_spec selector_specs[] = {
      FIELD(states)},
     {"from", 0, "TIME", "Only from this long after the run began, or from this date", parse_from,
      0},
-    {"to", 0, "TIME", "Only up to this time or date", parse_to, 0},
-    {"focus", 0, "REGEX", "Only stacks with a function that matches", parse_pattern, FIELD(focus)},
-    {"ignore", 0, "REGEX", "Leave out stacks with a function that matches", parse_pattern,
+    {"to", 0, "TIME", "Only up to this time or date, or for this long: +90ms", parse_to, 0},
+    {"focus", 0, "REGEX", "Only stacks with a function that matches, or has this name",
+     option_pattern, FIELD(focus)},
+    {"ignore", 0, "REGEX", "Leave out stacks with a function that matches", option_pattern,
      FIELD(ignore)},
+    {"no-child-waits", 0, NULL, "Leave out the wall time in which parents wait for children",
+     option_flag, FIELD(omits_child_waits)},
     {0},
 };
 
 const struct option_spec naming_specs[] = {
+    {"mine", 0, NULL, "Charge library code to the line of yours that called it", option_flag,
+     FIELD(only_mine)},
+    {"mine-path", 0, "PATH", "Only this directory, file or module is mine; may be repeated",
+     parse_mine_path, 0},
+    {"not-mine", 0, "PATH", "This one is a library's; may be repeated", parse_not_mine, 0},
     {"full-names", 0, NULL, "Keep template arguments and parameters in names", option_flag,
      FIELD(full_names)},
     {"creation-stacks", 0, NULL, "Show each thread under the stack that created it", option_flag,
@@ -185,7 +195,7 @@ const struct option_spec naming_specs[] = {
      FIELD(frames)},
     {"python-only", 0, NULL, "Show only Python frames", parse_python_only, FIELD(frames)},
     {"alloc-fn", 0, "REGEX",
-     "Charge memory to the callers of functions that match; may be repeated", parse_pattern,
+     "Charge memory to the callers of functions that match; may be repeated", option_pattern,
      FIELD(alloc_functions)},
     {0},
 };

@@ -10,6 +10,8 @@
 #include "cli/options.h"
 #include "recording/selection.h"
 
+option_parser option_pattern; // struct text_list; see profile/name_pattern.h
+
 // The target of each is a struct selection.
 extern const struct option_spec selector_specs[];
 extern const struct option_spec naming_specs[];

@@ -1,5 +1,22 @@
 #include "cli/view_options.h"
 
+#include "views/source.h"
+
+static bool parse_source_map(const char *text, void *field, struct error *err)
+{
+    if (!strchr(text, '='))
+        return error_set(err, "expected OLD=NEW, such as /build/app=.");
+    return option_list(text, field, err);
+}
+
+const struct option_spec source_specs[] = {
+    {"source-map", 0, "OLD=NEW", "Read sources that were under OLD from NEW; may be repeated",
+     parse_source_map, offsetof(struct source_search, maps)},
+    {"source-dir", 0, "DIR", "Look for sources under DIR; may be repeated", option_list,
+     offsetof(struct source_search, directories)},
+    {0},
+};
+
 bool option_by(const char *text, void *field, struct error *err)
 {
     const char *names[MAX_DIMENSIONS] = {0};

@@ -1,9 +1,12 @@
-// The options that report, annotate, diff and top share, for their tables of option_spec.
+// The options that the commands with a view share, for their tables of option_spec.
 #ifndef CLI_VIEW_OPTIONS_H
 #define CLI_VIEW_OPTIONS_H
 
 #include "cli/selectors.h"
 #include "views/view.h"
+
+// --source-map and --source-dir. The target is a struct source_search.
+extern const struct option_spec source_specs[];
 
 option_parser option_by;   // const struct dimension *
 option_parser option_sort; // bool: by total

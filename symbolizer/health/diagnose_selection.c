@@ -60,16 +60,33 @@ static void explain_tags(const struct text_list *wanted, const struct interner *
     }
 }
 
+static void explain_pids(const struct pid_set *pids, const struct catalog *catalog,
+                         struct buffer *out)
+{
+    for (size_t i = 0; i < pids->count; i++) {
+        bool found = false;
+        for (size_t k = 0; k < catalog->images.count; k++)
+            found |= catalog->images.items[k].record.pid == pids->items[i];
+        if (!found)
+            buffer_printf(out, " The dump has no process %" PRIu64 "; 'sampler info' lists them.",
+                          pids->items[i]);
+    }
+}
+
 static void explain_misses(const struct selection *selection, const struct catalog *catalog,
                            struct buffer *out)
 {
-    for (size_t i = 0; i < selection->pids.count; i++) {
+    explain_pids(&selection->pids, catalog, out);
+    explain_pids(&selection->pid_trees, catalog, out);
+    for (size_t i = 0; i < selection->programs.count; i++) {
+        struct nearest nearest = {.typed = selection->programs.items[i]};
         bool found = false;
-        for (size_t k = 0; k < catalog->images.count; k++)
-            found |= catalog->images.items[k].record.pid == selection->pids.items[i];
+        for (size_t k = 0; k < catalog->images.count; k++) {
+            found |= name_matches(nearest.typed, catalog->images.items[k].program);
+            nearest_consider(&nearest, catalog->images.items[k].program);
+        }
         if (!found)
-            buffer_printf(out, " The dump has no process %" PRIu64 "; 'sampler info' lists them.",
-                          selection->pids.items[i]);
+            explain_miss("program", &nearest, out);
     }
     for (size_t i = 0; i < selection->threads.count; i++) {
         struct nearest nearest = {.typed = selection->threads.items[i]};
@@ -112,6 +129,10 @@ void diagnose_selection(const struct diagnosis *d)
     name_those_without_the_event(d);
     explain_misses(selection, &d->recording->catalog, &misses);
     bool is_empty = profile->rows.count == 0;
+    if (selection->only_mine && !is_empty && !profile->own_weight)
+        diagnosis_add(d, d->warnings,
+                      "No sample is in code that counts as yours. Name its source directory or its "
+                      "module with --mine-path.");
     if (is_empty && selection->locks.count)
         buffer_append_text(&misses, " 'sampler report --by lock' lists the locks.");
     if (d->recording->census.totals[profile_events[profile->event].source].samples == 0 &&

@@ -40,8 +40,7 @@ static void find_waiters(struct graph *graph)
     for (size_t i = 0; i < recording->stalls.all.count; i++) {
         const struct stall *stall = &recording->stalls.all.items[i];
         if (!stall_goes_on(stall, &recording->tally) ||
-            !selection_takes_pid(recording->selection,
-                                 graph->catalog->images.items[stall->image].record.pid))
+            !selection_takes_image(recording->selection, graph->catalog, stall->image))
             continue;
         array_push(&graph->waiters, ((struct waiter){.stall = stall}));
         // One that will give up breaks its cycle.

@@ -7,22 +7,35 @@ static int compare_summaries(const void *a, const void *b)
                                             : COMPARE(x->module->id, y->module->id);
 }
 
-struct module_summaries info_modules(const struct recording *recording,
-                                     const struct profile *profile)
+// A module tells where its names come from only once it has been asked for one.
+static void ask_modules_of_other_events(struct recording *recording)
+{
+    struct catalog *catalog = &recording->catalog;
+    const struct stack_tree *stacks = &recording->tally.stacks;
+    for (size_t i = 1; i < stacks->nodes.count; i++) {
+        const struct symbol_module *module =
+            catalog->sites.items[stacks->nodes.items[i].frame].module;
+        if (module && module->status == MODULE_STATUS_UNUSED && !(module->flags & MODULE_AGENT))
+            catalog_resolve(catalog, stacks->nodes.items[i].frame);
+    }
+}
+
+struct module_summaries info_modules(struct recording *recording, const struct profile *profile)
 {
     const struct catalog *catalog = &recording->catalog;
+    ask_modules_of_other_events(recording);
     struct module_summaries list = {0};
     size_t count = symbols_module_count(catalog->symbols);
     bool *is_listed = mem_alloc(count, sizeof *is_listed);
     for (size_t i = 1; i < profile->modules.count; i++) {
         const struct profile_module *used = &profile->modules.items[i];
-        array_push(&list, ((struct module_summary){used->source, used->self_weight}));
+        array_push(&list, ((struct module_summary){used->source, used->status, used->self_weight}));
         is_listed[used->source->id] = true;
     }
     for (size_t id = 0; id < count; id++) {
         const struct symbol_module *module = symbols_module(catalog->symbols, id);
         if (!is_listed[id] && catalog_first_load(catalog, module))
-            array_push(&list, ((struct module_summary){module, 0}));
+            array_push(&list, ((struct module_summary){module, module->status, 0}));
     }
     free(is_listed);
     array_sort(&list, compare_summaries);
@@ -31,13 +44,10 @@ struct module_summaries info_modules(const struct recording *recording,
 
 struct event_total info_process_total(const struct catalog *catalog, size_t process)
 {
-    struct event_total total = {0};
+    struct event_total total = {.weight = process_cpu_time(catalog, process)};
     for (uint32_t i = catalog->processes.items[process].first_image; i != NO_INDEX;
-         i = catalog->images.items[i].next) {
-        const struct image *image = &catalog->images.items[i];
-        total.samples += image->samples;
-        total.weight += image->startup_ns + image->status.active_cpu_ns + image->exit_ns;
-    }
+         i = catalog->images.items[i].next)
+        total.samples += catalog->images.items[i].samples;
     return total;
 }
 

@@ -7,13 +7,14 @@
 #include "health/outcome.h"
 #include "recording/settings.h"
 
-void info_print(const struct recording *recording, const struct profile *profile, FILE *out);
-void info_write_json(const struct recording *recording, const struct profile *profile, FILE *out);
+void info_print(struct recording *recording, const struct profile *profile, FILE *out);
+void info_write_json(struct recording *recording, const struct profile *profile, FILE *out);
 
 // What the two forms share.
 
 struct module_summary {
     const struct symbol_module *module;
+    enum module_status status;
     uint64_t self_weight;
 };
 
@@ -23,8 +24,7 @@ struct module_summaries {
 };
 
 // Every binary that was recorded, and other code that has samples; the heaviest first.
-struct module_summaries info_modules(const struct recording *recording,
-                                     const struct profile *profile);
+struct module_summaries info_modules(struct recording *recording, const struct profile *profile);
 // What the kernel charged a process while it was sampled, and its samples.
 struct event_total info_process_total(const struct catalog *catalog, size_t process);
 // "posix", "perf", "posix,perf" or "".

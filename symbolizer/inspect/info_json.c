@@ -96,6 +96,9 @@ static void write_process(const struct recording *recording, size_t index, struc
          i = catalog->images.items[i].next)
         json_string(json, NULL, catalog->images.items[i].command_line);
     json_end_array(json);
+    json_string(json, "program", last->program);
+    json_uint(json, "start_ns", process->start_ns);
+    json_uint(json, "end_ns", process->end_ns);
     json_uint(json, "samples", total.samples);
     json_uint(json, "actual_cpu_ns", total.weight);
     json_string(json, "end", process_outcome_name(outcome));
@@ -114,7 +117,7 @@ static void write_module(const struct module_summary *summary, struct json *json
     json_begin_object(json, NULL);
     json_string(json, "path", module->path);
     json_string(json, "build_id", buffer_text(&build_id));
-    json_string(json, "status", module_status_name(module->status));
+    json_string(json, "status", module_status_name(summary->status));
     json_bool(json, "packed", module->is_packed);
     json_uint(json, "self_weight", summary->self_weight);
     json_begin_array(json, "warnings");
@@ -125,7 +128,7 @@ static void write_module(const struct module_summary *summary, struct json *json
     buffer_free(&build_id);
 }
 
-void info_write_json(const struct recording *recording, const struct profile *profile, FILE *out)
+void info_write_json(struct recording *recording, const struct profile *profile, FILE *out)
 {
     const struct catalog *catalog = &recording->catalog;
     const struct image *first = recording_first_image(recording);

@@ -168,7 +168,7 @@ static void print_module(const struct module_summary *summary, const struct prof
     text_append_hex(&build_id, module->build_id.data, module->build_id.size);
     fprintf(out, "%8s  %-10s %-6s  %-12.12s  ",
             format_percent(summary->self_weight, profile->total.weight).text,
-            module_status_name(module->status), module->is_packed ? "yes" : "no",
+            module_status_name(summary->status), module->is_packed ? "yes" : "no",
             build_id.size ? build_id.data : "-");
     text_print_safe(out, module->path);
     fputc('\n', out);
@@ -177,7 +177,7 @@ static void print_module(const struct module_summary *summary, const struct prof
     buffer_free(&build_id);
 }
 
-void info_print(const struct recording *recording, const struct profile *profile, FILE *out)
+void info_print(struct recording *recording, const struct profile *profile, FILE *out)
 {
     print_run(recording, profile, out);
     fputc('\n', out);

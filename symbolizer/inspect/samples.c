@@ -1,6 +1,7 @@
 #include "inspect/samples.h"
 
 #include "base/json.h"
+#include "profile/child_waits.h"
 #include "profile/filter.h"
 #include "profile/memory_use.h"
 #include "profile/snapshots.h"
@@ -12,6 +13,7 @@ struct sample_writer {
     struct catalog *catalog;
     bool with_frees;
     struct filter filter;
+    struct child_waits child_waits;
     struct json json;
     struct live_heap snapshot; // for such an event
 
@@ -233,15 +235,17 @@ static void prepare_stack(struct sample_writer *w, struct site_stack recorded)
                w->recording->selection, w->reading->thread);
 }
 
-bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err)
+void samples_write_json(struct recording *recording, bool with_frees, FILE *out)
 {
     struct sample_writer w = {.recording = recording,
                               .catalog = &recording->catalog,
                               .with_frees = with_frees,
                               .json = {.out = out}};
-    if (!filter_init(&w.filter, recording->selection, w.catalog, err))
-        return false;
     enum profile_event event = recording->selection->event;
+    struct profile *unfocused = profile_of_labels(recording, event, recording->selection);
+    filter_init(&w.filter, recording->selection, w.catalog, unfocused);
+    profile_destroy(unfocused);
+    child_waits_init(&w.child_waits, w.catalog);
     if (profile_events[event].is_snapshot)
         w.snapshot = snapshot_take(recording, event, memory_use_of(recording).heap.peak_date);
     struct reader *reader = reader_replay(recording->reader, &recording->scales);
@@ -251,12 +255,15 @@ bool samples_write_json(struct recording *recording, bool with_frees, FILE *out,
         if (!has_selected_event(&w, sample) || !has_selected_traits(&w, sample))
             continue;
         prepare_stack(&w, reader_stack(reader));
-        if (filter_accepts_stack(&w.filter, &w.stack.shown))
+        bool is_omitted =
+            recording->selection->omits_child_waits && sample->event == EVENT_WALL &&
+            child_waits_has(&w.child_waits, w.reading->image, sample->state, &w.stack.shown);
+        if (!is_omitted && filter_accepts_stack(&w.filter, &w.stack.shown))
             write_sample(&w, sample);
     }
     reader_destroy(reader);
     filter_free(&w.filter);
     live_heap_free(&w.snapshot);
     shown_stack_free(&w.stack);
-    return true;
+    child_waits_free(&w.child_waits);
 }

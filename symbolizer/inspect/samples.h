@@ -6,6 +6,6 @@
 #include "recording/contents.h"
 
 // With no event selected, all are written. Stops at a write error, which stays in the stream.
-bool samples_write_json(struct recording *recording, bool with_frees, FILE *out, struct error *err);
+void samples_write_json(struct recording *recording, bool with_frees, FILE *out);
 
 #endif

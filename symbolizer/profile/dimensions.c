@@ -13,7 +13,18 @@ static struct frame_value function_of(const struct profile *profile,
 static struct frame_value line_of(const struct profile *profile, const struct profile_frame *frame)
 {
     (void)profile;
-    return (struct frame_value){frame->line ? frame->file : NULL, frame->function, frame->line};
+    return (struct frame_value){frame->line ? frame->file : NULL, frame->function, frame->line, 0};
+}
+
+// That of a call is the one that it returns to.
+static struct frame_value address_of(const struct profile *profile,
+                                     const struct profile_frame *frame)
+{
+    const struct profile_location *location = &profile->locations.items[frame->location];
+    struct frame_value value = line_of(profile, frame);
+    if (!profile->modules.items[location->module].is_interpreted)
+        value.address = location->address + location->is_call;
+    return value;
 }
 
 static const char *function_label(const struct profile *profile, uint32_t id)
@@ -106,6 +117,11 @@ static void write_process(const struct profile *profile, uint32_t id, struct jso
     json_uint(json, "pid", profile->processes.items[id].pid);
 }
 
+static uint32_t program_of(const struct profile *profile, const struct profile_row *row)
+{
+    return profile->threads.items[row->thread].program;
+}
+
 static uint32_t tag_of(const struct profile *profile, const struct profile_row *row)
 {
     (void)profile;
@@ -141,6 +157,9 @@ const struct dimension dimensions[] = {
     {"line", "Function", .of_frame = line_of, .text = function_label,
      .columns = {{"Module", function_module, SHOWS_MODULE}}, .id_is_function = true,
      .differs_between_runs = true},
+    {"address", "Function", .of_frame = address_of, .text = function_label,
+     .columns = {{"Module", function_module, SHOWS_MODULE}}, .id_is_function = true,
+     .differs_between_runs = true},
     {"module", "Module", .of_frame = module_of, .text = module_label,
      .columns = {{"Names from", module_names_from, SHOWS_TEXT}, {"Path", module_path, SHOWS_PATH}},
      .write_json = write_module},
@@ -150,6 +169,8 @@ const struct dimension dimensions[] = {
     {"process", "Process", TRAIT_PROCESS, .of_row = process_of, .text = process_label,
      .columns = {{"Command", process_command, SHOWS_TEXT}}, .write_json = write_process,
      .differs_between_runs = true, .is_outermost = true, .pprof_text = process_name},
+    {"program", "Program", TRAIT_PROCESS, .of_row = program_of, .text = name_at,
+     .is_outermost = true},
     {"tag", "Tag", TRAIT_TAG, .of_row = tag_of, .text = name_at},
     {"vm-tag", "VM tag", TRAIT_VM_TAG, .of_row = vm_tag_of, .text = name_at, .pprof_key = "vm_tag"},
     {"state", "State", .of_row = state_of, .text = state_name, .is_state = true},

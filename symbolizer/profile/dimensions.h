@@ -13,10 +13,12 @@ enum {
     MAX_DIMENSION_COLUMNS = 2,
 };
 
-// One value of a dimension of frames. Only a line has more than the id. It has no padding.
+// One value of a dimension of frames. Only a line and an address have more than the id. It has no
+// padding.
 struct frame_value {
     const char *file; // or NULL
     uint32_t id, line;
+    uint64_t address;
 };
 
 typedef const char *dimension_text(const struct profile *profile, uint32_t id);
@@ -62,9 +64,10 @@ struct dimension {
 // In the order of the help.
 extern const struct dimension dimensions[];
 
-// The views treat these two in ways of their own.
+// The views treat these three in ways of their own.
 #define BY_FUNCTION (&dimensions[0])
 #define BY_LINE (&dimensions[1])
+#define BY_ADDRESS (&dimensions[2])
 
 #define FOR_EACH_DIMENSION(each) \
     for (const struct dimension *(each) = dimensions; (each)->name; (each)++)

@@ -7,32 +7,22 @@ enum verdict {
     IGNORED = 1 << 3,
 };
 
-static bool compile_all(struct filter *filter, const struct text_list *texts, struct error *err)
-{
-    for (size_t i = 0; i < texts->count; i++) {
-        regex_t *pattern = &filter->patterns.items[filter->patterns.count];
-        if (regcomp(pattern, texts->items[i], REG_EXTENDED | REG_NOSUB) != 0)
-            return error_set(err, "bad regular expression '%s'", texts->items[i]);
-        filter->patterns.count++;
-    }
-    return true;
-}
-
-bool filter_init(struct filter *filter, const struct selection *selection, struct catalog *catalog,
-                 struct error *err)
+void filter_init(struct filter *filter, const struct selection *selection, struct catalog *catalog,
+                 const struct profile *unfocused)
 {
     *filter = (struct filter){.selection = selection, .catalog = catalog};
-    array_reserve(&filter->patterns, selection->focus.count + selection->ignore.count + 1);
-    if (compile_all(filter, &selection->focus, err) && compile_all(filter, &selection->ignore, err))
-        return true;
-    filter_free(filter);
-    return false;
+    for (size_t i = 0; i < selection->focus.count; i++)
+        array_push(&filter->patterns, name_pattern_make(selection->focus.items[i]));
+    for (size_t i = 0; i < selection->ignore.count; i++)
+        array_push(&filter->patterns, name_pattern_make(selection->ignore.items[i]));
+    for (size_t i = 0; unfocused && i < filter->patterns.count; i++)
+        name_pattern_find_label(&filter->patterns.items[i], unfocused);
 }
 
 void filter_free(struct filter *filter)
 {
     for (size_t i = 0; i < filter->patterns.count; i++)
-        regfree(&filter->patterns.items[i]);
+        name_pattern_free(&filter->patterns.items[i]);
     array_free(&filter->patterns);
     array_free(&filter->threads);
     array_free(&filter->tags);
@@ -80,39 +70,32 @@ bool filter_accepts_traits(struct filter *filter, uint32_t thread, uint32_t tag,
            accepts_name(filter, &selection->vm_tags, &filter->vm_tags, vm_tag);
 }
 
-static uint8_t judge_name(const struct filter *filter, const char *name)
+// Takes a function or else a marker's name.
+static uint8_t judge(const struct filter *filter, const struct symbol_function *function,
+                     const char *marker)
 {
     uint8_t verdict = KNOWN;
-    for (size_t i = 0; i < filter->patterns.count; i++)
-        if (regexec(&filter->patterns.items[i], name, 0, NULL, 0) == 0)
+    for (size_t i = 0; i < filter->patterns.count; i++) {
+        const struct name_pattern *pattern = &filter->patterns.items[i];
+        if (function ? name_pattern_matches(pattern, function, filter->selection->full_names)
+                     : name_pattern_matches_marker(pattern, marker))
             verdict |= i < filter->selection->focus.count ? FOCUSED : IGNORED;
+    }
     return verdict;
 }
 
-// Folded code answers to each of its names.
-static uint8_t judge_function(const struct filter *filter, const struct symbol_function *function)
-{
-    bool is_full = filter->selection->full_names;
-    uint8_t verdict = judge_name(filter, is_full ? function->name : function->short_name);
-    for (uint32_t i = 0; i < function->member_count; i++)
-        verdict |= judge_name(filter, is_full ? function->members[i].name
-                                              : function->members[i].short_name);
-    return verdict;
-}
-
-// A pattern sees the name that is shown, so that a template argument does not match by surprise.
 static uint8_t judge_site(struct filter *filter, uint32_t index)
 {
     const struct site *site = &filter->catalog->sites.items[index];
     if (!site->module)
-        return judge_name(filter, marker_name(site->frame));
+        return judge(filter, NULL, marker_name(site->frame));
     struct symbol_chain chain = catalog_resolve(filter->catalog, index);
     uint8_t all = 0;
     for (uint32_t i = 0; i < chain.count; i++) {
         const struct symbol_function *function = chain.frames[i].function;
         uint8_t *verdict = verdict_at(&filter->functions, function->id);
         if (!*verdict)
-            *verdict = judge_function(filter, function);
+            *verdict = judge(filter, function, NULL);
         all |= *verdict;
     }
     return all;

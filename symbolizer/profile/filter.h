@@ -2,10 +2,9 @@
 #ifndef PROFILE_FILTER_H
 #define PROFILE_FILTER_H
 
+#include "profile/name_pattern.h"
 #include "recording/selection.h"
 #include "recording/sites.h"
-
-#include <regex.h>
 
 struct verdicts {
     uint8_t *items;
@@ -15,12 +14,13 @@ struct verdicts {
 struct filter {
     const struct selection *selection;
     struct catalog *catalog;
-    ARRAY(regex_t) patterns; // those of --focus, then those of --ignore
+    ARRAY(struct name_pattern) patterns; // those of --focus, then those of --ignore
     struct verdicts threads, tags, vm_tags, functions, sites;
 };
 
-bool filter_init(struct filter *filter, const struct selection *selection, struct catalog *catalog,
-                 struct error *err);
+// `unfocused` gives the labels that patterns may be, and may be NULL: see profile_of_labels().
+void filter_init(struct filter *filter, const struct selection *selection, struct catalog *catalog,
+                 const struct profile *unfocused);
 void filter_free(struct filter *filter);
 
 // Indexes are the catalog's.

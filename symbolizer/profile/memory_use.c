@@ -108,7 +108,7 @@ static void outline_resident(struct memory_use *use, struct recording *recording
         uint32_t image = readings[first].image;
         for (end = first; end < catalog->resident_readings.count && readings[end].image == image;)
             end++;
-        if (!selection_takes_pid(recording->selection, catalog->images.items[image].record.pid))
+        if (!selection_takes_image(recording->selection, catalog, image))
             continue;
         struct trace traces[] = {trace_of(&total, recording, image),
                                  trace_of(&own, recording, image)};

@@ -9,32 +9,23 @@ enum role {
     ROLE_WRAPPER, // all that it calls is plumbing too
 };
 
-bool owners_init(struct owners *owners, const struct selection *selection, enum profile_event event,
-                 struct catalog *catalog, struct error *err)
+void owners_init(struct owners *owners, const struct selection *selection, enum profile_event event,
+                 struct catalog *catalog)
 {
     *owners = (struct owners){.catalog = catalog, .selection = selection};
     if (event == PROFILE_HELD)
         owners->is_plumbing = is_lock_plumbing;
     if (!profile_event_is_bytes(event))
-        return true;
+        return;
     owners->is_plumbing = is_allocator_plumbing;
-    const struct text_list *texts = &selection->alloc_functions;
-    array_reserve(&owners->wrappers, texts->count);
-    for (; owners->wrappers.count < texts->count; owners->wrappers.count++) {
-        const char *text = texts->items[owners->wrappers.count];
-        if (regcomp(&owners->wrappers.items[owners->wrappers.count], text,
-                    REG_EXTENDED | REG_NOSUB) != 0) {
-            owners_free(owners);
-            return error_set(err, "bad regular expression '%s'", text);
-        }
-    }
-    return true;
+    for (size_t i = 0; i < selection->alloc_functions.count; i++)
+        array_push(&owners->wrappers, name_pattern_make(selection->alloc_functions.items[i]));
 }
 
 void owners_free(struct owners *owners)
 {
     for (size_t i = 0; i < owners->wrappers.count; i++)
-        regfree(&owners->wrappers.items[i]);
+        name_pattern_free(&owners->wrappers.items[i]);
     array_free(&owners->wrappers);
     array_free(&owners->functions);
 }
@@ -45,10 +36,10 @@ static enum role role_of(struct owners *owners, const struct symbol_function *fu
     uint8_t *role = &owners->functions.items[function->id];
     if (*role != ROLE_UNKNOWN)
         return *role;
-    const char *name = owners->selection->full_names ? function->name : function->short_name;
     *role = owners->is_plumbing(function) ? ROLE_PLUMBING : ROLE_OWNER;
     for (size_t i = 0; i < owners->wrappers.count; i++)
-        if (regexec(&owners->wrappers.items[i], name, 0, NULL, 0) == 0)
+        if (name_pattern_matches(&owners->wrappers.items[i], function,
+                                 owners->selection->full_names))
             *role = ROLE_WRAPPER;
     return *role;
 }

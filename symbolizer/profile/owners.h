@@ -9,7 +9,7 @@ struct owners {
     struct catalog *catalog;
     const struct selection *selection;
     bool (*is_plumbing)(const struct symbol_function *); // NULL if stacks stay whole
-    ARRAY(regex_t) wrappers;
+    ARRAY(struct name_pattern) wrappers;
     struct verdicts functions;
 };
 
@@ -19,8 +19,8 @@ struct owner_place {
     uint32_t frame;
 };
 
-bool owners_init(struct owners *owners, const struct selection *selection, enum profile_event event,
-                 struct catalog *catalog, struct error *err);
+void owners_init(struct owners *owners, const struct selection *selection, enum profile_event event,
+                 struct catalog *catalog);
 void owners_free(struct owners *owners);
 // Takes a stack of stack_show().
 struct owner_place owners_find(struct owners *owners, const struct id_list *sites);

@@ -1,9 +1,9 @@
 #include "profile/profile.h"
 
 #include "base/progress.h"
-#include "profile/owners.h"
+#include "profile/child_waits.h"
+#include "profile/own_stacks.h"
 #include "profile/shares.h"
-#include "profile/tables.h"
 #include "recording/settings.h"
 
 struct builder {
@@ -11,11 +11,15 @@ struct builder {
     struct recording *recording;
     struct filter filter;
     struct owners owners;
+    struct child_waits child_waits;
     struct tables tables;
     struct stack_tree stacks; // of the profile's locations
-    struct interner rows;     // the part of a struct profile_row up to its state
+    struct interner rows;     // the part of a struct profile_row before its amount
     struct shown_stack stack;
-    uint32_t dropped_frames; // in that
+    struct id_list own_locations;
+    // Of that stack.
+    uint32_t dropped_frames;
+    bool is_child_wait, has_own_frame;
 };
 
 // The profile's stack for a row of the tally; 0 if the row is not selected.
@@ -27,11 +31,23 @@ static uint32_t select_stack(struct builder *builder, const struct tally_key *ke
     tally_show_stack(&builder->recording->tally, key, &builder->stack);
     if (key->event != EVENT_MARK && !filter_accepts_stack(&builder->filter, shown))
         return 0;
+    builder->is_child_wait =
+        key->event == EVENT_WALL &&
+        child_waits_has(&builder->child_waits,
+                        builder->recording->catalog.threads.items[key->thread].image, key->state,
+                        shown);
+    if (builder->is_child_wait && builder->filter.selection->omits_child_waits)
+        return 0;
     builder->dropped_frames = 0;
     for (size_t i = 0; i < shown->count; i++)
         builder->dropped_frames +=
             builder->recording->catalog.sites.items[shown->items[i]].frame == FRAME_DROPPED;
     struct owner_place owner = owners_find(&builder->owners, shown);
+    if (builder->profile->only_mine) {
+        struct id_list *own = &builder->own_locations;
+        builder->has_own_frame = own_stack_make(&builder->tables, shown, owner, own);
+        return stack_tree_add(&builder->stacks, own->items, own->count, 0);
+    }
     for (size_t i = owner.site; i < shown->count; i++)
         shown->items[i] = tables_outer_location(&builder->tables, shown->items[i],
                                                 i == owner.site ? owner.frame : 0);
@@ -46,6 +62,8 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
     const struct profile_location *leaf =
         &profile->locations.items[builder->stacks.nodes.items[stack].frame];
     amount_add(&profile->total, amount);
+    profile->child_wait_weight += builder->is_child_wait ? amount->weight : 0;
+    profile->own_weight += builder->has_own_frame ? amount->weight : 0;
     profile->modules.items[leaf->module].self_weight += amount->weight;
     unsigned flags = builder->stack.is_whole ? 0 : key->flags;
     profile->truncated_samples += flags & SAMPLE_TRUNCATED_TRACE ? amount->samples : 0;
@@ -89,8 +107,8 @@ static uint32_t add_row(struct builder *builder, uint32_t source, const struct a
     row.thread = tables_thread(&builder->tables, key->thread);
     row.tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_TAG) ? key->tag : 0);
     row.vm_tag = tables_name(&builder->tables, needs_trait(needs, TRAIT_VM_TAG) ? key->vm_tag : 0);
-    uint32_t index =
-        intern(&builder->rows, &row, offsetof(struct profile_row, state) + sizeof row.state);
+    row.is_child_wait = builder->is_child_wait;
+    uint32_t index = intern(&builder->rows, &row, offsetof(struct profile_row, amount));
     if (index == profile->rows.count)
         array_push(&profile->rows, row);
     amount_add(&profile->rows.items[index].amount, amount);
@@ -139,7 +157,7 @@ static void add_samples(struct profile *profile, const struct sample_list *sampl
 static void add_rows(struct builder *builder)
 {
     struct shares shares;
-    shares_compute(&shares, builder->recording, builder->profile->event,
+    shares_compute(&shares, builder->recording, builder->filter.selection, builder->profile->event,
                    builder->profile->memory.heap.peak_date);
     uint32_t *rows = mem_alloc(shares.amounts.count, sizeof *rows);
     for (uint32_t i = 0; i < shares.amounts.count; i++) {
@@ -196,6 +214,26 @@ static void describe_span(struct profile *profile, const struct recording *recor
     profile->end_ns = end;
 }
 
+static void describe_window(struct profile *profile, const struct recording *recording)
+{
+    const struct selection *selection = recording->selection;
+    for (size_t i = 0; i < recording->catalog.runs.count; i++) {
+        const struct run *run = &recording->catalog.runs.items[i];
+        if (run->start_realtime_ns != profile->start_realtime_ns)
+            continue;
+        const struct time_bound *from = &selection->from, *to = &selection->to;
+        uint64_t start = run->start_realtime_ns;
+        profile->has_window = from->is_set || to->is_set;
+        profile->from_date =
+            from->is_date
+                ? from->ns
+                : start + smaller(from->is_set ? from->ns : profile->begin_ns, UINT64_MAX - start);
+        profile->to_date =
+            to->is_date ? to->ns
+                        : start + smaller(to->is_set ? to->ns : run->end_ns, UINT64_MAX - start);
+    }
+}
+
 static void describe_run(struct profile *profile, const struct recording *recording)
 {
     struct recorded_settings settings = settings_of_event(&recording->catalog, profile->event);
@@ -208,6 +246,7 @@ static void describe_run(struct profile *profile, const struct recording *record
     else if (!profile_events[profile->event].is_incidental && settings.requested_hz.least)
         profile->period = NS_PER_SECOND / settings.requested_hz.least;
     describe_span(profile, recording);
+    describe_window(profile, recording);
 }
 
 static void finish(struct builder *builder)
@@ -219,6 +258,8 @@ static void finish(struct builder *builder)
     tables_finish(&builder->tables);
     filter_free(&builder->filter);
     owners_free(&builder->owners);
+    child_waits_free(&builder->child_waits);
+    array_free(&builder->own_locations);
     stack_tree_free(&builder->stacks);
     interner_free(&builder->rows);
     shown_stack_free(&builder->stack);
@@ -259,18 +300,19 @@ struct profile *profile_build_wider(struct recording *recording, enum profile_ev
                                     const struct selection *selection, struct error *err)
 {
     struct builder builder = {.recording = recording};
-    if (!choose_event(recording, &event, err) ||
-        !owners_init(&builder.owners, selection, event, &recording->catalog, err))
+    if (!choose_event(recording, &event, err))
         return NULL;
-    if (!filter_init(&builder.filter, selection, &recording->catalog, err)) {
-        owners_free(&builder.owners);
-        return NULL;
-    }
+    struct profile *unfocused = profile_of_labels(recording, event, selection);
+    filter_init(&builder.filter, selection, &recording->catalog, unfocused);
+    profile_destroy(unfocused);
+    owners_init(&builder.owners, selection, event, &recording->catalog);
+    child_waits_init(&builder.child_waits, &recording->catalog);
     struct profile *profile = builder.profile = mem_alloc(1, sizeof *profile);
     profile->event = event;
+    profile->only_mine = selection->only_mine;
     if (profile_event_is_bytes(event))
         profile->memory = memory_use_of(recording);
-    tables_init(&builder.tables, profile, recording);
+    tables_init(&builder.tables, profile, recording, selection);
     stack_tree_init(&builder.stacks);
     add_rows(&builder);
     if (recording->needs.samples)
@@ -278,6 +320,20 @@ struct profile *profile_build_wider(struct recording *recording, enum profile_ev
     finish(&builder);
     describe_run(profile, recording);
     return profile;
+}
+
+struct profile *profile_of_labels(struct recording *recording, enum profile_event event,
+                                  const struct selection *selection)
+{
+    bool has_label = false;
+    for (size_t i = 0; i < selection->focus.count; i++)
+        has_label |= name_pattern_may_be_label(selection->focus.items[i]);
+    for (size_t i = 0; i < selection->ignore.count; i++)
+        has_label |= name_pattern_may_be_label(selection->ignore.items[i]);
+    struct selection unfocused = *selection;
+    struct error ignored;
+    unfocused.focus = unfocused.ignore = (struct text_list){0};
+    return has_label ? profile_build_wider(recording, event, &unfocused, &ignored) : NULL;
 }
 
 void profile_destroy(struct profile *profile)

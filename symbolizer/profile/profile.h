@@ -32,9 +32,12 @@ struct profile_function {
     const char *file; // where it is declared, or ""
     uint32_t line;    // or 0
     uint32_t module;
-    bool is_named;     // false for libfoo.so.1+0x15b00
-    bool is_scripted;  // its name has its file in it
-    bool is_synthetic; // [truncated], [unsampled] and their kin
+    uint32_t number;      // among those that only a part of their full names tells apart; or 0
+    bool is_mine;         // see own_code.h
+    bool is_library_call; // under --mine: it is there only to show what the user's code called
+    bool is_named;        // false for libfoo.so.1+0x15b00
+    bool is_scripted;     // its name has its file in it
+    bool is_synthetic;    // [truncated], [unsampled] and their kin
     // Of a thread's start routine that has no name: the named function that created the thread.
     const char *creator; // or NULL
     // NULL if it is synthetic.
@@ -55,6 +58,7 @@ struct profile_location {
     uint32_t frame_count;
     const struct profile_frame *frames;
     uint64_t address; // in the ELF file; of a caller, its return address minus one
+    bool is_call;
 };
 
 // Stacks form a tree. Stack 0 is the empty one, which no row has. A caller comes before its
@@ -70,11 +74,14 @@ struct profile_process {
     const char *name, *executable, *command_line;
     const char *host_name;
     const char *label; // "name (pid)", with the host if there are several
+    uint32_t source;   // the catalog's
 };
 
 struct profile_thread {
     uint64_t tid;
     uint32_t process;
+    uint32_t program;  // into `names`
+    uint32_t source;   // the catalog's, if threads are told apart
     const char *name;  // its last
     const char *label; // "name (tid)"
 };
@@ -84,7 +91,8 @@ struct profile_row {
     uint32_t stack, thread;
     // Into `names`; 0 for none. profile_event_source() tells what the details are.
     uint32_t tag, vm_tag, details[MAX_DETAILS];
-    uint32_t state; // enum sample_state
+    uint32_t state;         // enum sample_state
+    uint32_t is_child_wait; // see child_waits.h
     struct amount amount;
 };
 
@@ -101,11 +109,17 @@ struct profile {
     uint64_t dropped_frames;    // interpreted ones, over all samples
     uint64_t unnamed_samples;   // whose innermost function has no name
     uint64_t unfiltered_weight; // the total under no selector but --from and --to
+    uint64_t child_wait_weight;
+    uint64_t own_weight; // under --mine: of the stacks with a frame of the user's
+    bool only_mine;
     uint64_t period;            // nanoseconds or bytes per sample, by the sparsest settings; or 0
     uint64_t start_realtime_ns; // the date of time 0; of the earliest run, if there are several
     uint64_t begin_ns, end_ns;  // the time that the files cover, within --from and --to
-    const char *program;        // what the run is called
-    const char *command_line;   // of the first process, quoted as for a shell
+    // --from and --to as dates, in the earliest run. One that was not given is the files' own end.
+    bool has_window;
+    uint64_t from_date, to_date;
+    const char *program;      // what the run is called
+    const char *command_line; // of the first process, quoted as for a shell
 
     struct memory_use memory; // for the events that count bytes
 
@@ -135,9 +149,14 @@ struct profile {
 // not recorded. A selection that matches nothing gives no rows.
 struct profile *profile_build(struct recording *recording, enum profile_event event,
                               struct error *err);
-// The same, with the recording's selection less some of its lists of names and patterns.
+// The same under another selection: the recording's own with other naming, or without some of its
+// lists of names and patterns. Threads can be chosen anew if the recording tells them apart.
 struct profile *profile_build_wider(struct recording *recording, enum profile_event event,
                                     const struct selection *selection, struct error *err);
+// The selection's profile without --focus and --ignore, whose labels those may be. NULL if none of
+// them can be one.
+struct profile *profile_of_labels(struct recording *recording, enum profile_event event,
+                                  const struct selection *selection);
 // Accepts NULL.
 void profile_destroy(struct profile *profile);
 
@@ -157,6 +176,14 @@ static inline void frame_list_drop_inlined(struct frame_list *list)
         if (!list->items[i]->is_inlined)
             list->items[kept++] = list->items[i];
     list->count = kept;
+}
+
+// Which of a stack's frames has its self weight: under --mine, the caller of a library.
+static inline size_t profile_self_position(const struct profile *profile,
+                                           const struct frame_list *frames)
+{
+    return frames->count > 1 &&
+           profile->functions.items[frames->items[0]->function].is_library_call;
 }
 
 static inline const struct profile_frame *profile_leaf(const struct profile *profile,

@@ -23,8 +23,8 @@ static void add_if_in_range(struct shares *shares, const struct recording *recor
 {
     const struct tally *tally = &recording->tally;
     const struct run *run = catalog_run_of(&recording->catalog, tally_image(tally, sample.row));
-    if (time_range_clip(recording_range(recording, run), tally_key(tally, sample.row)->event,
-                        &sample))
+    if (time_range_clip(recording_range_of(recording, shares->selection, run),
+                        tally_key(tally, sample.row)->event, &sample))
         add_sample(shares, recording, sample);
 }
 
@@ -153,11 +153,11 @@ static void share_handovers(struct shares *shares, const struct tally *tally)
     reweigh_samples(shares);
 }
 
-void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event,
-                    uint64_t peak_date)
+void shares_compute(struct shares *shares, struct recording *recording,
+                    const struct selection *selection, enum profile_event event, uint64_t peak_date)
 {
     const struct tally *tally = &recording->tally;
-    *shares = (struct shares){0};
+    *shares = (struct shares){.selection = selection};
     array_extend_to(&shares->amounts, tally->amounts.count);
     if (profile_events[event].is_snapshot) {
         struct live_heap heap = snapshot_take(recording, event, peak_date);

@@ -6,13 +6,15 @@
 
 struct shares {
     ARRAY(struct amount)
-    amounts;                    // by the tally's row; all zero for a row outside the event
-    struct sample_list samples; // if the recording keeps them; their rows are the tally's
+    amounts;                           // by the tally's row; all zero for a row outside the event
+    struct sample_list samples;        // if the recording keeps them; their rows are the tally's
+    const struct selection *selection; // for its times
 };
 
 // For the cpu event this adds the time of starting and ending programs, and gives the samples their
 // final weights: see weights.h. The total stays exact. Only the peak event takes the date.
-void shares_compute(struct shares *shares, struct recording *recording, enum profile_event event,
+void shares_compute(struct shares *shares, struct recording *recording,
+                    const struct selection *selection, enum profile_event event,
                     uint64_t peak_date);
 void shares_free(struct shares *shares);
 

@@ -22,12 +22,15 @@ static uint32_t add_name(struct tables *tables, const char *text)
     return index;
 }
 
-void tables_init(struct tables *tables, struct profile *profile, struct recording *recording)
+void tables_init(struct tables *tables, struct profile *profile, struct recording *recording,
+                 const struct selection *selection)
 {
     *tables = (struct tables){.profile = profile,
                               .catalog = &recording->catalog,
                               .needs = recording->needs,
-                              .full_names = recording->selection->full_names};
+                              .full_names = selection->full_names,
+                              .only_mine = selection->only_mine};
+    own_code_init(&tables->own_code, selection, tables->catalog);
     add_name(tables, "");
     array_push(&profile->modules,
                ((struct profile_module){.path = "", .name = "", .build_id = ""}));
@@ -107,8 +110,9 @@ static const char *creator_of(struct catalog *catalog, const struct symbol_funct
     return NULL;
 }
 
-static uint32_t add_function(struct tables *tables, const struct symbol_function *source)
+static uint32_t add_function(struct tables *tables, const struct symbol_frame *frame)
 {
+    const struct symbol_function *source = frame->function;
     struct profile *profile = tables->profile;
     uint32_t *slot = slot_at(&tables->functions, source->id);
     if (*slot)
@@ -123,15 +127,18 @@ static uint32_t add_function(struct tables *tables, const struct symbol_function
         .is_named = source->is_named,
         .is_scripted = source->is_scripted,
         .creator = creator_of(tables->catalog, source),
+        .is_mine = own_code_has(&tables->own_code, frame),
         .source = source,
     };
+    function.is_library_call = tables->only_mine && !function.is_mine;
     array_push(&profile->functions, function);
     *slot = (uint32_t)profile->functions.count;
     return *slot - 1;
 }
 
-static struct profile_location marker_location(struct tables *tables, const char *name)
+static struct profile_location marker_location(struct tables *tables, frame_t marker)
 {
+    const char *name = marker_name(marker);
     struct profile *profile = tables->profile;
     struct profile_frame *frame = arena_alloc(&profile->arena, 1, sizeof *frame);
     *frame = (struct profile_frame){.function = (uint32_t)profile->functions.count,
@@ -142,21 +149,27 @@ static struct profile_location marker_location(struct tables *tables, const char
                                         .linkage_name = name,
                                         .file = frame->file,
                                         .is_named = true,
+                                        .is_library_call =
+                                            tables->only_mine && !marker_is_gap(marker),
                                         .is_synthetic = true};
     array_push(&profile->functions, function);
     return (struct profile_location){.frame_count = 1, .frames = frame};
 }
 
+static struct symbol_chain outer_chain(struct tables *tables, uint32_t site, uint32_t skipped)
+{
+    struct symbol_chain chain = catalog_resolve(tables->catalog, site);
+    return (struct symbol_chain){chain.frames + skipped, chain.count - skipped};
+}
+
 static struct profile_location code_location(struct tables *tables, uint32_t index,
-                                             uint32_t skipped)
+                                             struct symbol_chain chain)
 {
     struct profile *profile = tables->profile;
-    struct symbol_chain chain = catalog_resolve(tables->catalog, index);
-    chain = (struct symbol_chain){chain.frames + skipped, chain.count - skipped};
     struct profile_frame *frames = arena_alloc(&profile->arena, chain.count, sizeof *frames);
     for (uint32_t i = 0; i < chain.count; i++)
         frames[i] = (struct profile_frame){
-            .function = add_function(tables, chain.frames[i].function),
+            .function = add_function(tables, &chain.frames[i]),
             .location = (uint32_t)profile->locations.count,
             .file = add_file(tables, chain.frames[i].file),
             .line = chain.frames[i].line,
@@ -168,6 +181,7 @@ static struct profile_location code_location(struct tables *tables, uint32_t ind
         .frame_count = chain.count,
         .frames = frames,
         .address = excess(frame_address(site->frame), frame_kind(site->frame) == FRAME_RETURN),
+        .is_call = frame_kind(site->frame) == FRAME_RETURN,
     };
 }
 
@@ -176,9 +190,9 @@ uint32_t tables_location(struct tables *tables, uint32_t index)
     uint32_t *slot = slot_at(&tables->locations, index);
     if (*slot == 0) {
         const struct site *site = &tables->catalog->sites.items[index];
-        struct profile_location location = site->module
-                                               ? code_location(tables, index, 0)
-                                               : marker_location(tables, marker_name(site->frame));
+        struct profile_location location =
+            site->module ? code_location(tables, index, outer_chain(tables, index, 0))
+                         : marker_location(tables, site->frame);
         array_push(&tables->profile->locations, location);
         *slot = (uint32_t)tables->profile->locations.count;
     }
@@ -191,11 +205,44 @@ uint32_t tables_outer_location(struct tables *tables, uint32_t site, uint32_t sk
         return tables_location(tables, site);
     uint64_t *slot = map_at(&tables->outer_locations, site, skipped);
     if (*slot == 0) {
-        struct profile_location location = code_location(tables, site, skipped);
+        struct profile_location location =
+            code_location(tables, site, outer_chain(tables, site, skipped));
         array_push(&tables->profile->locations, location);
         *slot = tables->profile->locations.count;
     }
     return (uint32_t)*slot - 1;
+}
+
+// A library's line says nothing to the user.
+static uint32_t add_own_location(struct tables *tables, uint32_t site, struct symbol_chain chain,
+                                 bool is_called_by_own)
+{
+    ARRAY(struct symbol_frame) kept = {0};
+    for (uint32_t i = 0; i < chain.count; i++) {
+        if (own_code_has(&tables->own_code, &chain.frames[i]))
+            array_push(&kept, chain.frames[i]);
+        else if (i + 1 < chain.count ? own_code_has(&tables->own_code, &chain.frames[i + 1])
+                                     : is_called_by_own)
+            array_push(&kept, ((struct symbol_frame){chain.frames[i].function, "", 0}));
+    }
+    if (kept.count == 0)
+        return NO_INDEX;
+    struct profile_location location =
+        code_location(tables, site, (struct symbol_chain){kept.items, (uint32_t)kept.count});
+    array_push(&tables->profile->locations, location);
+    array_free(&kept);
+    return (uint32_t)tables->profile->locations.count - 1;
+}
+
+uint32_t tables_own_location(struct tables *tables, uint32_t site, uint32_t skipped,
+                             bool *is_in_own)
+{
+    struct symbol_chain chain = outer_chain(tables, site, skipped);
+    uint64_t *slot = map_at(&tables->own_locations, site, skipped << 1 | *is_in_own);
+    if (*slot == 0)
+        *slot = 1ULL + add_own_location(tables, site, chain, *is_in_own);
+    *is_in_own = own_code_has(&tables->own_code, chain.frames);
+    return (uint32_t)(*slot - 1);
 }
 
 static uint32_t add_process(struct tables *tables, uint32_t index)
@@ -210,30 +257,36 @@ static uint32_t add_process(struct tables *tables, uint32_t index)
                                           .name = image->name,
                                           .executable = image->executable,
                                           .command_line = image->command_line,
-                                          .host_name = image->host_name};
+                                          .host_name = image->host_name,
+                                          .source = index};
         array_push(&tables->profile->processes, process);
         *slot = (uint32_t)tables->profile->processes.count;
     }
     return *slot - 1;
 }
 
-// The one thread of a process whose threads are not told apart, and so for processes.
+// The one thread of an image whose threads are not told apart, and so for processes.
 static uint32_t nameless_thread(struct tables *tables, uint32_t index)
 {
     struct profile *profile = tables->profile;
     const struct catalog *catalog = tables->catalog;
-    uint32_t process = 0;
-    if (needs_trait(&tables->needs, TRAIT_PROCESS))
-        process =
-            add_process(tables, catalog->images.items[catalog->threads.items[index].image].process);
+    uint32_t process = 0, image = catalog->threads.items[index].image;
+    bool is_apart = needs_trait(&tables->needs, TRAIT_PROCESS);
+    if (is_apart)
+        process = add_process(tables, catalog->images.items[image].process);
     else if (profile->processes.count == 0)
         array_push(&profile->processes,
                    ((struct profile_process){
                        .name = "", .executable = "", .command_line = "", .host_name = ""}));
-    if (process == profile->threads.count)
+    uint32_t *slot = slot_at(&tables->threads, is_apart ? image : 0);
+    if (*slot == 0) {
+        uint32_t program = is_apart ? add_name(tables, catalog->images.items[image].program) : 0;
         array_push(&profile->threads,
-                   ((struct profile_thread){.process = process, .name = "", .label = ""}));
-    return process;
+                   ((struct profile_thread){
+                       .process = process, .program = program, .name = "", .label = ""}));
+        *slot = (uint32_t)profile->threads.count;
+    }
+    return *slot - 1;
 }
 
 uint32_t tables_thread(struct tables *tables, uint32_t index)
@@ -247,6 +300,8 @@ uint32_t tables_thread(struct tables *tables, uint32_t index)
         struct profile_thread thread = {
             .tid = source->tid,
             .process = add_process(tables, tables->catalog->images.items[source->image].process),
+            .program = add_name(tables, tables->catalog->images.items[source->image].program),
+            .source = index,
             .name = source->name,
             .label = arena_printf(&profile->arena, "%s (%" PRIu64 ")", source->name, source->tid),
         };
@@ -298,11 +353,38 @@ static void label_processes(struct profile *profile)
     }
 }
 
+// A library that was linked in may bring debug info where the program itself has none, as Rust's
+// standard library does.
+static void set_statuses(struct profile *profile)
+{
+    struct own_functions {
+        size_t with_source, without;
+    } *counts = mem_alloc(profile->modules.count, sizeof *counts);
+    for (size_t i = 0; i < profile->locations.count; i++) {
+        const struct profile_location *location = &profile->locations.items[i];
+        for (uint32_t k = 0; k < location->frame_count; k++) {
+            const struct profile_function *function =
+                &profile->functions.items[location->frames[k].function];
+            bool has_source = *function->file || *location->frames[k].file;
+            counts[function->module].with_source += function->is_mine && has_source;
+            counts[function->module].without +=
+                function->is_mine && function->is_named && !has_source;
+        }
+    }
+    for (size_t i = 1; i < profile->modules.count; i++) {
+        struct profile_module *module = &profile->modules.items[i];
+        module->status = module->source->status;
+        if (module->status == MODULE_STATUS_DEBUG_INFO && counts[i].without &&
+            !counts[i].with_source && !module->is_jit && !module->is_interpreted)
+            module->status = MODULE_STATUS_SYMBOLS;
+    }
+    free(counts);
+}
+
 void tables_finish(struct tables *tables)
 {
     struct profile *profile = tables->profile;
-    for (size_t i = 1; i < profile->modules.count; i++)
-        profile->modules.items[i].status = profile->modules.items[i].source->status;
+    set_statuses(profile);
     label_functions(profile);
     label_processes(profile);
     array_free(&tables->locations);
@@ -312,6 +394,8 @@ void tables_finish(struct tables *tables)
     array_free(&tables->processes);
     array_free(&tables->locks);
     map_free(&tables->outer_locations);
+    map_free(&tables->own_locations);
+    own_code_free(&tables->own_code);
     map_free(&tables->files);
     interner_free(&tables->texts);
     interner_free(&tables->names);

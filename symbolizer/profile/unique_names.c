@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/intern.h"
 #include "base/stack_tree.h"
+#include "profile/differences.h"
 
 enum qualifier {
     BY_NAME,
@@ -14,7 +15,8 @@ enum qualifier {
 };
 
 enum {
-    LONGEST_SIGNATURE = 60 // beyond the name
+    LONGEST_SIGNATURE = 60, // beyond the name
+    MOST_TWINS = 256,       // that are compared with each other
 };
 
 // Its name has the file in it already.
@@ -84,24 +86,102 @@ static void label_by(struct profile *profile, const struct id_list *open, enum q
     interner_free(&candidates);
 }
 
-static void label_by_number(struct profile *profile, const struct id_list *open,
-                            struct interner *taken)
+// Release 1.0 showed these numbers, and scripts may have them.
+static void number_the_rest(struct profile *profile, const struct id_list *open)
 {
     struct interner names = {0};
-    struct buffer text = {0};
     uint32_t *last_numbers = mem_alloc(open->count, sizeof *last_numbers);
     for (size_t i = 0; i < open->count; i++) {
         struct profile_function *function = &profile->functions.items[open->items[i]];
-        uint32_t *number = &last_numbers[intern_text(&names, function->name)];
-        while (!function->label) {
-            buffer_truncate(&text, 0);
-            buffer_printf(&text, "%s #%u", function->name, ++*number);
-            claim(profile, function, taken, buffer_text(&text));
-        }
+        if (!function->label)
+            function->number = ++last_numbers[intern_text(&names, function->name)];
     }
     free(last_numbers);
-    buffer_free(&text);
     interner_free(&names);
+}
+
+static int compare_names(const void *left, const void *right, void *context)
+{
+    const struct profile_function *functions = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = strcmp(functions[a].name, functions[b].name);
+    return order ? order : COMPARE(a, b);
+}
+
+// The compiler makes up to three functions of one constructor or destructor.
+static const char *variant_of(const struct profile_function *function)
+{
+    static const char *const variants[][2] = {
+        {"D0Ev", "deleting"}, {"D1Ev", "complete"}, {"D2Ev", "base"}};
+    for (size_t i = 0; i < COUNT_OF(variants); i++)
+        if (text_ends_with(function->linkage_name, variants[i][0]))
+            return variants[i][1];
+    return "";
+}
+
+static void label_twin(struct profile *profile, const struct differing_name *twins, size_t count,
+                       size_t index, struct interner *taken)
+{
+    struct profile_function *function = &profile->functions.items[twins[index].number];
+    const char *difference = twins[index].difference;
+    bool is_alone = true, is_alone_in_module = true;
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_function *twin = &profile->functions.items[twins[i].number];
+        is_alone &= i == index;
+        is_alone_in_module &= i == index || twin->module != function->module;
+    }
+    struct buffer text = {0};
+    buffer_append_text(&text, function->name);
+    if (*difference)
+        buffer_printf(&text, " [%s]", difference);
+    if (!is_alone && is_alone_in_module)
+        buffer_printf(&text, " (%s)", profile->modules.items[function->module].name);
+    else if (!is_alone && *variant_of(function))
+        buffer_printf(&text, " (%s)", variant_of(function));
+    else if (!is_alone || !*difference)
+        buffer_printf(&text, " #%u", function->number);
+    while (!claim(profile, function, taken, text.data))
+        buffer_printf(&text, " #%u", function->number);
+    buffer_free(&text);
+}
+
+// Takes all functions of one name.
+static void label_by_difference(struct profile *profile, const uint32_t *group, size_t count,
+                                struct interner *taken)
+{
+    struct arena arena = {0};
+    struct differing_name *names = mem_alloc(count, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] =
+            (struct differing_name){profile->functions.items[group[i]].full_name, group[i], ""};
+    differences_find(names, count, &arena);
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && end - begin < MOST_TWINS &&
+               names[end].difference == names[begin].difference)
+            end++;
+        for (size_t i = begin; i < end; i++)
+            if (!profile->functions.items[names[i].number].label)
+                label_twin(profile, names + begin, end - begin, i - begin, taken);
+    }
+    free(names);
+    arena_free(&arena);
+}
+
+static void label_the_rest(struct profile *profile, struct id_list *open, struct interner *taken)
+{
+    struct profile_function *functions = profile->functions.items;
+    number_the_rest(profile, open);
+    if (open->count)
+        qsort_r(open->items, open->count, sizeof *open->items, compare_names, functions);
+    for (size_t begin = 0, end = 0; begin < open->count; begin = end) {
+        bool is_labelled = true;
+        for (; end < open->count &&
+               strcmp(functions[open->items[end]].name, functions[open->items[begin]].name) == 0;
+             end++)
+            is_labelled &= functions[open->items[end]].label != NULL;
+        if (!is_labelled)
+            label_by_difference(profile, open->items + begin, end - begin, taken);
+    }
 }
 
 void label_functions(struct profile *profile)
@@ -116,7 +196,7 @@ void label_functions(struct profile *profile)
             array_push(&ambiguous, i);
     for (unsigned qualifier = BY_SIGNATURE; qualifier < QUALIFIER_COUNT; qualifier++)
         label_by(profile, &ambiguous, qualifier, &taken);
-    label_by_number(profile, &ambiguous, &taken);
+    label_the_rest(profile, &ambiguous, &taken);
     array_free(&all);
     array_free(&ambiguous);
     interner_free(&taken);

@@ -22,6 +22,7 @@ struct timed_sample {
         uint64_t allocation_size, waited_ns;
     };
     uint32_t row;
+    bool follows_sleep; // its thread is known to have slept since the tick before
     // Private, for wall time: see profile/wall_layout.h.
     bool is_loose, is_earlier_piece;
 };

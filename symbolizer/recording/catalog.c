@@ -1,6 +1,7 @@
 // The catalog's runs, images, threads and names. Its modules and sites are in sites.c.
 #include "recording/catalog.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "recording/interpreted.h"
 #include "recording/sites.h"
@@ -95,6 +96,22 @@ static const char *keep_command_line(struct catalog *catalog, struct bytes argum
     return kept;
 }
 
+// The whole name is in the first argument or, for a script, in one of the next.
+static const char *keep_program(struct catalog *catalog, const char *name, struct bytes arguments)
+{
+    const size_t longest_kept = 15;
+    if (strlen(name) != longest_kept)
+        return name;
+    struct buffer words = {0};
+    const char *program = name;
+    buffer_append(&words, arguments.data, arguments.size);
+    for (size_t at = 0; at < words.size && program == name; at += strlen(words.data + at) + 1)
+        if (text_starts_with(path_base_name(words.data + at), name))
+            program = intern_copy(&catalog->texts, path_base_name(words.data + at));
+    buffer_free(&words);
+    return program;
+}
+
 uint32_t catalog_run(struct catalog *catalog, const struct dump_file *file)
 {
     const struct dump_header *header = dump_file_run(file);
@@ -122,6 +139,7 @@ uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file)
         struct image image = {.id = file->image_id,
                               .run = run,
                               .name = UNKNOWN,
+                              .program = UNKNOWN,
                               .executable = "",
                               .command_line = "",
                               .host_name = "",
@@ -152,6 +170,7 @@ static void add_process(struct catalog *catalog, struct image *image,
     image->executable = keep_text(catalog, record->executable);
     image->host_name = keep_text(catalog, record->host_name);
     image->command_line = keep_command_line(catalog, record->command_line);
+    image->program = keep_program(catalog, image->name, record->command_line);
     image->jit = symbols_add_process(catalog->symbols, image->id, record);
 }
 

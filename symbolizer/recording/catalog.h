@@ -41,6 +41,7 @@ struct image {
     bool has_beginning;           // the record is not just repeated from an earlier file
     struct process_record record; // without its strings
     const char *name, *executable, *command_line, *host_name;
+    const char *program; // the name, and the rest of it where the kernel has cut it
     struct symbol_module *jit;
     struct symbol_module *interpreted; // or NULL
     struct status_record status;       // all of its records, merged
@@ -79,6 +80,8 @@ struct resident_reading {
 
 struct process {
     uint32_t first_image, last_image;
+    uint32_t parent;           // the nearest profiled ancestor, which comes before it; or NO_INDEX
+    uint64_t start_ns, end_ns; // as far as the records tell
 };
 
 struct thread {
@@ -157,11 +160,13 @@ struct catalog {
     struct stack_tree creation_stacks;
     struct interner names;    // of tags, marks and classes; name 0 is ""
     struct interner warnings; // the agent's
+    bool has_families;        // some process has a parent
     bool has_generated_names; // the agent has heard from a runtime where its code is
 
     // The rest is private. Values are indexes plus one.
     struct interner texts;
     struct map run_ids, image_ids, module_ids, name_ids, tids, thread_starts, routine_ids, site_ids;
+    size_t linked_images;
     struct map first_loads, quota_ids, generated_ids;
     struct map interpreter_ids, source_texts, source_sites; // plain indexes, and pointers to texts
     struct cached_load {
@@ -183,7 +188,7 @@ void catalog_add_warning(struct catalog *catalog, const struct warning_record *r
 // Says which thread has the id from here on, also when the record is read a second time.
 void catalog_add_thread(struct catalog *catalog, uint32_t image,
                         const struct thread_record *record);
-// Groups the images into processes and works out their start-up times.
+// Groups the images into processes, and works out their parents and times.
 void catalog_link_processes(struct catalog *catalog);
 
 // The thread that has this id now.
@@ -203,6 +208,8 @@ const struct load *catalog_first_load(const struct catalog *catalog,
 // inlined stubs of sampler.h count as the agent's, and are left out.
 struct symbol_chain catalog_resolve(struct catalog *catalog, uint32_t site);
 
+// By the kernel's clock, while it was profiled.
+uint64_t process_cpu_time(const struct catalog *catalog, size_t process);
 // Whether any image has one of these: enum process_flag.
 bool catalog_has_process_flag(const struct catalog *catalog, uint64_t flags);
 
@@ -212,6 +219,16 @@ void status_merge(struct status_record *sum, const struct status_record *part);
 static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t image)
 {
     return &catalog->runs.items[catalog->images.items[image].run];
+}
+
+static inline const struct image *process_first_image(const struct catalog *catalog, size_t process)
+{
+    return &catalog->images.items[catalog->processes.items[process].first_image];
+}
+
+static inline const struct image *process_last_image(const struct catalog *catalog, size_t process)
+{
+    return &catalog->images.items[catalog->processes.items[process].last_image];
 }
 
 // a - b, or 0.

@@ -12,6 +12,7 @@
 
 struct recording {
     const struct selection *selection;
+    struct selection settled; // the request's, with its times completed
     struct needs needs;       // that the tally meets
     struct needs later_needs; // if it has no_stacks: what recording_drop_stacks() goes on to
     uint64_t window_ns;
@@ -34,6 +35,9 @@ struct recording {
 unsigned recording_events(const struct recording *recording);
 // The time that profiles hold of a run.
 struct time_range recording_range(const struct recording *recording, const struct run *run);
+// The same under another selection's times. Only wall samples are kept beyond the recording's own.
+struct time_range recording_range_of(const struct recording *recording,
+                                     const struct selection *selection, const struct run *run);
 // The first process's first program; a stand-in if there is none.
 const struct image *recording_first_image(const struct recording *recording);
 // The program that the first process came to run, past wrappers such as env. A shell whose other

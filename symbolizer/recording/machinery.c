@@ -1,5 +1,6 @@
 #include "recording/machinery.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "recording/interpreted.h"
 #include "recording/sites.h"
@@ -9,10 +10,10 @@ static bool is_interpreted(const struct site *site)
     return frame_is_interpreted(site->frame) || site->frame == FRAME_DROPPED;
 }
 
-static bool is_own_binary(const struct catalog *catalog, const struct symbol_module *module)
+bool machinery_is_own_binary(const struct catalog *catalog, const struct symbol_module *module)
 {
     for (size_t i = 0; i < catalog->interpreters.count; i++)
-        if (catalog->interpreters.items[i].language->is_own_binary(module->name))
+        if (catalog->interpreters.items[i].language->is_own_binary(path_base_name(module->path)))
             return true;
     return false;
 }
@@ -21,7 +22,7 @@ static enum site_part find_part(struct catalog *catalog, uint32_t index)
 {
     const struct site *site = &catalog->sites.items[index];
     const struct interpreter *interpreter = interpreter_in(catalog, site->module);
-    bool is_own = is_own_binary(catalog, site->module);
+    bool is_own = machinery_is_own_binary(catalog, site->module);
     if (!interpreter)
         return is_own ? PART_HIDDEN : PART_SHOWN;
     struct symbol_chain chain = catalog_resolve(catalog, index);

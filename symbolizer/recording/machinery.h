@@ -11,5 +11,7 @@
 bool machinery_end_at_fiber(const struct catalog *catalog, struct id_list *sites);
 // `sites` is leaf first, and never made empty.
 void machinery_hide(struct catalog *catalog, enum frame_choice choice, struct id_list *sites);
+// Whether it holds nothing but an interpreter of the run, or its launcher.
+bool machinery_is_own_binary(const struct catalog *catalog, const struct symbol_module *module);
 
 #endif

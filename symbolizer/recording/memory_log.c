@@ -57,7 +57,7 @@ void memory_log_add(struct memory_log *log, struct tally *tally, struct reader *
         sample->event == EVENT_FREE || (sample->event == EVENT_ALLOC && sample_is_profiled(sample));
     if (!(is_heap ? sample->allocation_id : sample->event == EVENT_MAP) ||
         !tally_wants(tally, reading, EVENT_ALLOC) ||
-        !selection_takes_pid(tally->selection, reading->process->pid))
+        !selection_takes_image(tally->selection, tally->catalog, reading->image))
         return;
     struct time_range range = time_range_of(tally->selection, reading->run);
     if (reading->time_ns > range.to_ns)

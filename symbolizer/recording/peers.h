@@ -17,6 +17,7 @@ struct peers {
     uint32_t last_thread;  // plus one
     uint32_t last_first;
     unsigned last_event;
+    bool was_sleep;
 };
 
 // The thread under which a reading is summed. NO_INDEX if only the whole dump can tell: a thread

@@ -1,4 +1,4 @@
-// Chains the images of one process together: see catalog.h.
+// Chains the images of one process together, and processes into families: see catalog.h.
 #include "recording/catalog.h"
 
 static int compare_by_pid(const void *a, const void *b, void *context)
@@ -54,6 +54,52 @@ static uint64_t startup_time(const struct image *image, const struct image *repl
     return excess(image->record.cpu_clock_ns, replaced ? image_last_cpu_clock(replaced) : 0);
 }
 
+// The agent starts only once the program is loaded, which took at least its CPU time.
+static void set_lifetime(struct catalog *catalog, struct process *process)
+{
+    const struct image *first = &catalog->images.items[process->first_image];
+    const struct image *last = &catalog->images.items[process->last_image];
+    const struct run *run = catalog_run_of(catalog, process->first_image);
+    uint64_t start_ns = excess(run_time(run, first->record.timestamp), first->startup_ns);
+    uint64_t heard_ns = run_time(run, larger(last->record.timestamp, last->status.timestamp));
+    process->start_ns = start_ns;
+    process->end_ns = larger(start_ns, larger(heard_ns, last->last_sample_ns));
+}
+
+// Processes come in the order of their start, so a pid that was used again means its latest holder.
+// A program that was not profiled stands for the process that started it.
+static void find_parents(struct catalog *catalog)
+{
+    struct map by_image = {0}, by_pid = {0}, by_local_pid = {0}, launchers = {0};
+    for (size_t i = 0; i < catalog->launches.count; i++) {
+        const struct launch *launch = &catalog->launches.items[i];
+        const struct image *image = &catalog->images.items[launch->image];
+        *map_at(&launchers, launch->pid, image->run) = image->process;
+    }
+    for (uint32_t i = 0; i < catalog->processes.count; i++) {
+        const struct image *first = process_first_image(catalog, i);
+        const struct process_record *record = &first->record;
+        uint64_t namespace = record->pid_namespace << 32;
+        const uint64_t *parent = map_find(&by_image, record->parent_image, first->run);
+        parent =
+            parent ? parent : map_find(&by_local_pid, namespace | record->parent_pid, first->run);
+        parent = parent ? parent : map_find(&by_pid, record->parent_pid, first->run);
+        parent = parent ? parent : map_find(&launchers, record->parent_pid, first->run);
+        bool has_parent = first->has_record && parent && *parent < i;
+        catalog->processes.items[i].parent = has_parent ? (uint32_t)*parent : NO_INDEX;
+        catalog->has_families |= has_parent;
+        *map_at(&by_pid, record->pid, first->run) = i;
+        *map_at(&by_local_pid, namespace | record->pid, first->run) = i;
+        for (uint32_t k = catalog->processes.items[i].first_image; k != NO_INDEX;
+             k = catalog->images.items[k].next)
+            *map_at(&by_image, catalog->images.items[k].id, first->run) = i;
+    }
+    map_free(&by_image);
+    map_free(&by_pid);
+    map_free(&by_local_pid);
+    map_free(&launchers);
+}
+
 void catalog_link_processes(struct catalog *catalog)
 {
     struct image *images = catalog->images.items;
@@ -86,10 +132,25 @@ void catalog_link_processes(struct catalog *catalog)
 
     qsort_r(catalog->processes.items, catalog->processes.count, sizeof(struct process),
             compare_by_start, images);
-    for (uint32_t process = 0; process < catalog->processes.count; process++)
+    for (uint32_t process = 0; process < catalog->processes.count; process++) {
         for (uint32_t i = catalog->processes.items[process].first_image; i != NO_INDEX;
              i = images[i].next)
             images[i].process = process;
+        set_lifetime(catalog, &catalog->processes.items[process]);
+    }
+    find_parents(catalog);
+    catalog->linked_images = count;
+}
+
+uint64_t process_cpu_time(const struct catalog *catalog, size_t process)
+{
+    uint64_t ns = 0;
+    for (uint32_t i = catalog->processes.items[process].first_image; i != NO_INDEX;
+         i = catalog->images.items[i].next) {
+        const struct image *image = &catalog->images.items[i];
+        ns += image->startup_ns + image->status.active_cpu_ns + image->exit_ns;
+    }
+    return ns;
 }
 
 bool catalog_has_process_flag(const struct catalog *catalog, uint64_t flags)

@@ -8,7 +8,13 @@ enum {
 
 struct time_range recording_range(const struct recording *recording, const struct run *run)
 {
-    struct time_range range = time_range_of(recording->selection, run);
+    return recording_range_of(recording, recording->selection, run);
+}
+
+struct time_range recording_range_of(const struct recording *recording,
+                                     const struct selection *selection, const struct run *run)
+{
+    struct time_range range = time_range_of(selection, run);
     uint64_t window_from = excess(recording->window_start, run->start_realtime_ns);
     range.from_ns = window_from > range.from_ns ? window_from : range.from_ns;
     return range;
@@ -50,6 +56,10 @@ static void move_window(struct recording *recording, bool up_to_now)
 
 static void take(struct recording *recording, struct reader *reader, const struct reading *reading)
 {
+    // A recording that is followed cannot wait for the whole family.
+    if (recording->selection->pid_trees.count && !recording->tally.wants_replay &&
+        recording->catalog.linked_images < recording->catalog.images.count)
+        catalog_link_processes(&recording->catalog);
     tally_add(&recording->tally, reader, reading);
     memory_log_add(&recording->memory, &recording->tally, reader, reading);
     stalls_add(&recording->stalls, &recording->tally, reader, reading);
@@ -110,10 +120,10 @@ static void read_on(struct recording *recording)
     scales_free(&recording->scales);
     scales_init(&recording->scales, &recording->reader->weights, catalog);
     recording->cadence = cadence_judge(&recording->census.cadence);
+    catalog_link_processes(catalog);
     if (tally->wants_replay)
         replay(recording);
     tally_settle(tally);
-    catalog_link_processes(catalog);
     recording->books = books_balance(catalog);
     if (recording->window_ns)
         move_window(recording, recording->is_running);
@@ -130,16 +140,35 @@ void recording_poll(struct recording *recording)
     symbols_refresh(recording->catalog.symbols);
 }
 
+// A rotated file says only when its period ends.
+static uint64_t first_date(const struct dump_set *set)
+{
+    uint64_t first = UINT64_MAX;
+    for (size_t i = 0; i < set->files.count; i++) {
+        const struct dump_header *header = &set->files.items[i].header;
+        first =
+            smaller(first, header->sequence ? header->end_realtime_ns : header->start_realtime_ns);
+    }
+    return first;
+}
+
 struct recording *recording_open(const struct recording_request *request, struct error *err)
 {
-    static const struct selection everything;
+    if (request->selection && request->selection->from.is_relative &&
+        !request->selection->to.is_set) {
+        error_set(err, "a --from with a minus sign counts back from --to, so give that too");
+        return NULL;
+    }
     struct dump_set files;
     if (request->run)
         dump_set_open_run(&files, request->run);
     else if (!dump_set_open(&files, request->paths, request->path_count, err))
         return NULL;
     struct recording *recording = mem_alloc(1, sizeof *recording);
-    recording->selection = request->selection ? request->selection : &everything;
+    if (request->selection)
+        recording->settled = *request->selection;
+    time_range_settle(&recording->settled, first_date(&files));
+    recording->selection = &recording->settled;
     plan_needs(recording, request->needs);
     recording->window_ns = request->window_ns;
     recording->files = files;
@@ -151,6 +180,8 @@ struct recording *recording_open(const struct recording_request *request, struct
     struct needs needs = recording->needs;
     needs.samples |= request->window_ns != 0;
     tally_init(&recording->tally, &recording->catalog, recording->selection, needs, false);
+    // A child's records may come before its parent's.
+    recording->tally.wants_replay = recording->selection->pid_trees.count && !request->window_ns;
     recording->is_running = dump_set_is_running(&recording->files);
     dump_set_grow(&recording->files);
     read_on(recording);

@@ -8,6 +8,10 @@
 void selection_free(struct selection *selection)
 {
     array_free(&selection->pids);
+    array_free(&selection->pid_trees);
+    array_free(&selection->programs);
+    array_free(&selection->mine_paths);
+    array_free(&selection->not_mine_paths);
     array_free(&selection->threads);
     array_free(&selection->tags);
     array_free(&selection->vm_tags);
@@ -16,6 +20,25 @@ void selection_free(struct selection *selection)
     array_free(&selection->focus);
     array_free(&selection->ignore);
     array_free(&selection->debug_dirs);
+}
+
+bool selects_a_part(const struct selection *selection)
+{
+    return selection->pids.count || selection->pid_trees.count || selection->programs.count ||
+           selection->threads.count || selection->tags.count || selection->locks.count ||
+           selection->vm_tags.count || selection->states || selection->from.is_set ||
+           selection->to.is_set || selection->focus.count || selection->ignore.count ||
+           selection->omits_child_waits;
+}
+
+struct selection selection_of_processes(const struct selection *selection)
+{
+    struct selection wider = *selection;
+    wider.threads = wider.tags = wider.vm_tags = wider.locks = wider.focus = wider.ignore =
+        (struct text_list){0};
+    wider.states = 0;
+    wider.omits_child_waits = false;
+    return wider;
 }
 
 // A name with brackets or backslashes in it can be given as it is.
@@ -43,12 +66,34 @@ bool selection_takes_lock(const struct selection *selection, const char *name)
     return selection->locks.count == 0;
 }
 
-bool selection_takes_pid(const struct selection *selection, uint64_t pid)
+static bool is_listed(const struct pid_set *list, uint64_t pid)
 {
-    for (size_t i = 0; i < selection->pids.count; i++)
-        if (selection->pids.items[i] == pid)
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == pid)
             return true;
-    return selection->pids.count == 0;
+    return false;
+}
+
+static bool descends_from(const struct pid_set *roots, const struct catalog *catalog,
+                          uint32_t process)
+{
+    for (; process != NO_INDEX; process = catalog->processes.items[process].parent)
+        if (is_listed(roots, process_first_image(catalog, process)->record.pid))
+            return true;
+    return false;
+}
+
+bool selection_takes_image(const struct selection *selection, const struct catalog *catalog,
+                           uint32_t index)
+{
+    const struct image *image = &catalog->images.items[index];
+    bool has_program = selection->programs.count == 0;
+    for (size_t i = 0; i < selection->programs.count; i++)
+        has_program |= name_matches(selection->programs.items[i], image->program);
+    return has_program &&
+           (!selection->pids.count || is_listed(&selection->pids, image->record.pid)) &&
+           (!selection->pid_trees.count ||
+            descends_from(&selection->pid_trees, catalog, image->process));
 }
 
 bool selection_takes_thread(const struct selection *selection, const struct catalog *catalog,
@@ -58,6 +103,5 @@ bool selection_takes_thread(const struct selection *selection, const struct cata
     bool has_thread = selection->threads.count == 0;
     for (size_t i = 0; i < selection->threads.count; i++)
         has_thread |= thread_matches(selection->threads.items[i], thread);
-    return has_thread &&
-           selection_takes_pid(selection, catalog->images.items[thread->image].record.pid);
+    return has_thread && selection_takes_image(selection, catalog, thread->image);
 }

@@ -8,6 +8,18 @@ static uint64_t load_key(uint32_t image, uint64_t module)
     return ((uint64_t)image + 1) << FRAME_MODULE_BITS | module;
 }
 
+// A script's process has the script's name, and the first argument can be anything. Where the two
+// agree, that is what was run.
+static void name_program(struct catalog *catalog, const struct image *image,
+                         struct symbol_module *module)
+{
+    const char *line = image->command_line + (*image->command_line == '\'');
+    char *first = mem_strndup(line, strcspn(line, "' "));
+    if (*first && strcmp(path_base_name(first), image->program) == 0)
+        symbols_name_program(catalog->symbols, module, image->program);
+    free(first);
+}
+
 void sites_add_module(struct catalog *catalog, uint32_t image, const struct module_record *record)
 {
     if (record->id == 0 || record->id > FRAME_MAX_MODULE)
@@ -17,6 +29,10 @@ void sites_add_module(struct catalog *catalog, uint32_t image, const struct modu
         return;
     struct load load = {symbols_add_module(catalog->symbols, record), record->bias, record->start,
                         record->end, record->file_mtime_ns};
+    const struct image *loader = &catalog->images.items[image];
+    // The loader can be run as a program, too.
+    if (record->flags & MODULE_MAIN && strcmp(loader->executable, load.module->path) == 0)
+        name_program(catalog, loader, load.module);
     array_push(&catalog->loads, load);
     *slot = catalog->loads.count;
     uint64_t *first = map_at(&catalog->first_loads, load.module->id, 0);
@@ -148,9 +164,17 @@ const char *marker_name(frame_t frame)
         [MARKER_GLOBAL_LOCK] = "GIL",
         [MARKER_COLLECTOR] = "[garbage collector]",
         [MARKER_NATIVE] = "[native]",
+        [MARKER_LIBRARY] = "[library code]",
     };
     bool is_known = frame_family(frame) == FAMILY_MARKER && frame_address(frame) < COUNT_OF(names);
     return is_known ? names[frame_address(frame)] : NULL;
+}
+
+bool marker_is_gap(frame_t frame)
+{
+    uint64_t marker = frame_address(frame);
+    return marker == MARKER_ASYNC || marker == MARKER_TRUNCATED || marker == MARKER_BROKEN ||
+           marker == MARKER_DROPPED || marker == MARKER_LIBRARY;
 }
 
 static bool is_api_stub(const struct symbol_function *function)

@@ -9,6 +9,7 @@ enum {
     MARKER_UNSAMPLED = 0,  // time without a stack
     MARKER_COLLECTOR = 64, // an interpreter's garbage collector, where it has no name
     MARKER_NATIVE,         // a stack without interpreted frames, where only those are shown
+    MARKER_LIBRARY,        // one without a frame of the user's, under --mine
 };
 
 void sites_add_module(struct catalog *catalog, uint32_t image, const struct module_record *record);
@@ -20,5 +21,7 @@ uint32_t marker_site(struct catalog *catalog, unsigned marker);
 uint32_t site_without_inlined(struct catalog *catalog, uint32_t site);
 // "[async]" and its kin; NULL for a later release's.
 const char *marker_name(frame_t frame);
+// Whether it stands between frames that did not call each other, and not for some work.
+bool marker_is_gap(frame_t frame);
 
 #endif

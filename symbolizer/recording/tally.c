@@ -171,7 +171,9 @@ uint32_t tally_row(struct tally *tally, struct reader *reader, const struct read
     if (sample->event == EVENT_WALL && sample->state != STATE_BLOCKED &&
         !(reading->process->flags & PROCESS_KEEPS_BOOKS))
         key.flags |= SAMPLE_GATHERED;
-    if (!tally->needs.no_stacks || needs_all_of(sample))
+    bool may_await_child = tally->catalog->has_families && sample->event == EVENT_WALL &&
+                           sample->state == STATE_BLOCKED;
+    if (!tally->needs.no_stacks || needs_all_of(sample) || may_await_child)
         set_stack(tally, reader, reading, &key);
     set_traits(tally, reading, &key);
     size_t known = tally->amounts.count;
@@ -249,7 +251,8 @@ void tally_add(struct tally *tally, struct reader *reader, const struct reading 
         live_heap_release(&tally->heap, reading->image, sample->allocation_id);
     struct timed_sample entry = {.time_ns = reading->time_ns,
                                  .weight = reading->weighing.weight,
-                                 .allocation_size = sample->allocation_size};
+                                 .allocation_size = sample->allocation_size,
+                                 .follows_sleep = sample->flags & SAMPLE_AFTER_SLEEP};
     if (!is_wanted(tally, reading) ||
         (sample->event != EVENT_WALL && !time_range_clip(range, sample->event, &entry)))
         return;

@@ -1,5 +1,19 @@
 #include "recording/time_range.h"
 
+void time_range_settle(struct selection *selection, uint64_t start_date)
+{
+    struct time_bound *from = &selection->from, *to = &selection->to;
+    if (from->is_date && !from->ns)
+        from->ns = log_time_date(&from->typed, start_date);
+    if (to->is_date && !to->ns)
+        to->ns = log_time_date(&to->typed, larger(start_date, from->is_date ? from->ns : 0));
+    if (to->is_relative)
+        *to = (struct time_bound){true, from->is_date,
+                                  .ns = from->ns + smaller(to->ns, UINT64_MAX - from->ns)};
+    if (from->is_relative)
+        *from = (struct time_bound){true, to->is_date, .ns = excess(to->ns, from->ns)};
+}
+
 static uint64_t bound_in(const struct time_bound *bound, const struct run *run)
 {
     return bound->is_date ? excess(bound->ns, run->start_realtime_ns) : bound->ns;

@@ -286,17 +286,18 @@ static struct elf_symbol *owner_of_label(struct binary *binary, struct elf_symbo
     return label;
 }
 
-static uint64_t likely_start(struct binary *binary, uint64_t address)
+static struct range likely_bounds(struct binary *binary, uint64_t address)
 {
+    struct range alone = {address, address + 1, 0};
     if (!binary->file || !ranges_find(&binary->file->code, address))
-        return address;
+        return alone;
     uint64_t start = gap_start(binary, address), *number = map_at(&binary->gap_numbers, start, 0);
     if (!*number) {
         array_push(&binary->gaps, gap_functions(rest_of_gap(binary, start)));
         *number = binary->gaps.count;
     }
     const struct range *function = ranges_find(&binary->gaps.items[*number - 1], address);
-    return function ? function->start : address;
+    return function ? *function : alone;
 }
 
 static const struct function_info *function_at(struct binary *binary, uint64_t address)
@@ -310,8 +311,9 @@ static const struct function_info *function_at(struct binary *binary, uint64_t a
     if (symbol)
         return symtab_function(&binary->stubs, symbol);
     const struct range *extent = ranges_find(extents_of(binary), address);
-    struct function_info *function = function_unnamed(
-        &binary->arena, binary->name, extent ? extent->value : likely_start(binary, address));
+    struct function_info *function =
+        function_unnamed(&binary->arena, binary->name,
+                         extent ? extent->value : likely_bounds(binary, address).start);
     function->is_call_helper =
         extent && cancellation_helper_is_at(binary->file, &binary->extents, extent);
     return function;
@@ -365,6 +367,31 @@ struct region binary_region(struct binary *binary, uint64_t address)
     if (binary->file)
         region.sets_frame = machine_sets_frame(elf_file_bytes_at(binary->file, region.start));
     return region;
+}
+
+struct code binary_function_code(struct binary *binary, uint64_t address)
+{
+    if (!binary->file || !ranges_find(&binary->file->code, address))
+        return (struct code){0};
+    const struct elf_symbol *symbol = find_symbol(binary, address);
+    const struct range *extent = ranges_find(extents_of(binary), address);
+    struct range bounds;
+    if (symbol && symbol->size && symbol->start <= address)
+        bounds = (struct range){symbol->start, symbol->start + symbol->size, 0};
+    else if (extent)
+        bounds = (struct range){symbol ? symbol->start : extent->value, extent->end, 0};
+    else
+        bounds = likely_bounds(binary, address);
+    struct code code = elf_file_bytes_at(binary->file, bounds.start);
+    if (code.bytes.size > bounds.end - bounds.start)
+        code.bytes.size = bounds.end - bounds.start;
+    return code;
+}
+
+void binary_name_slots(struct binary *binary, struct map *slots)
+{
+    if (binary->file)
+        plt_name_slots(binary->file, functions_of(binary), slots);
 }
 
 struct call_instruction binary_call_before(struct binary *binary, uint64_t address)

@@ -7,6 +7,7 @@
 #include "symbols/locate.h"
 
 struct binary;
+struct map;
 
 // The stretch of code around an address: its function if the bounds are known, else everything
 // since the last one whose bounds are.
@@ -32,6 +33,10 @@ void binary_lookup_folded(struct binary *binary, uint64_t address, struct source
 // "name" or "name+0x28"; NULL unless a variable is there.
 const char *binary_variable(struct binary *binary, uint64_t address);
 struct region binary_region(struct binary *binary, uint64_t address);
+// The function around an address, or that part of it; empty without the binary's own file.
+struct code binary_function_code(struct binary *binary, uint64_t address);
+// See plt.h.
+void binary_name_slots(struct binary *binary, struct map *slots);
 // The call that a return address follows.
 struct call_instruction binary_call_before(struct binary *binary, uint64_t address);
 

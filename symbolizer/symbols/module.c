@@ -31,6 +31,14 @@ static void open_files(struct symbols *symbols, struct module *module)
     module->status_at_open = module_file_status(module);
 }
 
+struct binary *module_binary(struct symbols *symbols, struct module *module)
+{
+    if (module->kind != MODULE_WITH_BUILD_ID && module->kind != MODULE_WITHOUT_BUILD_ID)
+        return NULL;
+    open_files(symbols, module);
+    return module->binary;
+}
+
 static void read_binary_fact(struct symbols *symbols, struct binary *binary, struct fact *fact)
 {
     struct source_frames *frames = &symbols->scratch;

@@ -27,6 +27,7 @@ struct module {
     struct symbol_module public;
     bool is_listed; // else only packed records have spoken of it
     bool is_in_use; // it is in used_modules
+    bool was_run;   // under some name
     uint32_t key_number;
     enum module_kind kind;
     struct bytes key;
@@ -96,6 +97,8 @@ const char *symbols_source_path(struct symbols *symbols, const char *path);
 // their keys. Release the list with array_free().
 struct module_list symbols_take_used_modules(struct symbols *symbols);
 
+// Opens its files. NULL for a module that is no binary.
+struct binary *module_binary(struct symbols *symbols, struct module *module);
 void module_note_use(struct symbols *symbols, struct module *module);
 // Valid until the module is asked again.
 struct answer *module_answer(struct symbols *symbols, struct module *module, enum fact_kind kind,

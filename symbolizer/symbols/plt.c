@@ -5,7 +5,6 @@
 // Reading every relocation of a large library is slow, so only the slots of stubs are named.
 struct plt_reader {
     const struct elf_file *file;
-    const struct symtab *functions;
     struct ranges stubs; // the value is the stub's GOT slot
     struct map name_by_slot;
 };
@@ -40,14 +39,13 @@ static void find_stubs(struct plt_reader *reader, const char *section)
     }
 }
 
-static const char *target_name(const struct plt_reader *reader, const GElf_Shdr *relocations,
-                               const GElf_Rela *relocation)
+static const char *target_name(const struct elf_file *file, const struct symtab *functions,
+                               const GElf_Shdr *relocations, const GElf_Rela *relocation)
 {
-    Elf *elf = reader->file->elf;
+    Elf *elf = file->elf;
     uint64_t index = GELF_R_SYM(relocation->r_info);
-    if (!index) { // the addend is an IFUNC's resolver
-        const struct elf_symbol *resolver =
-            symtab_find(reader->functions, (uint64_t)relocation->r_addend);
+    if (!index) { // the addend is a function of this binary, or an IFUNC's resolver
+        const struct elf_symbol *resolver = symtab_find(functions, (uint64_t)relocation->r_addend);
         return resolver ? resolver->name : NULL;
     }
     Elf_Scn *table = elf_getscn(elf, relocations->sh_link);
@@ -59,19 +57,19 @@ static const char *target_name(const struct plt_reader *reader, const GElf_Shdr 
     return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
-static void name_slots(struct plt_reader *reader)
+void plt_name_slots(const struct elf_file *file, const struct symtab *functions, struct map *slots)
 {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(reader->file->elf, section));) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
             !(header.sh_flags & SHF_ALLOC))
             continue;
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Rela relocation;
         for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
-            uint64_t *name = map_find(&reader->name_by_slot, relocation.r_offset, 0);
+            uint64_t *name = map_find(slots, relocation.r_offset, 0);
             if (name)
-                *name = (uintptr_t)target_name(reader, &header, &relocation);
+                *name = (uintptr_t)target_name(file, functions, &header, &relocation);
         }
     }
 }
@@ -80,10 +78,10 @@ void plt_read_stubs(const struct elf_file *file, const struct symtab *functions,
                     struct symtab *stubs)
 {
     static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-    struct plt_reader reader = {.file = file, .functions = functions};
+    struct plt_reader reader = {.file = file};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         find_stubs(&reader, sections[i]);
-    name_slots(&reader);
+    plt_name_slots(file, functions, &reader.name_by_slot);
     for (size_t i = 0; i < reader.stubs.count; i++) {
         const struct range *stub = &reader.stubs.items[i];
         const char *name = (const char *)(uintptr_t)*map_at(&reader.name_by_slot, stub->value, 0);

@@ -146,6 +146,14 @@ struct symbol_module *symbols_add_module(struct symbols *symbols,
     return &module->public;
 }
 
+void symbols_name_program(struct symbols *symbols, struct symbol_module *public, const char *name)
+{
+    if (strcmp(public->name, name) != 0)
+    public->name = module_of(public)->was_run ? path_base_name(public->path)
+                                              : arena_strdup(&symbols->arena, name);
+    module_of(public)->was_run = true;
+}
+
 static struct buffer key_of_process(uint64_t image_id)
 {
     struct buffer key = {0};
@@ -209,6 +217,10 @@ const struct symbol_function *symbols_function(struct symbols *symbols, struct m
             .possible_twins = info->possible_twins,
             .is_call_helper = info->is_call_helper || cancellation_helper_has_name(info->name),
         };
+        const char *file_name = path_base_name(module->public.path);
+        if (!info->is_named && module->was_run && text_starts_with(info->name, file_name))
+            function.name = function.short_name = arena_printf(
+                &symbols->arena, "%s%s", module->public.name, info->name + strlen(file_name));
         *known = (uintptr_t)arena_copy(&symbols->arena, &function, sizeof function);
     }
     return (const struct symbol_function *)(uintptr_t)*known;

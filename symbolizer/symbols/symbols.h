@@ -39,7 +39,7 @@ enum module_status {
 struct symbol_module {
     uint32_t id;      // dense, from 0
     const char *path; // as recorded; "[jit]" and "[unknown]" for code outside any binary
-    const char *name; // the path's last part
+    const char *name; // the path's last part, or what a link that was run calls it
     struct bytes build_id;
     uint64_t flags; // enum module_flag
     bool is_jit, is_interpreted;
@@ -102,6 +102,8 @@ void symbols_destroy(struct symbols *symbols);
 // Records of the same binary give the same module.
 struct symbol_module *symbols_add_module(struct symbols *symbols,
                                          const struct module_record *record);
+// A program was run under this name. One that was run under several keeps its file's.
+void symbols_name_program(struct symbols *symbols, struct symbol_module *module, const char *name);
 // The module that stands for module 0 in this image's frames: its JIT code, named by its perf map,
 // or else by that of the image that it was forked from. The same image id gives the same module.
 struct symbol_module *symbols_add_process(struct symbols *symbols, uint64_t image_id,

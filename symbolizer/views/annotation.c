@@ -63,10 +63,11 @@ static void count_frame(struct builder *builder, size_t position)
     const struct profile_frame *frame = builder->frames.items[position];
     const struct profile_frame *callee = position ? builder->frames.items[position - 1] : NULL;
     struct annotated_part *part = part_of(builder, frame);
-    if (count_row(builder, &part->cost, !callee) && !(callee && callee->is_inlined))
+    bool is_self = position <= profile_self_position(builder->profile, &builder->frames);
+    if (count_row(builder, &part->cost, is_self) && !(callee && callee->is_inlined))
         part->own_weight += builder->profile->rows.items[builder->row].amount.weight;
     struct annotated_line *line = line_of(builder, part, frame->line);
-    count_row(builder, &line->cost, !callee);
+    count_row(builder, &line->cost, is_self);
     if (callee) {
         struct annotated_call *call = call_of(line, callee->function);
         call->is_inlined &= callee->is_inlined;
@@ -80,7 +81,8 @@ static void count_stack(struct builder *builder)
     for (size_t position = 0; position < builder->frames.count; position++) {
         if (frames[position]->function != builder->function)
             continue;
-        count_row(builder, &builder->annotation.cost, position == 0);
+        count_row(builder, &builder->annotation.cost,
+                  position <= profile_self_position(builder->profile, &builder->frames));
         count_frame(builder, position);
         for (size_t inner = position; inner-- > 0;) {
             if (!frames[inner]->is_inlined || frames[inner]->function == builder->function)

@@ -26,14 +26,6 @@ void audit_free(struct audit *audit)
     arena_free(&audit->arena);
 }
 
-bool selects_a_part(const struct selection *selection)
-{
-    return selection->pids.count || selection->threads.count || selection->tags.count ||
-           selection->locks.count || selection->vm_tags.count || selection->states ||
-           selection->from.is_set || selection->to.is_set || selection->focus.count ||
-           selection->ignore.count;
-}
-
 // Each flaw_ function gives what follows the run's name in a sentence, or NULL.
 
 static const char *flaw_in_files(const struct compared_run *run)

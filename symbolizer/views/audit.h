@@ -31,7 +31,4 @@ void audit_run(struct audit *audit, const struct compared_run *run);
 // After every run. `limit` is the percentage, and `is_exceeded` what the figures say of it.
 void audit_finish(struct audit *audit, double limit, bool is_exceeded);
 
-// Whether it has any selector but the event.
-bool selects_a_part(const struct selection *selection);
-
 #endif

@@ -27,6 +27,7 @@ struct canvas {
     FILE *out;
     size_t columns, rows;
     size_t rows_used;
+    size_t marked_row; // counted from 1: the first that a table marked as the one to look at
     bool has_colour, has_unicode;
     bool is_terminal;
 };

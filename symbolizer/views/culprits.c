@@ -11,7 +11,8 @@ static const struct profile_function *user_of(const struct profile *profile, uin
     for (size_t i = 0; i < frames->count; i++) {
         const struct profile_function *function =
             &profile->functions.items[frames->items[i]->function];
-        if (!function->source || !is_lock_plumbing(function->source))
+        if (!function->is_library_call &&
+            (!function->source || !is_lock_plumbing(function->source)))
             return function;
     }
     return NULL;
@@ -42,7 +43,7 @@ static void add_profile(struct culprits *culprits, const struct profile *profile
 void culprits_find(struct culprits *culprits, const struct profile *shown,
                    struct recording *recording)
 {
-    struct selection wider = {.pids = recording->selection->pids};
+    struct selection wider = selection_of_processes(recording->selection);
     struct error ignored;
     add_profile(culprits, shown);
     struct profile *other = profile_build_wider(

@@ -1,9 +1,12 @@
 #include "views/flat.h"
 
+#include <inttypes.h>
+
 enum {
     // The titles, the line about the rest, the hint, and the shell's next prompt.
     RESERVED_ROWS = 4,
     FEWEST_ROWS = 5,
+    TOP_ROWS = 3,
 };
 
 static void add_amount_columns(struct table *table, enum profile_event event, bool has_callers)
@@ -48,6 +51,8 @@ static void add_amounts(struct table *table, const struct profile *profile,
 
 static void add_name_columns(struct table *table, const struct dimension *by)
 {
+    if (by == BY_ADDRESS)
+        table_add_column(table, "Address", COLUMN_NUMBER, COLUMN_ESSENTIAL);
     if (by == BY_LINE)
         table_add_column(table, "Line", COLUMN_PATH, COLUMN_ESSENTIAL);
     table_add_column(table, by->title, COLUMN_NAME, COLUMN_ESSENTIAL);
@@ -60,14 +65,20 @@ static void add_name_columns(struct table *table, const struct dimension *by)
                              column->shows == SHOWS_MODULE ? COLUMN_MODULE : COLUMN_TEXT,
                              COLUMN_USEFUL);
     }
-    if (by == BY_FUNCTION)
-        table_add_column(table, "Hottest line", COLUMN_PATH, COLUMN_USEFUL);
+    if (by == BY_FUNCTION || by == BY_ADDRESS)
+        table_add_column(table, by == BY_ADDRESS ? "Line" : "Hottest line", COLUMN_PATH,
+                         COLUMN_USEFUL);
+    if (by->id_is_function)
+        table_add_column(table, "Library call", COLUMN_NAME, COLUMN_USEFUL);
 }
 
 static void add_names(struct table *table, const struct profile *profile,
                       const struct dimension *by, const struct ranked *row)
 {
     const char *line = view_line_text(table, row->source);
+    if (by == BY_ADDRESS)
+        table_add(table, STYLE_PLAIN,
+                  row->address ? arena_printf(&table->texts, "0x%" PRIx64, row->address) : "");
     if (by == BY_LINE)
         table_add(table, *line ? STYLE_PLAIN : STYLE_FAINT, *line ? line : "[no line]");
     const char *note = row->called_under
@@ -77,8 +88,10 @@ static void add_names(struct table *table, const struct profile *profile,
     table_add_cell(table, (struct cell){.text = row->name, .note = note});
     for (size_t i = 0; i < MAX_DIMENSION_COLUMNS && by->columns[i].title; i++)
         table_add(table, STYLE_FAINT, by->columns[i].text(profile, row->id));
-    if (by == BY_FUNCTION)
+    if (by == BY_FUNCTION || by == BY_ADDRESS)
         table_add(table, STYLE_PLAIN, line);
+    if (by->id_is_function)
+        table_add(table, STYLE_PLAIN, row->library_call ? row->library_call : "");
 }
 
 static void add_culprit_columns(struct table *table)
@@ -111,15 +124,42 @@ void flat_fill_table(struct table *table, const struct profile *profile, const s
     }
 }
 
-static void print_rest(const struct profile *profile, const struct ranking *ranking, size_t shown,
-                       struct canvas *canvas)
+// Totals overlap, so they have no sum.
+static void print_rest(const struct view_request *request, const struct ranking *ranking,
+                       size_t shown, struct canvas *canvas)
 {
-    uint64_t weight = 0;
-    for (size_t i = shown; i < ranking->count; i++)
-        weight += ranking->items[i].self.weight;
-    canvas_line(canvas, STYLE_FAINT, "%6s in %s more; --limit 0 shows all",
-                format_percent(weight, profile->total.weight).text,
-                format_count(ranking->count - shown).text);
+    uint64_t self = 0, most = 0, whole = request->profile->total.weight;
+    for (size_t i = shown; i < ranking->count; i++) {
+        self += ranking->items[i].self.weight;
+        most = ranking->items[i].total.weight > most ? ranking->items[i].total.weight : most;
+    }
+    struct quantity count = format_count(ranking->count - shown);
+    if (request->options->sort_by_total && request->options->by->of_frame)
+        canvas_line(canvas, STYLE_FAINT, "%s more, none with a total above %s; --limit 0 shows all",
+                    count.text, format_percent(most, whole).text);
+    else
+        canvas_line(canvas, STYLE_FAINT, "%6s in %s more; --limit 0 shows all",
+                    format_percent(self, whole).text, count.text);
+}
+
+// The rows that use most are all a library's, and the user's code has lines to charge them to.
+static bool would_gain_by_mine(const struct view_request *request, const struct ranking *ranking)
+{
+    const struct profile *profile = request->profile;
+    if (profile->only_mine || !request->options->by->id_is_function ||
+        request->options->sort_by_total)
+        return false;
+    uint64_t own_total = 0;
+    bool is_library = true;
+    for (size_t i = 0; i < ranking->count; i++) {
+        const struct ranked *row = &ranking->items[i];
+        const struct profile_function *function = &profile->functions.items[row->id];
+        if (i < TOP_ROWS && row->self.weight > ranking->items[0].self.weight / 10)
+            is_library &= !function->is_mine && !(i == 0 && function->is_synthetic);
+        if (function->is_mine && row->source.line && row->total.weight > own_total)
+            own_total = row->total.weight;
+    }
+    return is_library && ranking->count && own_total > ranking->items[0].self.weight / 2;
 }
 
 void flat_print(const struct view_request *request, struct canvas *canvas)
@@ -127,15 +167,20 @@ void flat_print(const struct view_request *request, struct canvas *canvas)
     const struct profile *profile = request->profile;
     const struct view_options *options = request->options;
     struct ranking ranking = ranking_build(profile, options);
-    size_t shown = view_rows_to_show(options, ranking.count,
-                                     canvas_rows_left(canvas, RESERVED_ROWS, FEWEST_ROWS));
+    bool suggests_mine = would_gain_by_mine(request, &ranking);
+    size_t shown =
+        view_rows_to_show(options, ranking.count,
+                          canvas_rows_left(canvas, RESERVED_ROWS + suggests_mine, FEWEST_ROWS));
     if (shown) {
         struct table table = {0};
         flat_fill_table(&table, profile, options->by, ranking.items, shown, request->culprits);
         table_flush(&table, canvas);
     }
     if (shown < ranking.count)
-        print_rest(profile, &ranking, shown, canvas);
+        print_rest(request, &ranking, shown, canvas);
+    if (suggests_mine)
+        canvas_line(canvas, STYLE_FAINT,
+                    "The top rows are library code; --mine charges them to your own lines.");
     if (shown && canvas->is_terminal && options->by->id_is_function)
         canvas_line(canvas, STYLE_FAINT,
                     "Next: sampler annotate FUNC, or sampler report with --callers FUNC or --tree");
@@ -143,21 +188,6 @@ void flat_print(const struct view_request *request, struct canvas *canvas)
         canvas_line(canvas, STYLE_FAINT,
                     "Next: sampler report --lock LOCK, with --event held for its holders");
     array_free(&ranking);
-}
-
-static void write_identity(const struct profile *profile, const struct dimension *by,
-                           const struct ranked *row, struct json *json)
-{
-    json_string(json, "name", row->name);
-    if (by->id_is_function) {
-        view_write_function(profile, row->id, json);
-        json_bool(json, "inlined", row->is_inlined);
-        view_write_line(json, by == BY_LINE ? "source" : "hottest_line", row->source);
-    }
-    if (row->called_under)
-        json_string(json, "called_under", row->called_under);
-    if (by->write_json)
-        by->write_json(profile, row->id, json);
 }
 
 static void write_culprit(struct json *json, const char *key, struct culprit culprit)
@@ -170,6 +200,26 @@ static void write_culprit(struct json *json, const char *key, struct culprit cul
     json_string(json, "name", culprit.name);
     json_uint(json, "total", culprit.weight);
     json_end_object(json);
+}
+
+static void write_identity(const struct profile *profile, const struct dimension *by,
+                           const struct ranked *row, struct json *json)
+{
+    json_string(json, "name", row->name);
+    if (by->id_is_function) {
+        view_write_function(profile, row->id, json);
+        json_bool(json, "inlined", row->is_inlined);
+        view_write_line(json, by == BY_FUNCTION ? "hottest_line" : "source", row->source);
+    }
+    if (by == BY_ADDRESS)
+        json_hex(json, "address", row->address);
+    if (by->id_is_function && profile->only_mine)
+        write_culprit(json, "library_call",
+                      (struct culprit){row->library_call, row->library_call_weight});
+    if (row->called_under)
+        json_string(json, "called_under", row->called_under);
+    if (by->write_json)
+        by->write_json(profile, row->id, json);
 }
 
 static void write_culprits(struct json *json, struct lock_culprits found)
@@ -195,8 +245,10 @@ void flat_write_json(const struct view_request *request, struct json *json)
         json_uint(json, "total", row->total.weight);
         json_uint(json, "samples", row->self.samples);
         view_write_objects(profile, row->self.objects, json);
-        if (profile->event == PROFILE_WALL)
+        if (profile->event == PROFILE_WALL) {
             json_uint(json, "blocked", row->blocked_weight);
+            json_uint(json, "child_wait", row->child_wait_total);
+        }
         if (request->culprits)
             write_culprits(json, culprits_of(request->culprits, row->name));
         json_end_object(json);

@@ -1,6 +1,5 @@
 #include "views/listing.h"
 
-#include "base/intern.h"
 #include "views/annotation.h"
 
 #include <inttypes.h>
@@ -22,7 +21,7 @@ struct listing {
     struct canvas *canvas;
     uint64_t function_weight;
     double least_weight;
-    struct interner warned_files;
+    struct source_shelf sources;
 };
 
 struct line_range {
@@ -33,11 +32,12 @@ struct line_range {
 struct excerpt {
     const struct listing *listing;
     const struct annotated_part *part;
-    struct source_file source;
+    struct source_file source; // the shelf's
     struct line_range *ranges; // at most one for each sampled line, and one for the start
     size_t range_count;
     size_t next_line; // into the part's lines
     size_t shared_indent;
+    uint64_t hottest; // so far
     struct table table;
 };
 
@@ -163,6 +163,10 @@ static void add_line(struct excerpt *excerpt, uint32_t number)
     const char *text = source_file_line(&excerpt->source, number);
     text += text[indent_of(text)] ? excerpt->shared_indent : indent_of(text);
     enum style style = style_of_share(line->cost.total, excerpt->listing->function_weight);
+    if (line->cost.total > excerpt->hottest) {
+        excerpt->hottest = line->cost.total;
+        table_mark_row(&excerpt->table);
+    }
     add_amounts(excerpt, &line->cost, style);
     table_add(&excerpt->table, STYLE_FAINT,
               arena_printf(&excerpt->table.texts, "%" PRIu32, number));
@@ -212,36 +216,6 @@ static void print_excerpt(struct excerpt *excerpt)
     table_flush(&excerpt->table, excerpt->listing->canvas);
 }
 
-static void open_source(struct listing *listing, struct excerpt *excerpt)
-{
-    const struct annotated_part *part = excerpt->part;
-    const struct profile *profile = listing->profile;
-    const struct profile_module *module =
-        &profile->modules.items[profile->functions.items[part->function].module];
-    struct source_file *source = &excerpt->source;
-    struct error err;
-    bool is_open = source_file_open(source, part->file, &listing->options->search, &err);
-    size_t warned_count = listing->warned_files.keys.count;
-    if (intern_text(&listing->warned_files, part->file) < warned_count)
-        return;
-    fflush(listing->canvas->out);
-    // Inlined code is often a system library's, whose sources nobody expects to have.
-    if (!is_open && part->is_inlined_callee)
-        return;
-    if (!is_open)
-        print_warning("%s", err.message);
-    else if (module->is_interpreted && source->mtime_ns > profile->start_realtime_ns)
-        print_warning("%s has changed since the run began, so its lines may have moved",
-                      source->path);
-    else if (module->file_mtime_ns && source->mtime_ns > module->file_mtime_ns)
-        print_warning("%s is newer than the profiled %s, so its lines may have moved", source->path,
-                      module->name);
-    else if (part->lines.items[part->lines.count - 1].line > source->lines.count)
-        print_warning("%s is shorter than the file that %s %s", source->path,
-                      module->is_interpreted ? "the program" : module->name,
-                      module->is_interpreted ? "ran" : "was built from");
-}
-
 // In a long listing, says where to look.
 static void print_hottest_lines(const struct excerpt *excerpt)
 {
@@ -274,7 +248,10 @@ static void print_part(struct listing *listing, const struct annotated_part *par
     struct excerpt excerpt = {.listing = listing, .part = part};
     excerpt.ranges = mem_alloc(part->lines.count + 1, sizeof *excerpt.ranges);
     canvas_blank_line(canvas);
-    open_source(listing, &excerpt);
+    // Inlined code is often a system library's, whose sources nobody expects to have.
+    excerpt.source = *source_shelf_take(
+        &listing->sources, part->file, profile->functions.items[part->function].module,
+        part->lines.items[part->lines.count - 1].line, !part->is_inlined_callee);
     const char *path = excerpt.source.path ? excerpt.source.path : part->file;
     if (part->is_inlined_callee)
         canvas_paragraph(canvas, STYLE_HEADING, "%s, inlined from %s%s",
@@ -287,7 +264,6 @@ static void print_part(struct listing *listing, const struct annotated_part *par
     if (canvas->rows_used - rows_before > LONGEST_SHOWN_WHOLE)
         print_hottest_lines(&excerpt);
     free(excerpt.ranges);
-    source_file_close(&excerpt.source);
 }
 
 static uint64_t weight_without_lines(const struct annotation *annotation, bool *has_lines)
@@ -302,21 +278,15 @@ static uint64_t weight_without_lines(const struct annotation *annotation, bool *
     return weight;
 }
 
-static void print_title(const struct listing *listing, const struct profile_function *function,
-                        const struct annotated_cost *cost, uint64_t lineless)
+void listing_print_title(const struct profile *profile, uint32_t index, uint64_t self,
+                         uint64_t total, struct canvas *canvas)
 {
-    const struct profile *profile = listing->profile;
-    enum profile_event event = profile->event;
-    canvas_paragraph(listing->canvas, STYLE_PLAIN, "%s in %s: total %s (%s), self %s (%s)",
-                     function->label, profile->modules.items[function->module].name,
-                     format_weight(event, cost->total).text,
-                     format_percent(cost->total, profile->total.weight).text,
-                     format_weight(event, cost->self).text,
-                     format_percent(cost->self, profile->total.weight).text);
-    if (lineless)
-        canvas_paragraph(listing->canvas, STYLE_FAINT,
-                         "%s of it is in code to which the compiler gave no line.",
-                         format_weight(event, lineless).text);
+    const struct profile_function *function = &profile->functions.items[index];
+    canvas_paragraph(
+        canvas, STYLE_PLAIN, "%s in %s: total %s (%s), self %s (%s)", function->label,
+        profile->modules.items[function->module].name, format_weight(profile->event, total).text,
+        format_percent(total, profile->total.weight).text, format_weight(profile->event, self).text,
+        format_percent(self, profile->total.weight).text);
 }
 
 static bool explain_missing_lines(const struct profile *profile,
@@ -330,7 +300,7 @@ static bool explain_missing_lines(const struct profile *profile,
                          function->label, module->path, module_status_name(module->status));
     return error_set(err,
                      "%s has no source lines in %s; build it with -g, install its debug package, "
-                     "or name its debug file's directory with --debug-dir",
+                     "or name its debug file's directory with --debug-dir. --asm needs no lines",
                      function->label, module->path);
 }
 
@@ -351,9 +321,15 @@ bool listing_print(const struct profile *profile, const struct listing_options *
         .canvas = canvas,
         .function_weight = annotation.cost.total,
         .least_weight = (double)annotation.cost.total * min_percent / 100,
+        .sources = {profile, &options->search, .notes = options->is_embedded ? canvas : NULL},
     };
-    view_print_heading(profile, NULL, canvas);
-    print_title(&listing, &profile->functions.items[function], &annotation.cost, lineless);
+    if (!options->is_embedded)
+        view_print_heading(profile, NULL, canvas);
+    listing_print_title(profile, function, annotation.cost.self, annotation.cost.total, canvas);
+    if (lineless)
+        canvas_paragraph(canvas, STYLE_FAINT,
+                         "%s of it is in code to which the compiler gave no line.",
+                         format_weight(profile->event, lineless).text);
     size_t inlined_left = options->shows_all ? SIZE_MAX : MOST_INLINED_PARTS;
     for (size_t i = 0; i < annotation.parts.count && inlined_left; i++) {
         const struct annotated_part *part = &annotation.parts.items[i];
@@ -363,7 +339,40 @@ bool listing_print(const struct profile *profile, const struct listing_options *
         print_part(&listing, part);
         inlined_left -= part->is_inlined_callee;
     }
-    interner_free(&listing.warned_files);
+    source_shelf_free(&listing.sources);
     annotation_free(&annotation);
     return true;
+}
+
+void listing_write_title(const struct profile *profile, uint32_t function, uint64_t self,
+                         uint64_t total, struct json *json)
+{
+    json_begin_object(json, "function");
+    json_string(json, "name", profile->functions.items[function].label);
+    view_write_function(profile, function, json);
+    json_uint(json, "self", self);
+    json_uint(json, "total", total);
+    json_end_object(json);
+}
+
+void listing_write_json(const struct profile *profile, const struct view_options *options,
+                        uint32_t function, struct json *json)
+{
+    struct annotation annotation = annotation_build(profile, options, function);
+    listing_write_title(profile, function, annotation.cost.self, annotation.cost.total, json);
+    json_begin_array(json, "lines");
+    for (size_t i = 0; i < annotation.parts.count; i++) {
+        const struct annotated_part *part = &annotation.parts.items[i];
+        for (const struct annotated_line *line = part->lines.items;
+             line != part->lines.items + part->lines.count; line++) {
+            json_begin_object(json, NULL);
+            json_string(json, "function", profile->functions.items[part->function].label);
+            view_write_line(json, "source", (struct source_line){part->file, line->line});
+            json_uint(json, "self", line->cost.self);
+            json_uint(json, "total", line->cost.total);
+            json_end_object(json);
+        }
+    }
+    json_end_array(json);
+    annotation_free(&annotation);
 }

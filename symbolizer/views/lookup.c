@@ -1,6 +1,7 @@
 #include "views/lookup.h"
 
 #include "base/nearest.h"
+#include "profile/name_match.h"
 #include "views/ranking.h"
 
 #include <string.h>
@@ -9,70 +10,14 @@ enum {
     MOST_ALTERNATIVES = 3
 };
 
-// Better matches are greater.
-enum match {
-    MATCH_NONE,
-    MATCH_CUT,
-    MATCH_UNQUALIFIED,
-    MATCH_NAME,
-    MATCH_LABEL,
-};
-
-static bool matches_after(const char *separator, const char *name, const char *typed)
-{
-    size_t length = strlen(name), end_length = strlen(separator) + strlen(typed);
-    return length > end_length && text_ends_with(name, typed) &&
-           text_starts_with(name + length - end_length, separator);
-}
-
-static bool matches_unqualified(const struct profile_function *function, const char *typed)
-{
-    if (!function->is_scripted)
-        return matches_after("::", function->name, typed);
-    return matches_after(".", function->linkage_name, typed) ||
-           matches_after(".", function->name, typed);
-}
-
-static bool matches_cut(const char *name, const char *typed)
-{
-    size_t before = text_starts_with(typed, "..") ? 2 : 0;
-    size_t after = text_ends_with(typed + before, "..") ? 2 : 0;
-    if (!before && !after)
-        return false;
-    char *kept = mem_strndup(typed + before, strlen(typed) - before - after);
-    bool matches = before && after ? strstr(name, kept) != NULL
-                                   : (before ? text_ends_with : text_starts_with)(name, kept);
-    free(kept);
-    return matches;
-}
-
-static enum match match_of(const struct profile_function *function, const char *typed)
-{
-    if (strcmp(function->label, typed) == 0)
-        return MATCH_LABEL;
-    if (strcmp(function->name, typed) == 0 || strcmp(function->full_name, typed) == 0 ||
-        strcmp(function->linkage_name, typed) == 0)
-        return MATCH_NAME;
-    if (matches_unqualified(function, typed))
-        return MATCH_UNQUALIFIED;
-    for (size_t i = 0; function->source && i < function->source->member_count; i++) {
-        const struct function_names *member = &function->source->members[i];
-        if (strcmp(member->short_name, typed) == 0 || strcmp(member->name, typed) == 0 ||
-            strcmp(member->linkage_name, typed) == 0)
-            return MATCH_NAME;
-        if (matches_after("::", member->short_name, typed))
-            return MATCH_UNQUALIFIED;
-    }
-    return matches_cut(function->label, typed) ? MATCH_CUT : MATCH_NONE;
-}
-
 // Keeps the best matches, in their order.
 static void keep_matches(const struct profile *profile, const char *typed, struct ranking *ranking)
 {
-    enum match best = MATCH_CUT;
+    enum name_match best = MATCH_CUT;
     size_t kept = 0;
     for (size_t i = 0; i < ranking->count; i++) {
-        enum match match = match_of(&profile->functions.items[ranking->items[i].id], typed);
+        enum name_match match =
+            name_match_of(&profile->functions.items[ranking->items[i].id], typed);
         if (match > best) {
             best = match;
             kept = 0;
@@ -113,8 +58,10 @@ static void name_alternatives(const struct ranking *matches, const char *typed)
 bool lookup_function(const struct profile *profile, const struct view_options *options,
                      const char *typed, uint32_t *ret, struct error *err)
 {
-    struct view_options by_total = {
-        .by = BY_FUNCTION, .sort_by_total = true, .hide_inlined = options->hide_inlined};
+    struct view_options by_total = {.by = BY_FUNCTION,
+                                    .sort_by_total = true,
+                                    .hide_inlined = options->hide_inlined,
+                                    .lists_library_calls = true};
     struct ranking ranking = ranking_build(profile, &by_total);
     struct ranking matches = ranking;
     keep_matches(profile, typed, &matches);

@@ -1,6 +1,7 @@
 #include "views/ranking.h"
 
 #include "base/intern.h"
+#include "base/map.h"
 #include "profile/named_callers.h"
 
 #include <string.h>
@@ -12,7 +13,8 @@ struct builder {
     struct ranking ranking;
     // Saves hashing: for each frame of each location, its group plus one, or 0 while unknown.
     uint32_t *frame_groups;
-    size_t *first_frames; // by location, into frame_groups
+    size_t *first_frames;     // by location, into frame_groups
+    struct map library_calls; // weights, by function and group
 };
 
 static uint32_t group_for(struct builder *builder, struct frame_value key)
@@ -24,6 +26,7 @@ static uint32_t group_for(struct builder *builder, struct frame_value key)
             .name = *name || builder->by->of_frame ? name : "[none]",
             .id = key.id,
             .source = {key.file ? key.file : "", key.line},
+            .address = key.address,
             .is_inlined = builder->by->id_is_function,
         };
         array_push(&builder->ranking, fresh);
@@ -53,14 +56,45 @@ static struct ranked *group_of_row(struct builder *builder, const struct profile
 static void charge(struct ranked *group, const struct profile *profile, size_t row, bool is_self)
 {
     const struct profile_row *charged = &profile->rows.items[row];
-    if (is_self)
+    uint64_t child_wait = charged->is_child_wait ? charged->amount.weight : 0;
+    if (is_self) {
         amount_add(&group->self, &charged->amount);
+        group->child_wait_self += child_wait;
+    }
     if (group->last_row == row + 1)
         return;
     group->last_row = row + 1;
     amount_add(&group->total, &charged->amount);
+    group->child_wait_total += child_wait;
     if (charged->state == STATE_BLOCKED)
         group->blocked_weight += charged->amount.weight;
+}
+
+static void charge_library_call(struct builder *builder, struct ranked *group, uint32_t function,
+                                size_t row)
+{
+    const struct profile *profile = builder->profile;
+    uint64_t weight =
+        *map_at(&builder->library_calls, function, (uint32_t)(group - builder->ranking.items)) +=
+        profile->rows.items[row].amount.weight;
+    if (weight > group->library_call_weight) {
+        group->library_call = profile->functions.items[function].label;
+        group->library_call_weight = weight;
+    }
+}
+
+// For a frame outside the one that has the self weight.
+static bool has_no_row(const struct builder *builder, const struct view_options *options,
+                       const struct frame_list *frames, size_t i)
+{
+    const struct profile_function *function =
+        &builder->profile->functions.items[frames->items[i]->function];
+    // [truncated] and its kin are no module, and no line.
+    return (function->is_synthetic && builder->by != BY_FUNCTION) ||
+           (function->is_library_call && !options->lists_library_calls) ||
+           (builder->by == BY_ADDRESS &&
+            frames->items[i]->location == frames->items[i - 1]->location &&
+            frames->items[i - 1]->is_inlined);
 }
 
 static void charge_frames(struct builder *builder, const struct view_options *options)
@@ -77,20 +111,22 @@ static void charge_frames(struct builder *builder, const struct view_options *op
     struct frame_list frames = {0};
     for (size_t row = 0; row < profile->rows.count; row++) {
         view_stack_frames(profile, options, profile->rows.items[row].stack, &frames);
-        for (size_t i = 0; i < frames.count; i++) {
-            // [truncated] and its kin are no module, and no line.
-            bool is_marker = i && profile->functions.items[frames.items[i]->function].is_synthetic;
-            if (is_marker && builder->by != BY_FUNCTION)
+        size_t self = options->lists_library_calls ? 0 : profile_self_position(profile, &frames);
+        for (size_t i = self; i < frames.count; i++) {
+            if (i > self && has_no_row(builder, options, &frames, i))
                 continue;
             struct ranked *group = group_of_frame(builder, frames.items[i]);
             if (!group->last_row)
                 group->depth = frames.count - i;
-            charge(group, profile, row, i == 0);
+            charge(group, profile, row, i == self);
+            if (self && i == self)
+                charge_library_call(builder, group, frames.items[0]->function, row);
         }
     }
     array_free(&frames);
     free(builder->first_frames);
     free(builder->frame_groups);
+    map_free(&builder->library_calls);
 }
 
 static int compare_names(const struct ranked *a, const struct ranked *b)
@@ -100,24 +136,31 @@ static int compare_names(const struct ranked *a, const struct ranked *b)
         order = strcmp(a->source.file, b->source.file);
     if (!order)
         order = COMPARE(a->source.line, b->source.line);
+    if (!order)
+        order = COMPARE(a->address, b->address);
     return order ? order : COMPARE(a->id, b->id);
+}
+
+static int compare_totals(const struct ranked *a, const struct ranked *b)
+{
+    return COMPARE(b->total.weight - b->child_wait_total, a->total.weight - a->child_wait_total);
 }
 
 static int compare_by_self(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
-    if (a->self.weight != b->self.weight)
-        return COMPARE(b->self.weight, a->self.weight);
-    if (a->total.weight != b->total.weight)
-        return COMPARE(b->total.weight, a->total.weight);
+    int order = COMPARE(b->self.weight - b->child_wait_self, a->self.weight - a->child_wait_self);
+    order = order ? order : COMPARE(b->self.weight, a->self.weight);
+    order = order ? order : compare_totals(a, b);
+    if (order)
+        return order;
     // Of a chain that only passes the time on, the inner end says most, and _start least.
     return a->depth != b->depth ? COMPARE(b->depth, a->depth) : compare_names(a, b);
 }
 
 static int compare_by_total(const void *left, const void *right)
 {
-    const struct ranked *a = left, *b = right;
-    int order = COMPARE(b->total.weight, a->total.weight);
+    int order = compare_totals(left, right);
     return order ? order : compare_by_self(left, right);
 }
 
@@ -141,13 +184,19 @@ static void find_hottest_lines(const struct profile *profile, const struct view_
                                struct ranking *functions)
 {
     struct ranking lines = rank(profile, options, BY_LINE);
-    const struct source_line **hottest = mem_alloc(profile->functions.count, sizeof(void *));
+    const struct ranked **hottest = mem_alloc(profile->functions.count, sizeof(void *));
     for (const struct ranked *line = lines.items; line != lines.items + lines.count; line++)
         if (line->source.line && !hottest[line->id])
-            hottest[line->id] = &line->source;
-    for (size_t i = 0; i < functions->count; i++)
-        if (hottest[functions->items[i].id])
-            functions->items[i].source = *hottest[functions->items[i].id];
+            hottest[line->id] = line;
+    for (struct ranked *function = functions->items;
+         function != functions->items + functions->count; function++) {
+        const struct ranked *line = hottest[function->id];
+        if (!line)
+            continue;
+        function->source = line->source;
+        function->library_call = line->library_call;
+        function->library_call_weight = line->library_call_weight;
+    }
     free((void *)hottest);
     array_free(&lines);
 }

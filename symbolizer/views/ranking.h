@@ -9,9 +9,14 @@ struct ranked {
     uint32_t id;      // as the dimension numbers its values
     // The line itself, or a function's hottest.
     struct source_line source;
+    uint64_t address;
     struct amount self;
-    struct amount total;      // a stack counts once, however often it holds the group
-    uint64_t blocked_weight;  // the part of the total in which the thread was blocked
+    struct amount total;     // a stack counts once, however often it holds the group
+    uint64_t blocked_weight; // the part of the total in which the thread was blocked
+    uint64_t child_wait_self, child_wait_total; // the parts that do not count for its rank
+    // Under --mine: the call that has most of the line's self weight, or NULL, and how much.
+    const char *library_call;
+    uint64_t library_call_weight;
     const char *called_under; // see named_callers.h
     bool is_inlined;          // wherever it was seen
     size_t depth;             // in the first stack that had it

@@ -13,9 +13,10 @@ struct report_view {
     view_json_writer *write_json;
     bool takes_function; // as the flag's value
     bool is_tree;        // takes --depth and --min-percent, where a list takes --limit
-    bool takes_by;
+    bool takes_by, takes_idle;
+    enum profile_event event; // the only one that it suits; or PROFILE_DEFAULT
     // What it shows beside stacks and the dimension of --by: see recording/needs.h.
-    bool needs_samples;
+    bool needs_samples, shows_no_stacks;
     unsigned traits;
 };
 

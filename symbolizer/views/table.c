@@ -53,6 +53,11 @@ void table_add(struct table *table, enum style style, const char *text)
     table_add_cell(table, (struct cell){.text = text, .style = style});
 }
 
+void table_mark_row(struct table *table)
+{
+    table->marked_row = table->cells.count / table->column_count + 1;
+}
+
 void table_end_row(struct table *table)
 {
     while (table->cells.count % table->column_count)
@@ -344,6 +349,8 @@ void table_flush(struct table *table, struct canvas *canvas)
     print_row(&layout, titles, false, canvas);
     for (size_t row = 0; row < layout.row_count && !ferror(canvas->out); row++) {
         const struct cell *cells = &table->cells.items[row * table->column_count];
+        if (row + 1 == table->marked_row && !canvas->marked_row)
+            canvas->marked_row = canvas->rows_used + 1;
         if (cells[table->column_count - 1].wraps && canvas->columns != CANVAS_UNLIMITED)
             print_wrapped_row(&layout, cells, canvas);
         else

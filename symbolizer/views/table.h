@@ -44,6 +44,7 @@ struct table {
     size_t column_count;
     ARRAY(struct cell) cells;
     size_t selected_row; // counted from 1; 0 is none
+    size_t marked_row;   // likewise
     struct arena texts;
 };
 
@@ -52,6 +53,8 @@ void table_add_column(struct table *table, const char *title, enum column_kind k
 // Both copy the texts.
 void table_add_cell(struct table *table, struct cell cell);
 void table_add(struct table *table, enum style style, const char *text);
+// Marks the next row for the canvas, in place of any earlier one.
+void table_mark_row(struct table *table);
 // Fills the rest of the row with empty cells.
 void table_end_row(struct table *table);
 // Prints the titles and the rows, and leaves the table empty.

@@ -60,9 +60,10 @@ void top_view_free(struct top_view *view)
 static char *identity_of(const struct top_view *view, size_t row)
 {
     const struct ranked *ranked = &view->ranking.items[row];
-    if (view->options.by != BY_LINE)
+    if (view->options.by == BY_FUNCTION)
         return mem_strdup(ranked->name);
-    return mem_printf("%s\n%s:%u", ranked->name, ranked->source.file, ranked->source.line);
+    return mem_printf("%s\n%s:%u %llx", ranked->name, ranked->source.file, ranked->source.line,
+                      (unsigned long long)ranked->address);
 }
 
 // The number of rows if nothing is selected, or if that has left the window.
@@ -243,7 +244,7 @@ static void draw_body(struct top_view *view, struct canvas *canvas)
     size_t selected = selected_row(view);
     if (view->shows_callers && selected < view->ranking.count)
         callers_print(&(struct view_request){view->profile, &view->options,
-                                             view->ranking.items[selected].id, NULL},
+                                             .function = view->ranking.items[selected].id},
                       canvas);
     else if (view->shows_callers)
         canvas_line(canvas, STYLE_FAINT, "The selected function has no recent samples.");

@@ -1,12 +1,14 @@
 #include "views/view.h"
 
 #include "base/file.h"
+#include "recording/catalog.h"
 #include "views/memory_chart.h"
 
 #include <inttypes.h>
 
 // Wide enough never to wrap, and small enough to add to.
 #define NO_WRAPPING ((size_t)1 << 24)
+#define NOTABLE_CHILD_WAITS 0.005
 
 size_t view_rows_to_show(const struct view_options *options, size_t count, size_t room)
 {
@@ -102,12 +104,30 @@ static void append_other_events(struct buffer *text, const struct profile *profi
     }
 }
 
+static void print_window(const struct profile *profile, struct canvas *canvas)
+{
+    struct quantity from = format_moment(profile->from_date, ' '),
+                    to = format_moment(profile->to_date, ' ');
+    size_t day = strcspn(from.text, " ") + 1;
+    uint64_t start = profile->start_realtime_ns;
+    bool is_early = profile->from_date < start;
+    canvas_paragraph(
+        canvas, STYLE_PLAIN, "Window: %s to %s %s, %s from %s %s the run", from.text,
+        to.text + (strncmp(from.text, to.text, day) == 0 ? day : 0),
+        format_zone(profile->from_date).text,
+        format_duration(excess(profile->to_date, profile->from_date)).text,
+        format_duration(is_early ? start - profile->from_date : profile->from_date - start).text,
+        is_early ? "before" : "into");
+}
+
 void view_print_heading(const struct profile *profile, const struct recording *recording,
                         struct canvas *canvas)
 {
     print_health(profile, canvas);
     canvas_blank_line(canvas);
     memory_chart_print(profile, canvas);
+    if (profile->has_window)
+        print_window(profile, canvas);
 
     const struct amount *total = &profile->total;
     struct buffer text = {0};
@@ -133,6 +153,11 @@ void view_print_heading(const struct profile *profile, const struct recording *r
     canvas_paragraph(canvas, STYLE_PLAIN, "%s", buffer_text(&text));
     if (others.size && !is_joined)
         canvas_line(canvas, STYLE_FAINT, "See %s", others.data);
+    if (share_of(profile->child_wait_weight, total->weight) >= NOTABLE_CHILD_WAITS)
+        canvas_paragraph(canvas, STYLE_FAINT,
+                         "In %s of it, parents wait for their children. That does not count for a "
+                         "row's rank, and --no-child-waits leaves it out.",
+                         format_percent(profile->child_wait_weight, total->weight).text);
     buffer_free(&others);
     buffer_free(&text);
 }
@@ -156,6 +181,16 @@ void view_write_heading(const struct profile *profile, struct json *json)
     json_uint(json, "unfiltered_total", profile->unfiltered_weight);
     json_uint(json, "samples", profile->total.samples);
     view_write_objects(profile, profile->total.objects, json);
+    if (profile->event == PROFILE_WALL)
+        json_uint(json, "child_wait", profile->child_wait_weight);
+    if (profile->has_window) {
+        json_begin_object(json, "window");
+        json_uint(json, "from_realtime_ns", profile->from_date);
+        json_uint(json, "to_realtime_ns", profile->to_date);
+        json_uint(json, "from_ns", excess(profile->from_date, profile->start_realtime_ns));
+        json_uint(json, "to_ns", excess(profile->to_date, profile->start_realtime_ns));
+        json_end_object(json);
+    }
     memory_chart_write_json(profile, json);
     json_begin_object(json, "health");
     health_write_json(profile->health, json);

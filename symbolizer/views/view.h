@@ -15,10 +15,12 @@
 struct view_options {
     const struct dimension *by;
     bool sort_by_total;
-    bool hide_inlined;  // charge inlined code to the function that it was inlined into
-    uint64_t limit;     // rows of a list; 0 for all
-    uint64_t depth;     // levels of a tree; 0 for all
-    double min_percent; // colder branches and source lines are folded
+    bool hide_inlined;        // charge inlined code to the function that it was inlined into
+    bool lists_library_calls; // under --mine, where they have no rows otherwise
+    uint64_t limit;           // rows of a list; 0 for all
+    uint64_t depth;           // levels of a tree; 0 for all
+    struct text_list idle;    // patterns for the functions in which threads wait for work
+    double min_percent;       // colder branches and source lines are folded
 };
 
 struct view_request {
@@ -26,6 +28,7 @@ struct view_request {
     const struct view_options *options;
     uint32_t function;               // for a view of one function
     const struct culprits *culprits; // for a list of locks; else NULL
+    struct recording *recording;     // for the views of time
 };
 
 typedef void view_printer(const struct view_request *request, struct canvas *canvas);

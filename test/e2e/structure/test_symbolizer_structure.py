@@ -7,7 +7,7 @@ from layers import cycles, uses
 
 # Each folder may use only those before it. The first four are the agent's.
 LAYERS = """format arch seccomp config base dump symbols interpreters recording profile health pack
-    views export inspect launch attach cli""".split()
+    analysis views interactive export inspect launch attach cli""".split()
 SOURCES = ROOT / "symbolizer"
 
 

@@ -96,7 +96,7 @@ static void compute(const char *unused)
     const uint64_t expected = mix();
     ready();
     for (;; ++*progress) {
-        uint64_t now;
+        uint64_t now = 0;
         errno = EDOM;
         CHECK(mix() == expected, "a register has changed");
         CHECK(*(volatile int *)&errno == EDOM, "errno has changed");
