@@ -38,6 +38,13 @@ long watcher_thread_start(void (*work)(void *))
     return arch_bare_thread_start(FLAGS, run, memory, size, &running_tid);
 }
 
+void watcher_thread_make_ordinary(int tid)
+{
+    long policy = sys(sched_getscheduler, tid);
+    if (policy == SCHED_FIFO || policy == SCHED_RR)
+        sys(sched_setscheduler, tid, SCHED_OTHER, &(struct sched_param){0});
+}
+
 // The kernel counts it among the threads for a moment after it has cleared the id.
 static bool is_counted(void)
 {

@@ -7,6 +7,8 @@
 
 // Runs `work` on it, in shelter. All signals must be blocked. Returns its id or a negative errno.
 long watcher_thread_start(void (*work)(void *));
+// With its creator's real-time priority, it would keep the host's threads waiting.
+void watcher_thread_make_ordinary(int tid);
 // Has the agent detach, before the host does something that it must not be there for. Returns once
 // the thread is gone, or after a few seconds. `sampler` then attaches again if it can.
 void watcher_thread_dismiss(void);

@@ -19,7 +19,8 @@
     }
 
 // libc has every thread make these calls, by the signal that the tick uses.
-// It does not know the watcher, which must not keep a user that the host gives up for good.
+// It does not know the watcher, which must not keep a user or a group that the host gives up for
+// good.
 #define WRAP_IDENTITY(name, parameters, arguments, is_for_good) \
     EXPORT int name parameters                                  \
     {                                                           \
@@ -59,11 +60,11 @@ WRAP_IDENTITY(seteuid, (uid_t user), (user), false)
 WRAP_IDENTITY(setreuid, (uid_t real, uid_t effective), (real, effective), real != (uid_t)-1)
 WRAP_IDENTITY(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved),
               saved != (uid_t)-1)
-WRAP_IDENTITY(setgid, (gid_t group), (group), false)
+WRAP_IDENTITY(setgid, (gid_t group), (group), true)
 WRAP_IDENTITY(setegid, (gid_t group), (group), false)
-WRAP_IDENTITY(setregid, (gid_t real, gid_t effective), (real, effective), false)
+WRAP_IDENTITY(setregid, (gid_t real, gid_t effective), (real, effective), real != (gid_t)-1)
 WRAP_IDENTITY(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved),
-              false)
+              saved != (gid_t)-1)
 WRAP_IDENTITY(setgroups, (size_t count, const gid_t *groups), (count, groups), false)
 WRAP_IDENTITY(initgroups, (const char *user, gid_t group), (user, group), false)
 

@@ -3,6 +3,7 @@
 #include "interpose/patch.h"
 #include "os/peek.h"
 #include "os/redirections.h"
+#include "store/process.h"
 
 #include <string.h>
 
@@ -34,28 +35,41 @@ static void rebind_slots(const struct job *job, struct patch *patch)
     }
 }
 
-static int rebind_object(struct dl_phdr_info *object, size_t size, void *argument)
+static void rebind_patch(struct job *job, struct patch *patch)
 {
-    struct job *job = argument;
-    struct patch patch;
-    (void)size;
-    if (!patch_begin(&patch, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum) ||
-        (job->only && patch.section != job->only->l_ld))
-        return 0;
+    if (job->only && patch->section != job->only->l_ld)
+        return;
     for (size_t i = 0; job->changes_symbols && i < job->count; i++) {
         const struct rebinding *r = &job->rebindings[i];
         if (*r->real)
-            patch_symbol(&patch, r->name, (uintptr_t)*r->real, (uintptr_t)r->wrapper);
+            patch_symbol(patch, r->name, (uintptr_t)*r->real, (uintptr_t)r->wrapper);
     }
-    rebind_slots(job, &patch);
-    job->succeeded &= patch_end(&patch);
+    rebind_slots(job, patch);
+    job->succeeded &= patch_end(patch);
+}
+
+static int rebind_object(struct dl_phdr_info *object, size_t size, void *job)
+{
+    struct patch patch;
+    (void)size;
+    if (patch_begin(&patch, object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum))
+        rebind_patch(job, &patch);
     return 0;
 }
 
+// A child that another thread forks meanwhile would never get the lock of dl_iterate_phdr(). An
+// attached agent can do without it, since it always has that of dlopen() here.
 static bool run(struct job job)
 {
     job.succeeded = true;
-    dl_iterate_phdr(rebind_object, &job);
+    if (!process.is_attached)
+        dl_iterate_phdr(rebind_object, &job);
+    for (const struct link_map *each = _r_debug.r_map; process.is_attached && each;
+         each = each->l_next) {
+        struct patch patch;
+        if (patch_begin_loaded(&patch, each))
+            rebind_patch(&job, &patch);
+    }
     return job.succeeded;
 }
 

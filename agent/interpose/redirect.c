@@ -14,15 +14,13 @@
 
 static unsigned long long loads_seen;
 
-// A callback of dl_iterate_phdr(), whose lock keeps the list of libraries still.
-static int redirect_news(struct dl_phdr_info *first, size_t size, void *unused)
+static void redirect_news(unsigned long long loads)
 {
-    (void)size, (void)unused;
     bool are_all_new = !loads_seen;
-    unsigned long long news = first->dlpi_adds - loads_seen;
+    unsigned long long news = loads - loads_seen;
     if (!news)
-        return 1;
-    loads_seen = first->dlpi_adds;
+        return;
+    loads_seen = loads;
     uring_redirect();
     const struct link_map *library = _r_debug.r_map;
     while (library->l_next)
@@ -34,16 +32,29 @@ static int redirect_news(struct dl_phdr_info *first, size_t size, void *unused)
     if (!process.is_attached)
         jvm_redirect(library);
     if (!interpreters_discover(library) && !(are_all_new && host_interpreter))
-        return 1;
+        return;
     python_fork_redirect();
     if (process_records(EVENT_ALLOC))
         python_heap_hook();
+}
+
+// The lock of dl_iterate_phdr() keeps the list of libraries still. An attached agent has another,
+// and must not keep this one: see rebind.c.
+static int count_loads(struct dl_phdr_info *first, size_t size, void *ret)
+{
+    (void)size;
+    *(unsigned long long *)ret = first->dlpi_adds;
+    if (!process.is_attached)
+        redirect_news(first->dlpi_adds);
     return 1;
 }
 
 void redirect_new_libraries(void)
 {
-    dl_iterate_phdr(redirect_news, NULL);
+    unsigned long long loads = 0;
+    dl_iterate_phdr(count_loads, &loads);
+    if (process.is_attached)
+        redirect_news(loads);
 }
 
 void redirect_all(void)

@@ -83,6 +83,8 @@ void signal_actions_adopt(bool adopts)
     for (int signo = 1; signo <= LAST_SIGNAL; signo++) {
         struct kernel_action present = signals_get_action(signo), wanted = present;
         bool stays = present.handler == arch_relay && (adopts || altstack_has_been_lent());
+        if (stays)
+            relay_pin(signo);
         if (signo == TICK_SIGNAL || stays || perf_timer_is_guard(present.handler))
             continue;
         if (adopts)

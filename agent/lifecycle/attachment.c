@@ -58,6 +58,7 @@ static bool is_redirected;
 // In a page that fork() wipes, since not every fork runs its handlers.
 static bool *is_in_same_process;
 static int exit_status;
+static atomic_int borrowed_tid; // while that thread does the agent's work
 
 void attachment_expect(void)
 {
@@ -216,6 +217,8 @@ static void watch(void *unused)
 // The child is left as if it had never been attached to. `sampler` may attach to it in turn.
 static void leave_fork_child(void)
 {
+    if (borrowed_tid)
+        loader_lock_free_list((pthread_mutex_t *)asked.loader_lock, borrowed_tid);
     if (is_redirected)
         perf_timer_end();
     restore();
@@ -309,9 +312,13 @@ static long begin(const struct attach_request *request)
     if (found_threads_join())
         altstack_review(current_thread, asked.stack_pointer);
     is_redirected = true;
+    borrowed_tid = (int)sys(gettid);
     wrappers->redirect();
+    borrowed_tid = 0;
     sampler_attach_point.state = ATTACH_STARTING;
     long tid = watcher_thread_start(watch);
+    if (tid > 0 && !request->has_filter)
+        watcher_thread_make_ordinary((pid_t)tid);
     if (tid > 0)
         return 0;
     restore();

@@ -35,3 +35,11 @@ void loader_lock_release(pthread_mutex_t *lock)
     __atomic_store_n(&lock->__data.__lock, LOCK_FREE, __ATOMIC_SEQ_CST);
     sys(futex, &lock->__data.__lock, FUTEX_WAKE_PRIVATE, 1);
 }
+
+// A thread that has only just taken a lock has not signed it yet.
+void loader_lock_free_list(pthread_mutex_t *lock, pid_t lost_thread)
+{
+    struct __pthread_mutex_s *list = &lock[1].__data;
+    if (list->__owner == lost_thread || list->__owner == 0)
+        *list = (struct __pthread_mutex_s){.__kind = list->__kind};
+}

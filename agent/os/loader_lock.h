@@ -10,6 +10,9 @@
 bool loader_lock_try(pthread_mutex_t *lock);
 void loader_lock_release(pthread_mutex_t *lock);
 
+// For a fork child, in which glibc resets this lock but not the next, that of dl_iterate_phdr().
+void loader_lock_free_list(pthread_mutex_t *lock, pid_t lost_thread);
+
 static inline pid_t loader_lock_owner(const pthread_mutex_t *lock)
 {
     return __atomic_load_n(&lock->__data.__owner, __ATOMIC_RELAXED);

@@ -121,6 +121,8 @@ const struct call calls[] = {
     ANY(prctl, CALL_SPARE),
     ANY(rt_tgsigqueueinfo, CALL_TO_WAKE),
     ANY(process_vm_readv, CALL_SPARE),
+    ANY(sched_getscheduler, CALL_SPARE),
+    ANY(sched_setscheduler, CALL_SPARE),
     ANY(nanosleep, CALL_TO_ATTACH),
     ANY(tgkill, CALL_TO_ATTACH),
     ANY(ppoll, CALL_TO_ATTACH),

@@ -7,6 +7,8 @@
 
 static _Atomic sighandler_t targets[LAST_SIGNAL + 1];
 
+static atomic_bool is_pinned[LAST_SIGNAL + 1];
+
 static bool is_valid(int signo)
 {
     return signo > 0 && signo <= LAST_SIGNAL;
@@ -97,11 +99,17 @@ sighandler_t relay_target(int signo)
 
 sighandler_t relay_wrap(int signo, sighandler_t handler, unsigned long flags)
 {
-    if (!(flags & SA_ONSTACK) || handler == arch_relay)
+    if (!(flags & SA_ONSTACK) || handler == arch_relay ||
+        (is_pinned[signo] && handler != targets[signo]))
         return handler;
     arch_relay_hook = enter;
     targets[signo] = handler;
     return arch_relay;
+}
+
+void relay_pin(int signo)
+{
+    is_pinned[signo] = true;
 }
 
 sighandler_t relay_unwrap(sighandler_t installed, sighandler_t target)

@@ -10,6 +10,8 @@
 sighandler_t relay_target(int signo);
 // What to give the kernel for this handler, which is a function, of a valid signal.
 sighandler_t relay_wrap(int signo, sighandler_t handler, unsigned long flags);
+// For a relay that the host can see, and may call from a later handler: it keeps its target.
+void relay_pin(int signo);
 // What to tell the host, if the kernel had `installed`.
 sighandler_t relay_unwrap(sighandler_t installed, sighandler_t target);
 

@@ -240,8 +240,12 @@ static int take_frame(Dwfl_Frame *frame, void *context)
     array_push(&backtrace->places, place ? *place : 0);
     map_free(&unwinder->places);
     Dwarf_Frame *row = row_at(unwinder, address);
-    if (!row)
+    if (!row) {
+        // A coroutine of makecontext() returns to the very start of a function of libc's.
+        backtrace->is_whole = address != pc && span_holds(unwinder->target->libc->extent, pc) &&
+                              unwinder_function_at(unwinder, pc) == pc;
         return DWARF_CB_ABORT;
+    }
     int return_column = dwarf_frame_info(row, NULL, NULL, &backtrace->has_signal_frame);
     backtrace->is_whole = is_outermost(row, return_column);
     free(row);

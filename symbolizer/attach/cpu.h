@@ -13,6 +13,8 @@ enum {
     CPU_MAX_FRAME_WORDS = 48,
     CPU_SIGNAL_RETURN_SIZE = 9,
     CPU_TRAP_WORDS = 4,
+    CPU_TRANSFER_WORDS = 6,
+    CPU_TRANSFER_ARGUMENTS = 3,
 };
 
 struct cpu_facts {
@@ -66,11 +68,11 @@ struct cpu_frame cpu_plan_frame(const struct cpu_registers *registers, uint64_t 
 void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct cpu_frame *frame,
                     uint64_t memory_size);
 // What lets the stub's transfer return as the call did that the thread has just left. Its first
-// word is for the caller.
+// word is for the caller, and so are TRANSFER_ROOM bytes after its last.
 struct cpu_frame cpu_plan_transfer_frame(const struct cpu_registers *registers);
-// Has that call made at `pc`, for what is left of the buffer that this argument is.
+// Has that call made at `pc`, with other first arguments.
 void cpu_enter_transfer(struct cpu_registers *registers, uint64_t pc, const struct cpu_frame *frame,
-                        unsigned buffer);
+                        const uint64_t arguments[CPU_TRANSFER_ARGUMENTS]);
 // For a thread that sleeps in the trap, and has these words on top of its stack: has it return.
 void cpu_leave_trap(struct cpu_registers *registers, const uint64_t stack[CPU_TRAP_WORDS]);
 // Goes on at `pc`, outside any system call.

@@ -137,7 +137,8 @@ static bool has_moved_much(const struct cpu_registers *registers)
 {
     long call = cpu_call_number(registers);
     return (call == SYS_read || call == SYS_write || call == SYS_sendto || call == SYS_recvfrom ||
-            call == SYS_getrandom) &&
+            call == SYS_getrandom || call == SYS_writev || call == SYS_sendmsg ||
+            call == SYS_recvmsg) &&
            cpu_call_result(registers) >= LARGE_TRANSFER;
 }
 
@@ -242,7 +243,7 @@ const char *hazard_text(enum hazard hazard)
         [HAZARD_LIBC] = "inside libc, which may hold its locks",
         [HAZARD_ALLOCATOR] = "inside the allocator",
         [HAZARD_OWN_MALLOC] = "never idle, and might have been in the program's own malloc",
-        [HAZARD_HANDLER] = "in a signal handler",
+        [HAZARD_HANDLER] = "in a signal handler, or may have been",
         [HAZARD_ENDING] = "inside fork, exit or abort",
         [HAZARD_LOADER] = "inside the loader, or kept out of it by another",
     };

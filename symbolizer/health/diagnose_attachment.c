@@ -33,10 +33,12 @@ static void diagnose_earlier_memory(const struct diagnosis *d)
         if (catalog->images.items[i].record.flags & PROCESS_ATTACHED &&
             catalog->images.items[i].next == NO_INDEX)
             earlier += bytes_of_kib(catalog->images.items[i].status.first_anonymous_kib);
-    diagnosis_add(d, d->notes,
-                  "This covers only what was allocated since attaching. The %s of private memory "
-                  "that was resident by then is in none of these figures.",
-                  format_bytes(earlier).text);
+    diagnosis_add(
+        d, d->notes,
+        "This covers only what was allocated since attaching. The %s of private memory "
+        "that was resident by then is in none of these figures. A block looks live for good if it "
+        "is freed through a pointer to free() that the program saved before then.",
+        format_bytes(earlier).text);
 }
 
 void diagnose_attachment(const struct diagnosis *d)

@@ -91,8 +91,9 @@ static const char *explain_unseen(const struct diagnosis *d, const char *program
     const struct books *books = &d->recording->books;
     bool is_of_command = books->parent_of_unseen == NO_INDEX;
     const char *cause =
-        is_attached(d) ? "They were not attached to: they ended within a moment, had been running "
-                         "before, or were refused. 'sampler record COMMAND' sees every child"
+        is_attached(d) ? "They were not attached to: they ended within a moment, were refused, or "
+                         "had been running before. One of those counts with all of its life, so "
+                         "the gap may be smaller. 'sampler record COMMAND' sees every child"
         : has_outcome(d->recording, OUTCOME_STEPPED_ASIDE)
             ? "The agent stepped aside there, or a child was not profiled"
         : books->has_unfinished_child || d->run->damaged_chunks

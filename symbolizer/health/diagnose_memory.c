@@ -60,8 +60,9 @@ static void compare_with_kernel(const struct diagnosis *d)
         diagnosis_add(
             d, d->warnings,
             "The heap and the mappings came to %s, but the kernel counted at most %s as "
-            "resident. Most likely the rest was asked for and never touched, and took no memory.",
-            format_bytes(explained).text, format_bytes(use->resident.peak).text);
+            "resident. Most likely the rest was asked for and never touched, and took no memory%s.",
+            format_bytes(explained).text, format_bytes(use->resident.peak).text,
+            is_attached(d) ? ", or was freed in a way that an attached agent does not see" : "");
     if (is_far_above(d, use->resident.peak, use->anonymous.peak))
         diagnosis_add(d, d->notes,
                       "About %s of the resident memory is code, mapped files and shared memory, "

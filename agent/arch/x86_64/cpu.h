@@ -2,6 +2,8 @@
 #ifndef ARCH_X86_64_CPU_H
 #define ARCH_X86_64_CPU_H
 
+#include "arch/transfer_room.h"
+
 #include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,7 +28,7 @@ enum {
     ARCH_SA_RESTORER = 0x04000000,
     ARCH_REPEAT_ROOM = ARCH_RED_ZONE + 3 * 8,
     ARCH_TRANSFER_PC_OFFSET = 5 * 8,
-    ARCH_TRANSFER_FRAME_SIZE = ARCH_RED_ZONE + 6 * 8,
+    ARCH_TRANSFER_FRAME_SIZE = ARCH_RED_ZONE + TRANSFER_ROOM + 6 * 8,
 
     ARCH_MAX_INSTRUCTION_SIZE = 15,
     ARCH_CALL_SIZE = 8,

@@ -1,4 +1,6 @@
 // The stack switches and signal entries that arch.h declares.
+#include "../transfer_room.h"
+
 #include <cet.h>
 #include <sys/syscall.h>
 
@@ -84,10 +86,10 @@ function arch_repeat_call
 end arch_repeat_call
 
 // Entered with the bytes moved so far, rdi, rsi, rdx, the flags and the address to go on at below the
-// red zone.
+// red zone and the room.
 function arch_finish_transfer
-    .cfi_def_cfa_offset 176
-    .cfi_offset %rip, -136
+    .cfi_def_cfa_offset 176 + TRANSFER_ROOM
+    .cfi_offset %rip, -136 - TRANSFER_ROOM
     syscall
     mov (%rsp), %rcx
     test %rax, %rax
@@ -101,7 +103,7 @@ function arch_finish_transfer
     .cfi_adjust_cfa_offset -32
     popfq
     .cfi_adjust_cfa_offset -8
-    ret $128
+    ret $(128 + TRANSFER_ROOM)
 end arch_finish_transfer
 
 function arch_relay

@@ -1,5 +1,6 @@
 #include "attach/cpu.h"
 
+#include "arch/transfer_room.h"
 #include "base/units.h"
 
 #include <cpuid.h>
@@ -155,15 +156,20 @@ void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct
 struct cpu_frame cpu_plan_transfer_frame(const struct cpu_registers *registers)
 {
     const struct user_regs_struct *r = &registers->set;
-    return frame_of(r, (const uint64_t[]){0, r->rdi, r->rsi, r->rdx, r->eflags, r->rip}, 6);
+    struct cpu_frame frame = frame_of(
+        r, (const uint64_t[CPU_TRANSFER_WORDS]){0, r->rdi, r->rsi, r->rdx, r->eflags, r->rip},
+        CPU_TRANSFER_WORDS);
+    frame.address -= TRANSFER_ROOM;
+    return frame;
 }
 
 void cpu_enter_transfer(struct cpu_registers *registers, uint64_t pc, const struct cpu_frame *frame,
-                        unsigned buffer)
+                        const uint64_t arguments[CPU_TRANSFER_ARGUMENTS])
 {
     struct user_regs_struct *r = &registers->set;
-    *(buffer ? &r->rsi : &r->rdi) += r->rax;
-    *(buffer ? &r->rdx : &r->rsi) -= r->rax;
+    r->rdi = arguments[0];
+    r->rsi = arguments[1];
+    r->rdx = arguments[2];
     r->rax = r->orig_rax;
     r->rsp = frame->address;
     cpu_jump(registers, pc);

@@ -1,5 +1,6 @@
 // See attach/stub.h. This is data here, and is copied into the other process.
 // %rbp is the frame of cpu.c, and %r12 the size of the memory, whose address goes into %rbx.
+#include "arch/transfer_room.h"
 #include "attach/stub.h"
 
 #include <sys/syscall.h>
@@ -143,7 +144,7 @@ label stub_transfer_done
     pop %rsi
     pop %rdx
     popfq
-    ret $RED_ZONE
+    ret $(RED_ZONE + TRANSFER_ROOM)
 
     .p2align 3
 label stub_return_address

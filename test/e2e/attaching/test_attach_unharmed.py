@@ -41,6 +41,8 @@ SUBJECTS = {
     "vectors": ("busy", "compute"),
     "signals": ("busy", "signals"),
     "transfers": ("busy", "transfer"),
+    "transfers-in-parts": ("busy", "transfer-in-parts"),
+    "datagrams": ("busy", "datagrams"),
     "memcpy": ("busy", "copy"),
     "coroutine": ("busy", "coroutine"),
     "come-and-go": ("busy", "come-and-go"),
@@ -87,6 +89,26 @@ def test_an_endless_wait_goes_on(call):
             dump = target.record("--events", ALL_EVENTS, duration="100ms")
             assert dump.folded("--event", "wall").share("sleep_for_ever") > 0.9
         target.assert_alive()
+
+
+@pytest.mark.full
+def test_a_child_that_is_forked_meanwhile_can_use_the_loader():
+    with subject("busy", "fork") as target:
+        target.record("--no-pack", "--no-follow")
+        Path("loaded").touch()
+        for _ in range(CYCLES):
+            target.record("--no-pack", "--no-follow", "--events", ALL_EVENTS)
+        time.sleep(5.5)  # until the alarm of a child that hangs
+        target.assert_going()
+
+
+def test_a_handler_that_calls_the_one_before_it_survives_the_next_recording():
+    with subject("busy", "chain") as target:
+        target.record("--no-pack", duration="50ms")
+        Path("chain").touch()
+        wait_until(lambda: not Path("chain").exists())
+        target.record("--no-pack", duration="50ms")
+        target.assert_going()
 
 
 def kill_at_a_random_moment(target, generator, with_loader):

@@ -2,9 +2,11 @@
 #include "subject.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/random.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <ucontext.h>
 
 enum {
@@ -191,6 +193,82 @@ static void transfer(const char *unused)
     }
 }
 
+static void transfer_in_parts(const char *unused)
+{
+    static unsigned char sent[4 << 20], received[sizeof sent];
+    struct iovec parts[8];
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 8};
+    int ends[2];
+    (void)unused;
+    for (size_t i = 0; i < sizeof sent; i++)
+        sent[i] = (unsigned char)(i % 251);
+    for (size_t i = 0; i < 8; i++)
+        parts[i] = (struct iovec){sent + i * sizeof sent / 8, sizeof sent / 8};
+    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    if (must_fork() == 0) {
+        close(ends[0]);
+        while (recv(ends[1], received, sizeof sent, MSG_WAITALL) == sizeof sent)
+            CHECK(memcmp(sent, received, sizeof sent) == 0, "other bytes were written");
+        _exit(0);
+    }
+    close(ends[1]);
+    ready();
+    for (;; ++*progress) {
+        CHECK(writev(ends[0], parts, 8) == sizeof sent, "writev was cut short");
+        CHECK(sendmsg(ends[0], &message, 0) == sizeof sent, "sendmsg was cut short");
+    }
+}
+
+static void receive_datagrams(const char *unused)
+{
+    static char message[30000], room[3 * sizeof message];
+    int ends[2];
+    (void)unused;
+    MUST(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    ready();
+    for (;; ++*progress) {
+        for (int i = 0; i < 2; i++)
+            MUST(send(ends[0], message, sizeof message, 0) == sizeof message);
+        for (int i = 0; i < 2; i++)
+            CHECK(recv(ends[1], room, sizeof room, MSG_WAITALL) == sizeof message,
+                  "two were merged");
+    }
+}
+
+static void *sleep_for_good(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+static int count_library(struct dl_phdr_info *library, size_t size, void *count)
+{
+    (void)library, (void)size;
+    return ++*(int *)count == 0;
+}
+
+// The sleeper is the thread that gets borrowed. The forks begin once the agent is in, since its
+// loading is like any dlopen().
+static void fork_and_list_libraries(const char *unused)
+{
+    pthread_t sleeper;
+    (void)unused;
+    MUST(pthread_create(&sleeper, NULL, sleep_for_good, NULL) == 0);
+    ready();
+    while (access("loaded", F_OK) != 0)
+        usleep(1000);
+    for (int status, count = 0;; ++*progress) {
+        if (must_fork() == 0) {
+            alarm(5);
+            _exit(dl_iterate_phdr(count_library, &count));
+        }
+        usleep(200);
+        while (waitpid(-1, &status, WNOHANG) > 0)
+            CHECK(status == 0, "a child hung on the loader's lock");
+    }
+}
+
 static ucontext_t scheduler, coroutine;
 
 static void run_coroutine(void)
@@ -229,6 +307,51 @@ static void come_and_go(const char *unused)
     }
 }
 
+static struct sigaction earlier_action;
+static volatile sig_atomic_t first_calls, depth;
+
+static void first_handler(int signo, siginfo_t *info, void *context)
+{
+    (void)signo, (void)info, (void)context;
+    first_calls++;
+}
+
+static void chaining_handler(int signo, siginfo_t *info, void *context)
+{
+    CHECK(++depth == 1, "the earlier handler leads back to this one");
+    earlier_action.sa_sigaction(signo, info, context);
+    depth--;
+}
+
+static void signal_from_coroutine(void)
+{
+    struct sigaction later = {.sa_sigaction = chaining_handler,
+                              .sa_flags = SA_ONSTACK | SA_SIGINFO};
+    for (;; swapcontext(&coroutine, &scheduler)) {
+        sig_atomic_t before = first_calls;
+        if (unlink("chain") == 0)
+            MUST(sigaction(SIGUSR1, &later, &earlier_action) == 0);
+        MUST(raise(SIGUSR1) == 0);
+        CHECK(first_calls == before + 1, "the first handler was not called");
+        ++*progress;
+        usleep(2000);
+    }
+}
+
+// It sleeps only in a coroutine, over the stale frames of signals.
+static void chain_handlers(const char *unused)
+{
+    static char stack[1 << 18];
+    struct sigaction first = {.sa_sigaction = first_handler, .sa_flags = SA_ONSTACK | SA_SIGINFO};
+    (void)unused;
+    MUST(sigaction(SIGUSR1, &first, NULL) == 0 && getcontext(&coroutine) == 0);
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&coroutine, signal_from_coroutine, 0);
+    ready();
+    for (;;)
+        swapcontext(&scheduler, &coroutine);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -236,6 +359,10 @@ int main(int argc, char **argv)
         {"load", load},
         {"reload", reload},
         {"transfer", transfer},
+        {"transfer-in-parts", transfer_in_parts},
+        {"datagrams", receive_datagrams},
+        {"fork", fork_and_list_libraries},
+        {"chain", chain_handlers},
         {"load-in-thread", load_in_thread},
         {"compute", compute},
         {"signals", answer_signals},
