@@ -11,7 +11,7 @@
 #define EACH_COMMAND(X) \
     X(record) \
     \
-    X(report) X(annotate) X(diff) \
+    X(report) X(browse) X(annotate) X(diff) \
     \
     X(export) \
     \

@@ -1,13 +1,12 @@
-#include "views/top.h"
+#include "interactive/top.h"
 #include "attach/background.h"
 #include "base/clock.h"
 #include "base/progress.h"
-#include "base/terminal.h"
 #include "cli/attach_options.h"
 #include "cli/view_options.h"
+#include "interactive/screen.h"
 #include "launch/destination.h"
 #include "launch/preload.h"
-#include "views/screen.h"
 
 #include <errno.h>
 
@@ -22,25 +21,15 @@ struct top_options {
     bool batch;
 };
 
-static void draw_screen(struct top_view *view)
+static void draw(void *view, struct canvas *canvas)
 {
-    char *text = NULL;
-    size_t size = 0;
-    struct canvas canvas = canvas_for(stdout);
-    canvas.out = open_memstream(&text, &size);
-    if (!canvas.out)
-        out_of_memory();
-    top_view_draw(view, &canvas);
-    if (fclose(canvas.out) != 0)
-        out_of_memory();
-    screen_draw(text, (unsigned)canvas.rows);
-    free(text);
+    top_view_draw(view, canvas);
 }
 
 // False if the user quit.
 static bool interact_until(struct top_view *view, uint64_t deadline_ns)
 {
-    draw_screen(view);
+    screen_show(draw, view);
     // Keys are read at least once, however long a refresh took.
     do {
         uint64_t now_ns = monotonic_now_ns();
@@ -50,7 +39,7 @@ static bool interact_until(struct top_view *view, uint64_t deadline_ns)
             break;
         if (!top_view_press(view, event))
             return false;
-        draw_screen(view);
+        screen_show(draw, view);
     } while (monotonic_now_ns() < deadline_ns);
     return true;
 }
@@ -105,7 +94,7 @@ static bool show(const struct top_options *options, const struct selection *sele
                                         .window_ns = options->window_ns};
     struct top_view view = {.recording = recording_open(&request, err),
                             .options = options->view,
-                            .takes_keys = !options->batch && terminal_is_capable(stdout)};
+                            .takes_keys = !options->batch && screen_is_possible()};
     bool is_done = view.recording && top_view_start(&view, err) &&
                    (view.takes_keys ? run_on_screen : run_in_batch)(&view, options, err);
     top_view_free(&view);

@@ -36,7 +36,7 @@ static const char *part_at(struct arena *arena, const char *text, size_t fork)
     static const char *const unspoken[] = {
         "std::", "__cxx11::", "__1::", "__gnu_cxx::", "__ops::", "core::", "alloc::"};
     size_t end = part_end(text, fork), start = fork;
-    if (strchr(",<({[", text[fork]) && end > fork)
+    if (strchr(" ,<({[", text[fork]) && end > fork)
         start += strspn(text + fork, " ,<({[");
     // A name that merely ends sooner is known by its last word.
     while (start && !is_word(text[start]) && !is_word(text[start - 1]))

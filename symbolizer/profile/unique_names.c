@@ -108,7 +108,7 @@ static int compare_names(const void *left, const void *right, void *context)
     return order ? order : COMPARE(a, b);
 }
 
-// The compiler makes up to three functions of one constructor or destructor.
+// The compiler makes up to three functions of one destructor.
 static const char *variant_of(const struct profile_function *function)
 {
     static const char *const variants[][2] = {
@@ -119,36 +119,77 @@ static const char *variant_of(const struct profile_function *function)
     return "";
 }
 
-static void label_twin(struct profile *profile, const struct differing_name *twins, size_t count,
-                       size_t index, struct interner *taken)
+// By function: a line of the user's that it runs under, or NULL. Templates over two lambdas can
+// have the same name in full, and then only this tells them apart.
+static const struct profile_frame **find_own_callers(const struct profile *profile)
 {
+    const struct profile_frame **by_function = mem_alloc(profile->functions.count, sizeof(void *));
+    const struct profile_frame **by_stack = mem_alloc(profile->stacks.count, sizeof(void *));
+    for (size_t i = 1; i < profile->stacks.count; i++) {
+        const struct profile_location *location =
+            &profile->locations.items[profile->stacks.items[i].location];
+        by_stack[i] = by_stack[profile->stacks.items[i].caller];
+        for (const struct profile_frame *frame = location->frames + location->frame_count;
+             frame-- > location->frames;) {
+            if (!by_function[frame->function])
+                by_function[frame->function] = by_stack[i];
+            if (frame->line && profile->functions.items[frame->function].is_mine)
+                by_stack[i] = frame;
+        }
+    }
+    free((void *)by_stack);
+    return by_function;
+}
+
+struct labeller {
+    struct profile *profile;
+    struct interner *taken;
+    const struct profile_frame **own_callers;
+};
+
+static bool is_same_line(const struct profile_frame *a, const struct profile_frame *b)
+{
+    return a && b && a->file == b->file && a->line == b->line;
+}
+
+// Twins have the same full name.
+static void label_twin(const struct labeller *labeller, const struct differing_name *twins,
+                       size_t count, size_t index)
+{
+    struct profile *profile = labeller->profile;
     struct profile_function *function = &profile->functions.items[twins[index].number];
+    const struct profile_frame *caller = labeller->own_callers[twins[index].number];
     const char *difference = twins[index].difference;
-    bool is_alone = true, is_alone_in_module = true;
+    bool has_own_module = true, has_own_variant = *variant_of(function), has_own_caller = caller;
     for (size_t i = 0; i < count; i++) {
         const struct profile_function *twin = &profile->functions.items[twins[i].number];
-        is_alone &= i == index;
-        is_alone_in_module &= i == index || twin->module != function->module;
+        has_own_module &= i == index || twin->module != function->module;
+        has_own_variant &= i == index || variant_of(twin) != variant_of(function);
+        has_own_caller &=
+            i == index || !is_same_line(caller, labeller->own_callers[twins[i].number]);
     }
     struct buffer text = {0};
     buffer_append_text(&text, function->name);
     if (*difference)
         buffer_printf(&text, " [%s]", difference);
-    if (!is_alone && is_alone_in_module)
+    if (count > 1 && has_own_module)
         buffer_printf(&text, " (%s)", profile->modules.items[function->module].name);
-    else if (!is_alone && *variant_of(function))
+    else if (count > 1 && has_own_variant)
         buffer_printf(&text, " (%s)", variant_of(function));
-    else if (!is_alone || !*difference)
+    else if (count > 1 && has_own_caller)
+        buffer_printf(&text, " (from %s:%u)", path_base_name(caller->file), caller->line);
+    else if (count > 1 || !*difference)
         buffer_printf(&text, " #%u", function->number);
-    while (!claim(profile, function, taken, text.data))
+    while (!claim(profile, function, labeller->taken, text.data))
         buffer_printf(&text, " #%u", function->number);
     buffer_free(&text);
 }
 
 // Takes all functions of one name.
-static void label_by_difference(struct profile *profile, const uint32_t *group, size_t count,
-                                struct interner *taken)
+static void label_by_difference(const struct labeller *labeller, const uint32_t *group,
+                                size_t count)
 {
+    const struct profile *profile = labeller->profile;
     struct arena arena = {0};
     struct differing_name *names = mem_alloc(count, sizeof *names);
     for (size_t i = 0; i < count; i++)
@@ -161,7 +202,7 @@ static void label_by_difference(struct profile *profile, const uint32_t *group, 
             end++;
         for (size_t i = begin; i < end; i++)
             if (!profile->functions.items[names[i].number].label)
-                label_twin(profile, names + begin, end - begin, i - begin, taken);
+                label_twin(labeller, names + begin, end - begin, i - begin);
     }
     free(names);
     arena_free(&arena);
@@ -170,9 +211,11 @@ static void label_by_difference(struct profile *profile, const uint32_t *group, 
 static void label_the_rest(struct profile *profile, struct id_list *open, struct interner *taken)
 {
     struct profile_function *functions = profile->functions.items;
+    if (open->count == 0)
+        return;
+    struct labeller labeller = {profile, taken, find_own_callers(profile)};
     number_the_rest(profile, open);
-    if (open->count)
-        qsort_r(open->items, open->count, sizeof *open->items, compare_names, functions);
+    qsort_r(open->items, open->count, sizeof *open->items, compare_names, functions);
     for (size_t begin = 0, end = 0; begin < open->count; begin = end) {
         bool is_labelled = true;
         for (; end < open->count &&
@@ -180,8 +223,9 @@ static void label_the_rest(struct profile *profile, struct id_list *open, struct
              end++)
             is_labelled &= functions[open->items[end]].label != NULL;
         if (!is_labelled)
-            label_by_difference(profile, open->items + begin, end - begin, taken);
+            label_by_difference(&labeller, open->items + begin, end - begin);
     }
+    free((void *)labeller.own_callers);
 }
 
 void label_functions(struct profile *profile)

@@ -15,8 +15,10 @@ enum {
 
 // Only the terminal's own palette, which suits light and dark backgrounds alike.
 static const char *const STYLE_CODES[] = {
-    [STYLE_HEADING] = "1", [STYLE_FAINT] = "2",  [STYLE_WARM] = "33",    [STYLE_HOT] = "1;31",
-    [STYLE_BETTER] = "32", [STYLE_WORSE] = "31", [STYLE_WARNING] = "33", [STYLE_SELECTED] = "7",
+    [STYLE_HEADING] = "1",     [STYLE_FAINT] = "2",         [STYLE_WARM] = "33",
+    [STYLE_HOT] = "1;31",      [STYLE_BETTER] = "32",       [STYLE_WORSE] = "31",
+    [STYLE_WARNING] = "33",    [STYLE_SELECTED] = "7",      [STYLE_BOX] = "30;43",
+    [STYLE_OWN_BOX] = "30;42", [STYLE_FOUND_BOX] = "30;45",
 };
 
 static bool locale_is_utf8(void)
@@ -43,6 +45,21 @@ struct canvas canvas_for(FILE *device)
     };
 }
 
+char *canvas_capture(struct canvas *canvas, void (*draw)(void *context, struct canvas *canvas),
+                     void *context)
+{
+    char *text = NULL;
+    size_t size = 0;
+    canvas->out = open_memstream(&text, &size);
+    if (!canvas->out)
+        out_of_memory();
+    draw(context, canvas);
+    if (fclose(canvas->out) != 0)
+        out_of_memory();
+    canvas->out = NULL;
+    return text;
+}
+
 size_t canvas_rows_left(const struct canvas *canvas, size_t reserved, size_t least)
 {
     size_t taken = canvas->rows_used + reserved;
@@ -62,6 +79,15 @@ void canvas_put_line(struct canvas *canvas, const char *safe_line)
 {
     fprintf(canvas->out, "%s\n", safe_line);
     canvas->rows_used++;
+}
+
+// Reverse video is no colour, and without it the selection could not be seen.
+void canvas_put_selected_line(struct canvas *canvas, const char *safe_line)
+{
+    struct buffer styled = {0};
+    canvas_append_styled(&(struct canvas){.has_colour = true}, &styled, STYLE_SELECTED, safe_line);
+    canvas_put_line(canvas, buffer_text(&styled));
+    buffer_free(&styled);
 }
 
 void canvas_blank_line(struct canvas *canvas)

@@ -21,6 +21,10 @@ enum style {
     STYLE_WORSE,
     STYLE_WARNING,
     STYLE_SELECTED,
+    // Of a flame graph.
+    STYLE_BOX,
+    STYLE_OWN_BOX,
+    STYLE_FOUND_BOX,
 };
 
 struct canvas {
@@ -34,6 +38,9 @@ struct canvas {
 
 // Takes its size and abilities from `device` and the environment.
 struct canvas canvas_for(FILE *device);
+// Has `draw` draw into memory and not to its stream. Free the text.
+char *canvas_capture(struct canvas *canvas, void (*draw)(void *context, struct canvas *canvas),
+                     void *context);
 // The rows that are free after keeping `reserved`, but at least `least`.
 size_t canvas_rows_left(const struct canvas *canvas, size_t reserved, size_t least);
 
@@ -48,6 +55,7 @@ void canvas_paragraph(struct canvas *canvas, enum style style, const char *forma
 void canvas_append_styled(const struct canvas *canvas, struct buffer *line, enum style style,
                           const char *safe_text);
 void canvas_put_line(struct canvas *canvas, const char *safe_line);
+void canvas_put_selected_line(struct canvas *canvas, const char *safe_line);
 
 // How much a share of the profile should stand out.
 enum style style_of_share(uint64_t part, uint64_t whole);

@@ -78,7 +78,7 @@ static void charge_library_call(struct builder *builder, struct ranked *group, u
         *map_at(&builder->library_calls, function, (uint32_t)(group - builder->ranking.items)) +=
         profile->rows.items[row].amount.weight;
     if (weight > group->library_call_weight) {
-        group->library_call = profile->functions.items[function].label;
+        group->library_call = profile->functions.items[function].name;
         group->library_call_weight = weight;
     }
 }

@@ -293,14 +293,7 @@ static void print_row(const struct layout *layout, const struct cell *cells, boo
     for (size_t i = 0; i < layout->table->column_count; i++)
         if (layout->widths[i])
             append_cell(&line, &cells[i], layout->table->columns[i].kind, layout->widths[i]);
-
-    // Reverse video is no colour, and without it the selection could not be seen.
-    struct buffer styled = {0};
-    plain.has_colour = true;
-    canvas_append_styled(&plain, &styled, is_selected ? STYLE_SELECTED : STYLE_PLAIN,
-                         buffer_text(&line.text));
-    canvas_put_line(canvas, buffer_text(&styled));
-    buffer_free(&styled);
+    (is_selected ? canvas_put_selected_line : canvas_put_line)(canvas, buffer_text(&line.text));
     buffer_free(&line.text);
 }
 

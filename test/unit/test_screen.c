@@ -1,5 +1,5 @@
+#include "interactive/screen.h"
 #include "unit.h"
-#include "views/screen.h"
 
 #include <string.h>
 

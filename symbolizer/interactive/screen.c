@@ -1,4 +1,8 @@
-#include "views/screen.h"
+#include "interactive/screen.h"
+
+#include "base/terminal.h"
+#include "base/text.h"
+#include "interactive/terminfo.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,8 +15,8 @@
 #include <unistd.h>
 
 // The alternate screen, no cursor, and no wrapping while a resize is on its way to us.
-static const char ENTER[] = "\033[?1049h\033[?25l\033[?7l";
-static const char LEAVE[] = "\033[m\033[?7h\033[?25h\033[?1049l";
+static const char *const ENTER[] = {"smcup", "civis", "rmam", "smkx"};
+static const char *const LEAVE[] = {"sgr0", "rmkx", "smam", "cnorm", "rmcup"};
 
 static const int FATAL_SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
                                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
@@ -21,6 +25,7 @@ static const int FATAL_SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
 static struct {
     volatile sig_atomic_t is_open, is_entered, has_keyboard;
     struct termios original;
+    struct buffer enter, leave; // made beforehand, for the signal handlers
     struct sigaction previous[NSIG];
     sigset_t handled, original_mask;
     char keys[64];
@@ -48,7 +53,7 @@ static void enter(void)
     if (!screen.is_entered) {
         screen.has_keyboard = tcgetattr(STDIN_FILENO, &screen.original) == 0;
         screen.is_entered = true;
-        write_all(ENTER, sizeof ENTER - 1);
+        write_all(screen.enter.data, screen.enter.size);
     }
     if (screen.has_keyboard) {
         struct termios raw = screen.original;
@@ -63,7 +68,7 @@ static void leave(void)
 {
     if (!screen.is_entered)
         return;
-    write_all(LEAVE, sizeof LEAVE - 1);
+    write_all(screen.leave.data, screen.leave.size);
     if (screen.has_keyboard)
         tcsetattr(STDIN_FILENO, TCSANOW, &screen.original);
     screen.is_entered = false;
@@ -122,11 +127,20 @@ static void handle(int signal_number, void (*handler)(int))
     sigaddset(&screen.handled, signal_number);
 }
 
+bool screen_is_possible(void)
+{
+    return terminal_is_capable(stdout) && terminfo_load();
+}
+
 void screen_open(void)
 {
+    for (size_t i = 0; i < COUNT_OF(ENTER); i++)
+        terminfo_append(&screen.enter, ENTER[i]);
+    for (size_t i = 0; i < COUNT_OF(LEAVE); i++)
+        terminfo_append(&screen.leave, LEAVE[i]);
     fflush(stdout);
     sigemptyset(&screen.handled);
-    for (size_t i = 0; i < sizeof FATAL_SIGNALS / sizeof *FATAL_SIGNALS; i++)
+    for (size_t i = 0; i < COUNT_OF(FATAL_SIGNALS); i++)
         handle(FATAL_SIGNALS[i], on_fatal_signal);
     handle(SIGTSTP, on_stop);
     handle(SIGCONT, on_continue);
@@ -156,26 +170,71 @@ void screen_close(void)
     sigprocmask(SIG_SETMASK, &screen.original_mask, NULL);
 }
 
-void screen_draw(const char *text, unsigned rows)
+static void write_rows(const char *text, size_t first, size_t end)
 {
-    char *picture = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&picture, &size);
-    if (!out)
-        return;
-    for (unsigned row = 1; row <= rows; row++) {
-        int length = (int)strcspn(text, "\n");
-        fprintf(out, "\033[%u;1H\033[2K%.*s", row, length, text);
+    struct buffer picture = {0};
+    for (size_t row = first; row < end; row++) {
+        size_t length = strcspn(text, "\n");
+        terminfo_append_move(&picture, (unsigned)row);
+        terminfo_append(&picture, "el");
+        buffer_append(&picture, text, length);
         text += length + (text[length] == '\n');
     }
     // Between Ctrl-Z and the next screen_wait(), the terminal is the shell's.
-    if (fclose(out) == 0 && screen.is_entered)
-        write_all(picture, size);
-    free(picture);
+    if (screen.is_entered)
+        write_all(picture.data, picture.size);
+    buffer_free(&picture);
 }
 
+void screen_show(void (*draw)(void *context, struct canvas *canvas), void *context)
+{
+    struct canvas canvas = canvas_for(stdout);
+    char *text = canvas_capture(&canvas, draw, context);
+    write_rows(text, 0, canvas.rows);
+    free(text);
+}
+
+void screen_show_notice(const char *text)
+{
+    struct canvas canvas = canvas_for(stdout);
+    struct buffer safe = {0};
+    text_append_fitted(&safe, text, canvas.columns);
+    write_rows(buffer_text(&safe), canvas.rows - 1, canvas.rows);
+    buffer_free(&safe);
+}
+
+void screen_draw_keys(struct canvas *canvas, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    while (canvas->rows_used + 1 < canvas->rows)
+        canvas_blank_line(canvas);
+    canvas_line(canvas, STYLE_FAINT, "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+// Arrows with modifiers, and keys that terminfo does not list, follow the usual pattern.
 size_t screen_decode_key(const char *bytes, size_t size, int *ret)
 {
+    static const struct {
+        const char *capability;
+        int key;
+    } keys[] = {
+        {"kcuu1", SCREEN_KEY_UP},    {"kcud1", SCREEN_KEY_DOWN},  {"kcub1", SCREEN_KEY_LEFT},
+        {"kcuf1", SCREEN_KEY_RIGHT}, {"kpp", SCREEN_KEY_PAGE_UP}, {"knp", SCREEN_KEY_PAGE_DOWN},
+        {"khome", SCREEN_KEY_HOME},  {"kend", SCREEN_KEY_END},
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *sent = terminfo_key(keys[i].capability);
+        if (sent && strlen(sent) > 1 && strlen(sent) <= size &&
+            memcmp(bytes, sent, strlen(sent)) == 0) {
+            *ret = keys[i].key;
+            return strlen(sent);
+        }
+    }
     if (size < 3 || bytes[0] != '\033' || (bytes[1] != '[' && bytes[1] != 'O')) {
         *ret = (unsigned char)bytes[0];
         return 1;

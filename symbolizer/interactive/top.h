@@ -1,7 +1,8 @@
 // The picture that `top` shows, and what its keys do. It knows nothing of the terminal.
-#ifndef VIEWS_TOP_H
-#define VIEWS_TOP_H
+#ifndef INTERACTIVE_TOP_H
+#define INTERACTIVE_TOP_H
 
+#include "interactive/controls.h"
 #include "views/ranking.h"
 
 struct top_view {
@@ -14,7 +15,7 @@ struct top_view {
     struct ranking ranking;
     // The selection follows a name, as rows change places. NULL until an arrow is pressed.
     char *selected_name;
-    size_t first_row;
+    struct list_cursor cursor;
     bool shows_callers, is_frozen;
 };
 

@@ -1,15 +1,13 @@
-#include "views/top.h"
+#include "interactive/top.h"
 
+#include "interactive/screen.h"
 #include "views/flat.h"
 #include "views/memory_chart.h"
-#include "views/screen.h"
 #include "views/tree.h"
 
 #include <string.h>
 
 enum {
-    KEY_ESCAPE = 27,
-    KEY_END_OF_FILE = 4,
     RESERVED_ROWS = 2, // the titles and the keys
     ROWS_FOR_CHART = 20,
 };
@@ -79,19 +77,16 @@ static size_t selected_row(const struct top_view *view)
     return view->ranking.count;
 }
 
-static void move_selection(struct top_view *view, int step)
+// The first key selects the first row.
+static bool move_selection(struct top_view *view, int key)
 {
     size_t row = selected_row(view), count = view->ranking.count;
-    if (!count)
-        return;
-    if (row == count)
-        row = 0;
-    else if (step < 0 && row > 0)
-        row--;
-    else if (step > 0 && row + 1 < count)
-        row++;
+    view->cursor.row = row;
+    if (!count || !cursor_press(&view->cursor, key, count))
+        return false;
     free(view->selected_name);
-    view->selected_name = identity_of(view, row);
+    view->selected_name = identity_of(view, row == count ? 0 : view->cursor.row);
+    return true;
 }
 
 static void clear_selection(struct top_view *view)
@@ -101,53 +96,23 @@ static void clear_selection(struct top_view *view)
     view->shows_callers = false;
 }
 
-static void next_dimension(struct top_view *view)
-{
-    const struct dimension *by = view->options.by;
-    do
-        by = by[1].name ? by + 1 : dimensions;
-    while (!dimension_suits(by, view->profile->event));
-    view->options.by = by;
-    clear_selection(view);
-    rerank(view);
-}
-
-static void next_event(struct top_view *view)
-{
-    enum profile_event event = view->profile->event;
-    do
-        event = event + 1 == PROFILE_EVENT_END ? PROFILE_DEFAULT + 1 : event + 1;
-    while (event != view->profile->event && !recording_has_event(view->recording, event));
-    struct error ignored;
-    rebuild(view, event, &ignored);
-}
-
 static void toggle_callers(struct top_view *view)
 {
     if (view->shows_callers || !view->options.by->id_is_function) {
         view->shows_callers = false;
         return;
     }
-    move_selection(view, 0);
+    if (selected_row(view) == view->ranking.count)
+        move_selection(view, SCREEN_KEY_HOME);
     view->shows_callers = view->selected_name != NULL;
 }
 
 bool top_view_press(struct top_view *view, int key)
 {
+    struct error ignored;
+    if (key_quits(key) || move_selection(view, key))
+        return !key_quits(key);
     switch (key) {
-    case 'q':
-    case 'Q':
-    case KEY_END_OF_FILE:
-    case SCREEN_CLOSED:
-        return false;
-    case 'j':
-    case SCREEN_KEY_DOWN:
-        move_selection(view, 1);
-        break;
-    case 'k':
-    case SCREEN_KEY_UP:
-        move_selection(view, -1);
-        break;
     case '\n':
     case '\r':
     case SCREEN_KEY_RIGHT:
@@ -164,10 +129,12 @@ bool top_view_press(struct top_view *view, int key)
         rerank(view);
         break;
     case 'b':
-        next_dimension(view);
+        view->options.by = next_dimension(view->options.by, view->profile->event, EVERY_TRAIT);
+        clear_selection(view);
+        rerank(view);
         break;
     case 'e':
-        next_event(view);
+        rebuild(view, next_recorded_event(view->recording, view->profile->event), &ignored);
         break;
     case ' ':
         view->is_frozen = !view->is_frozen;
@@ -225,17 +192,12 @@ static void draw_list(struct top_view *view, struct canvas *canvas)
 {
     size_t count = view->ranking.count, selected = selected_row(view);
     size_t room = rows_for_list(view, canvas);
-    if (selected == count)
-        view->first_row = 0;
-    else if (selected < view->first_row)
-        view->first_row = selected;
-    else if (selected >= view->first_row + room)
-        view->first_row = selected + 1 - room;
-
-    size_t shown = count - view->first_row < room ? count - view->first_row : room;
-    struct table table = {.selected_row = selected == count ? 0 : selected - view->first_row + 1};
-    flat_fill_table(&table, view->profile, view->options.by, view->ranking.items + view->first_row,
-                    shown, NULL);
+    view->cursor.row = selected == count ? 0 : selected;
+    size_t shown = cursor_fit(&view->cursor, count, room);
+    struct table table = {.selected_row =
+                              selected == count ? 0 : selected - view->cursor.first + 1};
+    flat_fill_table(&table, view->profile, view->options.by,
+                    view->ranking.items + view->cursor.first, shown, NULL);
     table_flush(&table, canvas);
 }
 
@@ -258,12 +220,11 @@ static void draw_body(struct top_view *view, struct canvas *canvas)
 
 static void draw_keys(const struct top_view *view, struct canvas *canvas)
 {
-    while (canvas->rows_used + 1 < canvas->rows)
-        canvas_blank_line(canvas);
-    canvas_line(canvas, STYLE_FAINT, "q quit  s sort:%s  b by:%s  e event:%s  Enter %s  Space %s",
-                view->options.sort_by_total ? "total" : "self", view->options.by->name,
-                profile_event_name(view->profile->event), view->shows_callers ? "back" : "callers",
-                view->is_frozen ? "go on" : "freeze");
+    screen_draw_keys(canvas, "q quit  s sort:%s  b by:%s  e event:%s  Enter %s  Space %s",
+                     view->options.sort_by_total ? "total" : "self", view->options.by->name,
+                     profile_event_name(view->profile->event),
+                     view->shows_callers ? "back" : "callers",
+                     view->is_frozen ? "go on" : "freeze");
 }
 
 void top_view_draw(struct top_view *view, struct canvas *canvas)

@@ -1,0 +1,2 @@
+# terminfo, from ncurses, knows how to drive each terminal.
+SYMBOLIZER_LIBS += -ltinfo
