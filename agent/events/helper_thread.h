@@ -1,5 +1,5 @@
-// The agent's one lasting thread, which exists only while wall time is recorded, locks are in a
-// process with threads, or SAMPLER_WRITER=thread. It has its own descriptor table and takes no
+// A preloaded agent's one lasting thread, which exists only while wall time is recorded, locks are
+// in a process with threads, or SAMPLER_WRITER=thread. It has its own descriptor table and takes no
 // signal of the host's. Normal context.
 #ifndef EVENTS_HELPER_THREAD_H
 #define EVENTS_HELPER_THREAD_H

@@ -127,3 +127,23 @@ struct absence_list absences_of(const struct thread_time *time)
     array_free(&seen);
     return cutter.pieces;
 }
+
+struct absence_span absence_within(const struct thread_time *time, struct absence_span absence,
+                                   uint32_t node)
+{
+    size_t first = absence.count, end = 0;
+    for (size_t i = 0; i < absence.count; i++)
+        if (common_caller(time->tree, node, thread_time_node(time, &absence.samples[i])) == node) {
+            first = smaller(first, i);
+            end = i + 1;
+        }
+    if (end && end + UNCERTAIN_TICKS < absence.count)
+        absence = (struct absence_span){absence.samples, end, absence.begin_ns,
+                                        larger(absence.samples[end - 1].time_ns, absence.begin_ns),
+                                        false};
+    if (end && first > UNCERTAIN_TICKS)
+        absence = (struct absence_span){absence.samples + first, absence.count - first,
+                                        smaller(absence.samples[first - 1].time_ns, absence.end_ns),
+                                        absence.end_ns, absence.is_last};
+    return absence;
+}

@@ -37,6 +37,9 @@ static inline uint64_t absence_length(const struct absence_span *absence)
     return absence->end_ns - absence->begin_ns;
 }
 
+// From its first sample under a node of the tree to its last, unless that saves only a few.
+struct absence_span absence_within(const struct thread_time *time, struct absence_span absence,
+                                   uint32_t node);
 // What comes before the first wait is none. Release the list with array_free().
 struct absence_list absences_of(const struct thread_time *time);
 

@@ -89,6 +89,22 @@ static bool is_worth_listing(const struct listed_stall *stall, const struct wait
             (stall->end == STALL_GOES_ON || stall->by_state[STATE_BLOCKED] < sampled_ns / 2));
 }
 
+// Whether the thread passes through its wait unseen, as long runs of usual work show.
+static bool hides_returns(const struct thread_time *time, const struct usual_work *usual,
+                          const struct absence_list *absences, uint64_t shortest_ns)
+{
+    bool hides = false;
+    for (size_t i = 0; i < absences->count && !hides; i++) {
+        if (absence_length(&absences->items[i]) < shortest_ns)
+            continue;
+        struct unusual_path path =
+            unusual_path_of(time, usual, &absences->items[i], shortest_ns / 2);
+        hides = !path_stands_out(&path);
+        array_free(&path.functions);
+    }
+    return hides;
+}
+
 static void add_thread(struct finder *finder, struct sample_run all, struct sample_run selected)
 {
     const struct wait_site *wait = usual_waits_find(&finder->waits, all.items, all.count);
@@ -98,17 +114,24 @@ static void add_thread(struct finder *finder, struct sample_run all, struct samp
     struct thread_time time = {list->profile, &finder->waits, &finder->tree, all.items, all.count};
     struct absence_list absences = absences_of(&time);
     struct usual_work usual = usual_work_of(&time, &absences);
+    // Then the usual work at the ends of a stall is most likely that of other requests.
+    bool trims = hides_returns(&time, &usual, &absences, list->shortest_ns);
     list->looping_threads++;
     for (size_t i = 0; i < absences.count; i++) {
-        const struct absence_span *absence = &absences.items[i];
-        if (absence_length(absence) < list->shortest_ns || !is_selected(&selected, absence))
+        struct absence_span absence = absences.items[i];
+        if (absence_length(&absence) < list->shortest_ns)
             continue;
-        struct listed_stall stall = measure(finder, absence);
-        if (!is_worth_listing(&stall, wait))
-            continue;
+        struct unusual_path path = unusual_path_of(&time, &usual, &absence, list->shortest_ns / 2);
+        if (trims && path_stands_out(&path))
+            absence = absence_within(&time, absence, path.node);
+        struct listed_stall stall = measure(finder, &absence);
         stall.usual_wait = wait->function;
-        stall.path = unusual_path_of(&time, &usual, absence);
-        array_push(&list->stalls, stall);
+        stall.path = path;
+        if (stall.length_ns >= list->shortest_ns && is_selected(&selected, &absence) &&
+            is_worth_listing(&stall, wait))
+            array_push(&list->stalls, stall);
+        else
+            array_free(&path.functions);
     }
     map_free(&usual.weights);
     array_free(&absences);
@@ -117,6 +140,8 @@ static void add_thread(struct finder *finder, struct sample_run all, struct samp
 static int compare_lengths(const void *left, const void *right)
 {
     const struct listed_stall *a = left, *b = right;
+    if (path_stands_out(&a->path) != path_stands_out(&b->path))
+        return path_stands_out(&a->path) ? -1 : 1;
     if (a->length_ns != b->length_ns)
         return COMPARE(b->length_ns, a->length_ns);
     return a->date != b->date ? COMPARE(a->date, b->date) : COMPARE(a->thread, b->thread);

@@ -21,7 +21,7 @@ struct listed_stall {
 
 struct stall_list {
     const struct profile *profile;
-    ARRAY(struct listed_stall) stalls; // longest first
+    ARRAY(struct listed_stall) stalls; // longest first, but those that stand out before the others
     uint64_t shortest_ns;              // that can be told from a few quick requests
     size_t looping_threads;            // the selected ones that have a usual wait
     struct profile *own_profile;       // private

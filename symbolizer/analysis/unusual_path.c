@@ -2,18 +2,36 @@
 
 #include "recording/catalog.h"
 
-// A path goes on while its function has this much of the absence, and of its caller.
-#define LEAST_SHARE 0.2
-#define LEAST_SHARE_OF_CALLER 0.4
+#include <math.h>
+
+// A path goes on while its function has this much of the absence.
+#define LEAST_SHARE 0.25
 // A function is unusual if its share is so many times what it is in the usual work.
 #define UNUSUAL_FACTOR 3
+#define FEW_SAMPLES 4
+// A second key of the usual weights.
+#define ON_WAY_TO_WAIT 1
 
 static void add_weight(const struct thread_time *time, const struct timed_sample *sample,
-                       struct map *weights)
+                       uint64_t weight, struct map *weights)
 {
     for (uint32_t node = thread_time_node(time, sample); node;
          node = time->tree->nodes.items[node].parent)
-        *map_at(weights, node, 0) += sample->weight;
+        *map_at(weights, node, 0) += weight;
+}
+
+// Usual is what many absences do, so a long one counts for no more than a few samples.
+static void add_usual(const struct thread_time *time, const struct absence_span *absence,
+                      struct usual_work *usual)
+{
+    double scale = fmin(1, share_of(FEW_SAMPLES * time->profile->period, absence_length(absence)));
+    for (const struct timed_sample *sample = absence->samples;
+         sample != absence->samples + absence->count; sample++) {
+        uint64_t weight =
+            usual_waits_hold(time->waits, sample) ? 0 : (uint64_t)((double)sample->weight * scale);
+        add_weight(time, sample, weight, &usual->weights);
+        usual->total += weight;
+    }
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -21,7 +39,8 @@ static int compare_numbers(const void *left, const void *right)
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static uint64_t longest_usual(const struct absence_list *absences)
+// Returns the length up to which an absence is usual work.
+static uint64_t judge_lengths(const struct absence_list *absences, struct usual_work *usual)
 {
     if (absences->count == 0)
         return 0;
@@ -31,26 +50,29 @@ static uint64_t longest_usual(const struct absence_list *absences)
     qsort(lengths, absences->count, sizeof *lengths, compare_numbers);
     uint64_t median = lengths[(absences->count - 1) / 2], longest = lengths[absences->count - 1];
     free(lengths);
-    return smaller(2 * median, longest / 2);
+    // Such lengths are exponential, and the longest of them exceeds this once in twenty times.
+    usual->chance_ns = (uint64_t)fmin((double)median / M_LN2 * (log((double)absences->count) + 3),
+                                      (double)INT64_MAX);
+    return longest / 2;
 }
 
 struct usual_work usual_work_of(const struct thread_time *time, const struct absence_list *absences)
 {
     struct usual_work usual = {0};
-    uint64_t longest_ns = longest_usual(absences);
-    for (const struct absence_span *each = absences->items;
-         each != absences->items + absences->count; each++)
-        for (size_t i = 0; i < each->count && absence_length(each) <= longest_ns; i++) {
-            add_weight(time, &each->samples[i], &usual.weights);
-            usual.total += each->samples[i].weight;
-        }
+    uint64_t longest_ns = judge_lengths(absences, &usual);
+    for (size_t i = 0; i < absences->count; i++)
+        if (absence_length(&absences->items[i]) <= longest_ns)
+            add_usual(time, &absences->items[i], &usual);
     usual.total = larger(usual.total, 1);
     for (size_t i = 0; i < time->count; i++) {
         uint32_t node = usual_waits_hold(time->waits, &time->samples[i])
                             ? thread_time_node(time, &time->samples[i])
                             : 0;
-        for (; node; node = time->tree->nodes.items[node].parent)
+        for (; node && !map_find(&usual.weights, node, ON_WAY_TO_WAIT);
+             node = time->tree->nodes.items[node].parent) {
             *map_at(&usual.weights, node, 0) = usual.total;
+            map_at(&usual.weights, node, ON_WAY_TO_WAIT);
+        }
     }
     return usual;
 }
@@ -82,32 +104,62 @@ static struct map choose_callees(const struct call_tree *tree, const struct usua
     return callees;
 }
 
+static struct id_list follow_callees(const struct map *callees)
+{
+    struct id_list nodes = {0};
+    for (const uint64_t *next = map_find(callees, 0, 0); next; next = map_find(callees, *next, 0))
+        array_push(&nodes, (uint32_t)*next);
+    return nodes;
+}
+
+// The first function off the way to the usual wait.
+static size_t start_of_work(const struct usual_work *usual, const struct id_list *nodes)
+{
+    size_t i = 0;
+    while (i + 1 < nodes->count && map_find(&usual->weights, nodes->items[i], ON_WAY_TO_WAIT))
+        i++;
+    return i;
+}
+
+static size_t innermost_own(const struct call_tree *tree, const struct id_list *nodes, size_t first)
+{
+    for (size_t i = nodes->count; i-- > first;)
+        if (call_tree_subject(tree, nodes->items[i])->function->is_mine &&
+            !tree->nodes.items[nodes->items[i]].is_inlined)
+            return i;
+    return first;
+}
+
 struct unusual_path unusual_path_of(const struct thread_time *time, const struct usual_work *usual,
-                                    const struct absence_span *absence)
+                                    const struct absence_span *absence, uint64_t least_ns)
 {
     struct map weights = {0};
     uint64_t total = 0;
     for (size_t i = 0; i < absence->count; i++) {
-        add_weight(time, &absence->samples[i], &weights);
+        add_weight(time, &absence->samples[i], absence->samples[i].weight, &weights);
         total += absence->samples[i].weight;
     }
     struct map callees = choose_callees(time->tree, usual, &weights, total);
-    struct unusual_path path = {.first_unusual = SIZE_MAX};
-    uint64_t caller_weight = total;
-    for (const uint64_t *next = map_find(&callees, 0, 0); next;
-         next = map_find(&callees, *next, 0)) {
-        uint64_t weight = *map_find(&weights, *next, 0);
-        bool has_unusual = path.first_unusual != SIZE_MAX;
-        if (has_unusual && share_of(weight, caller_weight) < LEAST_SHARE_OF_CALLER)
-            break;
-        if (!has_unusual &&
-            share_of(weight, total) >= UNUSUAL_FACTOR * usual_share(usual, (uint32_t)*next))
-            path.first_unusual = path.functions.count;
-        path.weight = has_unusual ? path.weight : weight;
-        array_push(&path.functions, call_tree_subject(time->tree, (uint32_t)*next)->key);
-        caller_weight = weight;
+    struct id_list nodes = follow_callees(&callees);
+    struct unusual_path path = {.first_unusual = nodes.count};
+    for (size_t i = 0; i < nodes.count; i++) {
+        uint64_t weight = *map_find(&weights, nodes.items[i], 0);
+        if (path.first_unusual > i && weight >= least_ns &&
+            share_of(weight, total) >= UNUSUAL_FACTOR * usual_share(usual, nodes.items[i]))
+            path.first_unusual = path.culprit = i;
+        array_push(&path.functions, call_tree_subject(time->tree, nodes.items[i])->key);
     }
-    path.first_unusual = smaller(path.first_unusual, path.functions.count);
+    bool is_more_of_usual = path.first_unusual == nodes.count && nodes.count &&
+                            absence_length(absence) > usual->chance_ns;
+    if (is_more_of_usual)
+        path.first_unusual = start_of_work(usual, &nodes);
+    if (is_more_of_usual || usual->total < FEW_SAMPLES * time->profile->period)
+        path.culprit = innermost_own(time->tree, &nodes, path.first_unusual);
+    if (path.first_unusual < nodes.count) {
+        path.node = nodes.items[path.culprit];
+        path.weight = *map_find(&weights, path.node, 0);
+    }
+    array_free(&nodes);
     map_free(&weights);
     map_free(&callees);
     return path;

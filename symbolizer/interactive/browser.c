@@ -80,8 +80,8 @@ static void print_help(void *context, struct canvas *canvas)
         {"/, n", "Search for a part of a name; go to the next match"},
         {"e", "Show the next event"},
         {"t", "Choose one thread, or all"},
-        {"m", "Charge library code to your own lines, as --mine does, or stop that"},
-        {"s, b", "In Functions: sort by self or total; sum by lines, modules and so on"},
+        {"m", "Switch --mine, which charges library code to your lines"},
+        {"s, b", "In Functions: change --sort, and change --by"},
         {"a", "In Source and Assembly: show all of a long function"},
         {"q", "Quit"},
     };

@@ -28,7 +28,7 @@ static int compare_by_start(const void *a, const void *b, void *context)
         return COMPARE(x->run, y->run);
     if (x->record.timestamp != y->record.timestamp)
         return COMPARE(x->record.timestamp, y->record.timestamp);
-    return COMPARE(x, y);
+    return x->record.pid != y->record.pid ? COMPARE(x->record.pid, y->record.pid) : COMPARE(x, y);
 }
 
 // An exec by raw system call leaves no record, but the parent and the CPU clock carry over.

@@ -17,6 +17,7 @@ enum {
 struct shown_path {
     struct id_list functions;
     size_t first_unusual; // or their number
+    size_t culprit;
 };
 
 static bool is_shown(const struct profile *profile, const struct selection *selection,
@@ -39,14 +40,16 @@ static struct shown_path choose_path(const struct view_request *request,
         if (is_shown(profile, request->recording->selection, &path->functions, i)) {
             array_push(&shown.functions, path->functions.items[i]);
             shown.first_unusual += i < path->first_unusual;
+            shown.culprit = i <= path->culprit ? shown.functions.count - 1 : shown.culprit;
         }
     // What is unusual may all lie in hidden code, and then belongs to the last function shown.
-    if (path->first_unusual < path->functions.count && shown.first_unusual == shown.functions.count)
+    if (path_stands_out(path) && shown.first_unusual == shown.functions.count)
         shown.first_unusual = excess(shown.first_unusual, 1);
     size_t skipped =
         excess(shown.first_unusual, shown.first_unusual == shown.functions.count ? usual_tail : 1);
     shown.functions.count -= skipped;
     shown.first_unusual -= skipped;
+    shown.culprit = excess(shown.culprit, skipped);
     if (skipped)
         memmove(shown.functions.items, shown.functions.items + skipped,
                 shown.functions.count * sizeof(uint32_t));
@@ -78,7 +81,7 @@ static void describe_path(struct buffer *out, const struct view_request *request
                           size_t room)
 {
     struct shown_path path = choose_path(request, list->profile, &stall->path);
-    if (stall->path.first_unusual == stall->path.functions.count)
+    if (!path_stands_out(&stall->path))
         buffer_append_text(out, path.functions.count ? "usual work: " : "usual work");
     else
         buffer_printf(out, "%s in ", format_duration(stall->path.weight).text);
@@ -159,18 +162,18 @@ static void print_notes(const struct stall_list *list, size_t shown, struct canv
         if (intern_text(&names, name) == known)
             buffer_printf(&waits, "%s%s", known ? ", " : "", name);
         has_open_end |= stall->end != STALL_CAME_BACK;
-        has_usual_work |= stall->path.first_unusual == stall->path.functions.count;
+        has_usual_work |= !path_stands_out(&stall->path);
     }
     if (shown < list->stalls.count)
-        canvas_line(canvas, STYLE_FAINT, "%s more, of %s or less; --limit 0 shows all",
-                    format_count(list->stalls.count - shown).text,
-                    format_duration(list->stalls.items[shown].length_ns).text);
+        canvas_line(canvas, STYLE_FAINT, "%s more; --limit 0 shows all",
+                    format_count(list->stalls.count - shown).text);
     canvas_paragraph(
         canvas, STYLE_FAINT,
         "Taken for the usual wait: %s; --idle FUNC names another. Stalls under %s cannot be "
         "seen.%s%s",
         buffer_text(&waits), format_duration(list->shortest_ns).text,
-        has_usual_work ? " A row of usual work may be several requests without a break." : "",
+        has_usual_work ? " Rows of usual work come last, since each may be several quick requests."
+                       : "",
         has_open_end ? " After +, the thread or its records ended first." : "");
     buffer_free(&waits);
     interner_free(&names);
@@ -211,9 +214,8 @@ static void write_path(const struct view_request *request, const struct profile 
     struct shown_path path = choose_path(request, profile, whole);
     bool is_unusual = path.first_unusual < path.functions.count;
     json_string(json, "function",
-                is_unusual
-                    ? profile->functions.items[path.functions.items[path.first_unusual]].label
-                    : NULL);
+                is_unusual ? profile->functions.items[path.functions.items[path.culprit]].label
+                           : NULL);
     json_uint(json, "function_total", is_unusual ? whole->weight : 0);
     json_begin_array(json, "path");
     for (size_t i = 0; i < path.functions.count; i++)

@@ -35,7 +35,7 @@ struct cell {
 };
 
 enum {
-    TABLE_MAX_COLUMNS = 10
+    TABLE_MAX_COLUMNS = 12
 };
 
 // A zeroed table is empty. Add the columns, then the cells from left to right, row by row.

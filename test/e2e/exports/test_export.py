@@ -96,7 +96,7 @@ def test_by_agrees_with_the_report(event):
         report = sampler("report", "--json", *arguments, status=None)
         folded = sampler("export", "--format", "folded", *arguments, status=None)
         if kind not in kinds_of_by("export"):
-            assert kind in ("function", "line", "module")
+            assert kind in ("function", "line", "address", "module")
             assert folded.returncode == 2 and f"has a {kind} for each frame" in folded.stderr
         elif (kind, event) == ("class", "lock"):
             assert folded.stdout.encode() == export("folded", "--by", "lock")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from dumpwriter import CONTINUED, HEADER_SIZE, MS, REALTIME_ORIGIN, SECOND, DumpWriter, chunk
 from dumpwriter import record
-from harness import Dump, sampler
+from harness import Dump, compile_program, sampler
 from synthetic import begin, finish, stacks
 
 
@@ -142,3 +142,14 @@ def test_dumps_of_several_machines_merge():
     assert stacks(Dump("web-1"), "web-2") == {"leaf": 2000}
     by_process = sampler("report", "--by", "process", "web-1", "web-2").stdout
     assert "100 on web-1" in by_process and "100 on web-2" in by_process
+
+
+def test_info_knows_a_module_that_only_another_event_uses():
+    dump, process, app = begin(events="cpu,alloc")
+    other = process.module(compile_program("views/loops.c"))
+    process.sample(app.stack("leaf"))
+    process.alloc(other.stack("in_helper"), 8)
+    written = finish(dump, process)
+    sampler("pack")
+    modules = [(module["status"], module["packed"]) for module in written.info()["module_list"]]
+    assert modules == [("debug-info", True)] * 2

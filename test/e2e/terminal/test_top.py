@@ -10,64 +10,14 @@ from pathlib import Path
 import pytest
 from dumpwriter import SECOND, DumpWriter
 from harness import SAMPLER, agent_environment, compile_program, run, sampler, start, wait_until
+from terminals import PATIENCE, PROMPT, open_terminal
 from views import SHOP_STACKS, cells, shop, width, write_stacks
-
-PROMPT = "ready>"
-PATIENCE = 60
-
-
-class Terminal:
-    """A tmux server of the test's own, with one shell."""
-
-    def tmux(self, *words):
-        return run(["tmux", "-u", "-S", "tmux.socket", "-f", "/dev/null", *words]).stdout
-
-    def ask(self, variables):
-        return self.tmux("display-message", "-p", variables).strip()
-
-    def keys(self, *keys):
-        self.tmux("send-keys", *keys)
-
-    def screen(self):
-        return self.tmux("capture-pane", "-p")
-
-    def wait_for(self, pattern, absent=None):
-        def matches():
-            self.last = self.screen()
-            return re.search(pattern, self.last, re.M) and not (absent and absent in self.last)
-
-        try:
-            wait_until(matches, PATIENCE)
-        except AssertionError:
-            pytest.fail(f"no {pattern!r} on the screen:\n{self.last}")
-        return self.last
-
-    def state(self):
-        """All that a full-screen program may leave changed."""
-        modes = run(["stty", "-g", "-F", self.ask("#{pane_tty}")]).stdout
-        return modes, self.ask("#{alternate_on} #{cursor_flag} #{wrap_flag}")
-
-    def top(self, options=""):
-        """Returns its pid, once it has drawn."""
-        self.keys(f"sh -c 'echo $$ >pid; exec {SAMPLER} top -i 100ms {options}'", "Enter")
-        self.wait_for("^q quit")
-        return int(Path("pid").read_text())
-
-    def wait_for_shell(self):
-        self.wait_for(rf"{PROMPT}\s*\Z")
 
 
 @pytest.fixture
 def terminal():
-    # Unlike bash, dash does not repair the terminal after a job, which would hide our faults.
-    shell = f"PS1='{PROMPT}' exec dash -i"
-    opened = Terminal()
-    with start(["tmux", "-u", "-S", "tmux.socket", "-f", "/dev/null", "-D"]):
-        wait_until(Path("tmux.socket").exists)
-        opened.tmux("new-session", "-d", "-x", "80", "-y", "24", shell)
-        opened.wait_for_shell()
+    with open_terminal() as opened:
         yield opened
-        opened.tmux("kill-server")
 
 
 @contextlib.contextmanager
@@ -202,7 +152,7 @@ def test_keys(terminal):
     terminal.wait_for(r"Callers.*\n.* parse (.|\n)* render ")
     terminal.keys("Escape")
     terminal.wait_for("Hottest line")
-    terminal.keys("b", "b", "b", "Space")
+    terminal.keys("b", "b", "b", "b", "Space")
     terminal.wait_for(r"\[frozen\](.|\n)*shop \(100\)(.|\n)*by:thread")
 
 
