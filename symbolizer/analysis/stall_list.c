@@ -97,8 +97,7 @@ static bool hides_returns(const struct thread_time *time, const struct usual_wor
     for (size_t i = 0; i < absences->count && !hides; i++) {
         if (absence_length(&absences->items[i]) < shortest_ns)
             continue;
-        struct unusual_path path =
-            unusual_path_of(time, usual, &absences->items[i], shortest_ns / 2);
+        struct unusual_path path = unusual_path_of(time, usual, &absences->items[i]);
         hides = !path_stands_out(&path);
         array_free(&path.functions);
     }
@@ -121,7 +120,7 @@ static void add_thread(struct finder *finder, struct sample_run all, struct samp
         struct absence_span absence = absences.items[i];
         if (absence_length(&absence) < list->shortest_ns)
             continue;
-        struct unusual_path path = unusual_path_of(&time, &usual, &absence, list->shortest_ns / 2);
+        struct unusual_path path = unusual_path_of(&time, &usual, &absence);
         if (trims && path_stands_out(&path))
             absence = absence_within(&time, absence, path.node);
         struct listed_stall stall = measure(finder, &absence);

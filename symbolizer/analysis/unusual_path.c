@@ -50,9 +50,10 @@ static uint64_t judge_lengths(const struct absence_list *absences, struct usual_
     qsort(lengths, absences->count, sizeof *lengths, compare_numbers);
     uint64_t median = lengths[(absences->count - 1) / 2], longest = lengths[absences->count - 1];
     free(lengths);
-    // Such lengths are exponential, and the longest of them exceeds this once in twenty times.
-    usual->chance_ns = (uint64_t)fmin((double)median / M_LN2 * (log((double)absences->count) + 3),
-                                      (double)INT64_MAX);
+    // Chance exceeds that in one thread of twenty. Lengths that it makes are exponential.
+    usual->least_surprise = log(20 * (double)absences->count);
+    usual->chance_ns =
+        (uint64_t)fmin((double)median / M_LN2 * usual->least_surprise, (double)INT64_MAX);
     return longest / 2;
 }
 
@@ -112,6 +113,28 @@ static struct id_list follow_callees(const struct map *callees)
     return nodes;
 }
 
+// Of the functions that have most of the unusual time, the first that is rarest in the usual work.
+// Their number if chance explains them all.
+static size_t most_unusual(const struct thread_time *time, const struct usual_work *usual,
+                           const struct id_list *nodes, const struct map *weights, uint64_t total)
+{
+    uint64_t period = larger(time->profile->period, 1), least_weight = 0;
+    double least_share = share_of(period, usual->total + 2 * period), rarest = 1;
+    size_t found = nodes->count;
+    for (size_t i = 0; i < nodes->count; i++) {
+        uint64_t weight = *map_find(weights, nodes->items[i], 0);
+        double share = share_of(weight, total), expected = usual_share(usual, nodes->items[i]);
+        double surprise = share_of(weight, period) * log(share / fmax(expected, least_share));
+        if (weight < least_weight || expected >= rarest || share < UNUSUAL_FACTOR * expected ||
+            surprise < usual->least_surprise)
+            continue;
+        least_weight = least_weight ? least_weight : weight / 5 * 4;
+        rarest = expected;
+        found = i;
+    }
+    return found;
+}
+
 // The first function off the way to the usual wait.
 static size_t start_of_work(const struct usual_work *usual, const struct id_list *nodes)
 {
@@ -131,7 +154,7 @@ static size_t innermost_own(const struct call_tree *tree, const struct id_list *
 }
 
 struct unusual_path unusual_path_of(const struct thread_time *time, const struct usual_work *usual,
-                                    const struct absence_span *absence, uint64_t least_ns)
+                                    const struct absence_span *absence)
 {
     struct map weights = {0};
     uint64_t total = 0;
@@ -141,14 +164,11 @@ struct unusual_path unusual_path_of(const struct thread_time *time, const struct
     }
     struct map callees = choose_callees(time->tree, usual, &weights, total);
     struct id_list nodes = follow_callees(&callees);
-    struct unusual_path path = {.first_unusual = nodes.count};
-    for (size_t i = 0; i < nodes.count; i++) {
-        uint64_t weight = *map_find(&weights, nodes.items[i], 0);
-        if (path.first_unusual > i && weight >= least_ns &&
-            share_of(weight, total) >= UNUSUAL_FACTOR * usual_share(usual, nodes.items[i]))
-            path.first_unusual = path.culprit = i;
+    struct unusual_path path = {.first_unusual =
+                                    most_unusual(time, usual, &nodes, &weights, total)};
+    path.culprit = path.first_unusual;
+    for (size_t i = 0; i < nodes.count; i++)
         array_push(&path.functions, call_tree_subject(time->tree, nodes.items[i])->key);
-    }
     bool is_more_of_usual = path.first_unusual == nodes.count && nodes.count &&
                             absence_length(absence) > usual->chance_ns;
     if (is_more_of_usual)

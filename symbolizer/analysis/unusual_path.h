@@ -10,6 +10,7 @@ struct usual_work {
     // Returns to the usual wait may be seen only by chance. An absence that is longer than this is
     // more than a run of bad luck.
     uint64_t chance_ns;
+    double least_surprise; // the negative logarithm of a chance that so many absences seldom meet
 };
 
 struct unusual_path {
@@ -30,8 +31,8 @@ static inline bool path_stands_out(const struct unusual_path *path)
 // The usual work is that of the short absences, and the way to the usual wait. Release its map.
 struct usual_work usual_work_of(const struct thread_time *time,
                                 const struct absence_list *absences);
-// A function needs `least_ns` to count as unusual. Release the list.
+// Release its list.
 struct unusual_path unusual_path_of(const struct thread_time *time, const struct usual_work *usual,
-                                    const struct absence_span *absence, uint64_t least_ns);
+                                    const struct absence_span *absence);
 
 #endif
