@@ -10,6 +10,7 @@ static void print_anew(struct pager *pager, struct scene *scene, struct canvas c
 {
     bool is_first = !pager->text;
     pager_free(pager);
+    scene_warn_of_wait(scene);
     canvas.rows_used = canvas.marked_row = 0;
     pager->text = canvas_capture(&canvas, pager->print, scene);
     pager->columns = canvas.columns;

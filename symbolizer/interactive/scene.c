@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define WORKING "Working..."
+#define WORKING "Working... Ctrl-C quits."
 
 enum {
     MOST_OUTLOOKS = 6,
@@ -67,7 +67,7 @@ void scene_close(struct scene *scene)
     buffer_free(&scene->search);
 }
 
-static void warn_of_wait(const struct scene *scene)
+void scene_warn_of_wait(const struct scene *scene)
 {
     if (scene->recording->tally.amounts.count >= ROWS_WORTH_A_NOTICE)
         screen_show_notice(WORKING);
@@ -95,7 +95,7 @@ void scene_switch(struct scene *scene, enum profile_event event, uint64_t tid, b
     }
     struct error ignored;
     if (!next) {
-        warn_of_wait(scene);
+        scene_warn_of_wait(scene);
         next = outlook_create(scene->recording,
                               (struct outlook){.event = event, .tid = tid, .only_mine = only_mine},
                               &ignored);
@@ -122,7 +122,7 @@ const struct ranking *scene_ranking(struct scene *scene, const struct dimension 
     struct view_options options = scene->options.view;
     options.by = by;
     options.sort_by_total = sort_by_total;
-    warn_of_wait(scene);
+    scene_warn_of_wait(scene);
     *ranking = ranking_build(now->profile, &options);
     now->ranked[sort_by_total] |= dimension_bit(by);
     return ranking;
@@ -132,7 +132,7 @@ const struct call_tree *scene_tree(struct scene *scene)
 {
     struct outlook *now = scene->now;
     if (!now->has_tree) {
-        warn_of_wait(scene);
+        scene_warn_of_wait(scene);
         call_tree_init(
             &now->tree, now->profile,
             (struct call_tree_options){.merges_recursion = true,

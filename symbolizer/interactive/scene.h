@@ -44,6 +44,8 @@ const struct ranking *scene_ranking(struct scene *scene, const struct dimension 
                                     bool sort_by_total);
 // Of whole stacks, heaviest first, with recursion merged.
 const struct call_tree *scene_tree(struct scene *scene);
+// Answers the key at once, before a pass over a profile that is large.
+void scene_warn_of_wait(const struct scene *scene);
 // Whether the search, which ignores case, finds this name. An empty one finds nothing.
 bool scene_finds(const struct scene *scene, const char *name);
 
