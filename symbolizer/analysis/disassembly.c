@@ -106,8 +106,7 @@ static const char *target_of(const struct builder *builder, const struct code_pi
 static void describe_instructions(const struct builder *builder, struct code_piece *piece)
 {
     struct map slots = {0};
-    for (const struct decoded *each = piece->code.items;
-         each != piece->code.items + piece->code.count; each++)
+    for (const struct decoded *each = piece->code.items; each != array_end(&piece->code); each++)
         if (each->data && each->flow != FLOW_NEXT)
             map_at(&slots, each->data, 0);
     symbols_name_slots(builder->symbols, builder->module, &slots);

@@ -69,7 +69,7 @@ struct loop_list loops_find(const struct decoded_list *code)
         array_push(&loops, ((struct loop){first, last, 0}));
     }
     array_sort(&loops, compare_lengths);
-    for (struct loop *loop = loops.items; loop != loops.items + loops.count; loop++)
+    for (struct loop *loop = loops.items; loop != array_end(&loops); loop++)
         for (const struct loop *shorter = loops.items; shorter < loop; shorter++)
             if (shorter->first <= loop->last && shorter->last >= loop->first &&
                 shorter->lane >= loop->lane)

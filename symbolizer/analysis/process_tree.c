@@ -103,8 +103,8 @@ struct process_tree process_tree_make(const struct recording *recording,
     for (uint32_t i = 0; i <= tree.root; i++)
         tree.nodes[i] = (struct process_node){
             .parent = NO_INDEX, .first_child = NO_INDEX, .next_sibling = NO_INDEX};
-    for (const struct profile_row *row = profile->rows.items;
-         row != profile->rows.items + profile->rows.count; row++)
+    for (const struct profile_row *row = profile->rows.items; row != array_end(&profile->rows);
+         row++)
         tree.nodes[profile->processes.items[profile->threads.items[row->thread].process].source]
             .weight += row->amount.weight;
     add_processes(&tree, recording);
@@ -175,8 +175,7 @@ struct process_load process_tree_load(const struct process_tree *tree, double *s
     size_t jobs = 0;
     uint64_t since_ns = tree->begin_ns;
     memset(slices, 0, slice_count * sizeof *slices);
-    for (const struct birth_or_death *event = events.items; event != events.items + events.count;
-         event++) {
+    for (const struct birth_or_death *event = events.items; event != array_end(&events); event++) {
         uint64_t now_ns = smaller(larger(event->time_ns, since_ns), tree->end_ns);
         add_to_slices(tree, since_ns, now_ns, jobs, slices, slice_count);
         load.most =

@@ -175,8 +175,8 @@ static size_t join(const struct command *command, bool is_whole, size_t start, s
     buffer_truncate(out, start);
     buffer_append_text(out, command->program);
     bool is_in_gap = false;
-    for (const struct word *word = command->words.items;
-         word != command->words.items + command->words.count; word++) {
+    for (const struct word *word = command->words.items; word != array_end(&command->words);
+         word++) {
         const char *shown = is_whole ? word->text : word->shown;
         if (shown)
             buffer_printf(out, "%s %s", is_in_gap ? " ..." : "", shown);

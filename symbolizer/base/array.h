@@ -32,6 +32,9 @@
     (array_reserve(array, wanted),     \
      array_zero_to((array)->items, &(array)->count, (wanted), sizeof *(array)->items))
 
+// Adding even 0 to the NULL of an empty array is undefined.
+#define array_end(array) ((array)->count ? (array)->items + (array)->count : (array)->items)
+
 #define array_sort(array, compare)                                                           \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
                     : (void)0)

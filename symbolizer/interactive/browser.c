@@ -7,6 +7,7 @@
 #define LONG_WAIT_MS (3600 * 1000)
 
 enum {
+    PANE_COUNT = 6,
     LONGEST_SEARCH = 200,
     COLUMNS_FOR_TITLES = 64,
 };
@@ -19,8 +20,8 @@ enum mode {
 };
 
 // A digit chooses one by its place.
-static const struct pane *const panes[] = {&list_pane,   &calls_pane,    &tree_pane,
-                                           &source_pane, &assembly_pane, &flame_pane};
+static const struct pane *const panes[PANE_COUNT] = {&list_pane,   &calls_pane,    &tree_pane,
+                                                     &source_pane, &assembly_pane, &flame_pane};
 
 struct browser {
     struct scene *scene;
@@ -120,7 +121,7 @@ static void draw_top(const struct browser *browser, struct canvas *canvas)
         canvas_line(canvas, STYLE_FAINT, "Health%s: %s",
                     health->notes.count ? " (notes under ?)" : "", buffer_text(&text));
     buffer_truncate(&text, 0);
-    for (size_t i = 0; i < COUNT_OF(panes); i++) {
+    for (size_t i = 0; i < PANE_COUNT; i++) {
         bool is_shown = i == browser->pane,
              has_title = is_shown || canvas->columns >= COLUMNS_FOR_TITLES;
         buffer_printf(&text, "%s%zu%s%s%s", is_shown ? "[" : " ", i + 1, has_title ? " " : "",
@@ -222,11 +223,10 @@ static void press_in_pane(struct browser *browser, int key)
         open_pane(browser, 1);
     if (reply != PANE_IGNORED)
         return;
-    if (key >= '1' && key < '1' + (int)COUNT_OF(panes)) {
+    if (key >= '1' && key < '1' + PANE_COUNT) {
         open_pane(browser, (size_t)(key - '1'));
     } else if (key == '\t' || (key == KEY_ESCAPE && browser->pane)) {
-        open_pane(browser,
-                  key == '\t' ? (browser->pane + 1) % COUNT_OF(panes) : browser->earlier_pane);
+        open_pane(browser, key == '\t' ? (browser->pane + 1) % PANE_COUNT : browser->earlier_pane);
         browser->earlier_pane = key == '\t' ? browser->earlier_pane : 0;
     } else if (key == 'e') {
         switch_to(browser, next_recorded_event(scene->recording, now->event), now->tid,

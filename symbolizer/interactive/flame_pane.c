@@ -58,7 +58,7 @@ static void find_callees(const struct flame *flame, const struct box_list *level
 {
     const struct call_node *nodes = flame->tree->nodes.items;
     next->count = 0;
-    for (const struct box *box = level->items; box != level->items + level->count; box++) {
+    for (const struct box *box = level->items; box != array_end(level); box++) {
         double left = box->left;
         bool is_above_zoom = nodes[box->node].depth < nodes[flame->zoomed].depth;
         for (uint32_t child = nodes[box->node].first_child; child;
@@ -80,7 +80,7 @@ static void draw_level(const struct flame *flame, const struct scene *scene,
     struct canvas coloured = *canvas;
     size_t at = 0;
     coloured.has_colour = true; // reverse video is no colour
-    for (const struct box *box = level->items; box != level->items + level->count; box++) {
+    for (const struct box *box = level->items; box != array_end(level); box++) {
         const struct call_subject *subject = call_tree_subject(flame->tree, box->node);
         size_t left = (size_t)box->left,
                right =

@@ -146,12 +146,13 @@ struct symbol_module *symbols_add_module(struct symbols *symbols,
     return &module->public;
 }
 
-void symbols_name_program(struct symbols *symbols, struct symbol_module *public, const char *name)
+void symbols_name_program(struct symbols *symbols, struct symbol_module *program, const char *name)
 {
-    if (strcmp(public->name, name) != 0)
-    public->name = module_of(public)->was_run ? path_base_name(public->path)
-                                              : arena_strdup(&symbols->arena, name);
-    module_of(public)->was_run = true;
+    struct module *module = module_of(program);
+    if (strcmp(program->name, name) != 0)
+        program->name =
+            module->was_run ? path_base_name(program->path) : arena_strdup(&symbols->arena, name);
+    module->was_run = true;
 }
 
 static struct buffer key_of_process(uint64_t image_id)

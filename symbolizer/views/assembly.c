@@ -53,8 +53,7 @@ static bool *choose_instructions(const struct sheet *sheet)
             memset(is_shown + excess(i, context), true,
                    smaller(i + context + 1, count) - excess(i, context));
     }
-    for (const struct loop *loop = piece->loops.items;
-         loop != piece->loops.items + piece->loops.count; loop++) {
+    for (const struct loop *loop = piece->loops.items; loop != array_end(&piece->loops); loop++) {
         uint64_t weight = weight_between(piece, loop->first, loop->last);
         if (!weight || (double)weight < least)
             continue;
@@ -71,7 +70,7 @@ static const char *lanes_at(struct sheet *sheet, size_t i, bool is_before)
     static const char *const glyphs[2][4] = {{" ", "|", "/", "\\"}, {" ", "│", "┌", "└"}};
     const struct loop_list *loops = &sheet->piece->loops;
     unsigned marks[MOST_LANES] = {0};
-    for (const struct loop *loop = loops->items; loop != loops->items + loops->count; loop++)
+    for (const struct loop *loop = loops->items; loop != array_end(loops); loop++)
         if (loop->lane < sheet->lanes && i >= loop->first + is_before && i <= loop->last)
             marks[loop->lane] = is_before ? 1 : i == loop->last ? 3 : i == loop->first ? 2 : 1;
     const char *text = "";
@@ -140,8 +139,7 @@ static void add_instruction(struct sheet *sheet, size_t i)
     buffer_append_text(&text, is_named_jump ? cost->target : instruction->operands);
     if (cost->target && !is_named_jump)
         buffer_printf(&text, "  # %s%s", cost->is_target_sampled ? "mostly " : "", cost->target);
-    for (const struct loop *loop = piece->loops.items;
-         loop != piece->loops.items + piece->loops.count; loop++) {
+    for (const struct loop *loop = piece->loops.items; loop != array_end(&piece->loops); loop++) {
         uint64_t weight = loop->last == i ? weight_between(piece, loop->first, i) : 0;
         if (loop->last == i)
             buffer_printf(
@@ -262,8 +260,7 @@ static void write_piece(const struct code_piece *piece, struct json *json)
     }
     json_end_array(json);
     json_begin_array(json, "loops");
-    for (const struct loop *loop = piece->loops.items;
-         loop != piece->loops.items + piece->loops.count; loop++) {
+    for (const struct loop *loop = piece->loops.items; loop != array_end(&piece->loops); loop++) {
         json_begin_object(json, NULL);
         json_hex(json, "first", piece->code.items[loop->first].address);
         json_hex(json, "last", piece->code.items[loop->last].address);

@@ -363,8 +363,8 @@ void listing_write_json(const struct profile *profile, const struct view_options
     json_begin_array(json, "lines");
     for (size_t i = 0; i < annotation.parts.count; i++) {
         const struct annotated_part *part = &annotation.parts.items[i];
-        for (const struct annotated_line *line = part->lines.items;
-             line != part->lines.items + part->lines.count; line++) {
+        for (const struct annotated_line *line = part->lines.items; line != array_end(&part->lines);
+             line++) {
             json_begin_object(json, NULL);
             json_string(json, "function", profile->functions.items[part->function].label);
             view_write_line(json, "source", (struct source_line){part->file, line->line});

@@ -185,11 +185,10 @@ static void find_hottest_lines(const struct profile *profile, const struct view_
 {
     struct ranking lines = rank(profile, options, BY_LINE);
     const struct ranked **hottest = mem_alloc(profile->functions.count, sizeof(void *));
-    for (const struct ranked *line = lines.items; line != lines.items + lines.count; line++)
+    for (const struct ranked *line = lines.items; line != array_end(&lines); line++)
         if (line->source.line && !hottest[line->id])
             hottest[line->id] = line;
-    for (struct ranked *function = functions->items;
-         function != functions->items + functions->count; function++) {
+    for (struct ranked *function = functions->items; function != array_end(functions); function++) {
         const struct ranked *line = hottest[function->id];
         if (!line)
             continue;

@@ -7,15 +7,15 @@
 
 const struct report_view report_views[] = {
     {.print = flat_print, .write_json = flat_write_json, .takes_by = true},
-    {"tree", 't', "Show the call tree", tree_print, tree_write_json, .is_tree = true},
-    {"callers", 0, "Show the tree of FUNC's callers, then its direct callees", callers_print,
+    {"tree", "Show the call tree", tree_print, tree_write_json, 't', .is_tree = true},
+    {"callers", "Show the tree of FUNC's callers, then its direct callees", callers_print,
      callers_write_json, .takes_function = true, .is_tree = true},
-    {"callees", 0, "Show the call tree below FUNC", callees_print, callees_write_json,
+    {"callees", "Show the call tree below FUNC", callees_print, callees_write_json,
      .takes_function = true, .is_tree = true},
-    {"stalls", 0, "List the longest stretches in which a thread was away from its usual wait",
+    {"stalls", "List the longest stretches in which a thread was away from its usual wait",
      stalls_print, stalls_write_json, .takes_idle = true, .event = PROFILE_WALL,
      .needs_samples = true, .traits = TRAIT_THREAD},
-    {"process-tree", 0, "Show each process under its parent, on a time axis", process_tree_print,
+    {"process-tree", "Show each process under its parent, on a time axis", process_tree_print,
      process_tree_write_json, .is_tree = true, .shows_no_stacks = true, .traits = TRAIT_PROCESS},
 };
 

@@ -7,17 +7,17 @@
 
 struct report_view {
     const char *flag; // without the dashes
-    char short_flag;  // or 0
     const char *help;
     view_printer *print;
     view_json_writer *write_json;
+    char short_flag;     // or 0
     bool takes_function; // as the flag's value
     bool is_tree;        // takes --depth and --min-percent, where a list takes --limit
     bool takes_by, takes_idle;
-    enum profile_event event; // the only one that it suits; or PROFILE_DEFAULT
     // What it shows beside stacks and the dimension of --by: see recording/needs.h.
     bool needs_samples, shows_no_stacks;
     unsigned traits;
+    enum profile_event event; // the only one that it suits; or PROFILE_DEFAULT
 };
 
 // The first is the default, and has no flag.

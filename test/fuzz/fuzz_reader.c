@@ -1,10 +1,13 @@
-// Takes a file through all that reads a dump: every event's profile, info, dump and the exports.
+// Takes a file through all that reads a dump: every event's profile, info, dump, the views of time
+// and the exports.
 // Mutation would rarely get past the checksums, so they are made right first, unless the input's
 // control word is odd. The paths in a dump are looked for under ./root, which is empty.
 #include "export/export.h"
 #include "format/checksum.h"
 #include "inspect/info.h"
 #include "inspect/samples.h"
+#include "views/process_view.h"
+#include "views/stall_view.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -44,8 +47,8 @@ static void check_profile(const struct profile *profile, bool has_samples)
     REQUIRE(!has_samples || of_samples == of_rows);
 }
 
-static void write_outputs(const struct recording *recording, const struct profile *profile,
-                          size_t choice, FILE *out)
+static void write_outputs(struct recording *recording, const struct profile *profile, size_t choice,
+                          FILE *out)
 {
     size_t count = 0;
     while (export_formats[count].name)
@@ -58,11 +61,26 @@ static void write_outputs(const struct recording *recording, const struct profil
         format->write(&(struct export_request){.profiles = {profile}, .profile_count = 1}, out);
 }
 
+static void print_views(struct recording *recording, const struct profile *profile, size_t choice,
+                        FILE *out)
+{
+    struct view_options options = {.by = BY_FUNCTION, .min_percent = (double)(choice % 2)};
+    struct view_request request = {profile, &options, .recording = recording};
+    struct canvas canvas = {out, .columns = 1 + choice % 120, .rows = 24};
+    if (needs_trait(&recording->needs, TRAIT_PROCESS))
+        process_tree_print(&request, &canvas);
+    if (profile->event == PROFILE_WALL && recording->needs.samples &&
+        needs_trait(&recording->needs, TRAIT_THREAD))
+        stalls_print(&request, &canvas);
+}
+
 static void read_dump(char *path, size_t choice, FILE *out)
 {
     struct selection selection = {
         .sysroot = "root",
         .creation_stacks = choice & 1,
+        .only_mine = choice % 13 == 0,
+        .pid_trees = {&(uint64_t){100}, .count = choice % 17 == 0},
         .from = {.is_set = choice % 5 == 0, .ns = 5 * NS_PER_MS},
         .to = {.is_set = choice % 7 == 0, .ns = 20 * NS_PER_MS},
     };
@@ -80,10 +98,11 @@ static void read_dump(char *path, size_t choice, FILE *out)
             continue;
         check_profile(profile, request.needs.samples);
         write_outputs(recording, profile, choice + event, out);
+        print_views(recording, profile, choice, out);
         profile_destroy(profile);
     }
     if (recording && choice % 3 == 0)
-        REQUIRE(samples_write_json(recording, true, out, &err));
+        samples_write_json(recording, true, out);
     recording_close(recording);
 }
 

@@ -113,7 +113,10 @@ def test_a_program_has_the_name_that_it_was_run_by():
 @pytest.mark.parametrize("flags, status", [((), "symbols"), (("-g",), "debug-info")])
 def test_the_debug_info_of_rusts_library_is_not_the_programs(flags, status):
     Path("spin.rs").write_text(
-        "fn main() { let mut n = 0usize; for i in 0..3000000 { n += i.to_string().len(); } std::process::exit((n == 0) as i32); }"
+        """fn main() {
+            let digits: usize = (0..3000000).map(|i: u32| i.to_string().len()).sum();
+            println!("{}", digits);
+        }"""
     )
     info = profile([compile_rust(Path("spin.rs").resolve(), *flags)]).info()
     assert next(m["status"] for m in info["module_list"] if m["path"].endswith("/spin")) == status

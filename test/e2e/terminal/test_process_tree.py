@@ -1,4 +1,4 @@
-"""The profile of a build: `report --process-tree`, `--by program` and the selectors of processes."""
+"""The profile of a build: `report --process-tree`, `--by program` and their selectors."""
 
 import re
 from pathlib import Path

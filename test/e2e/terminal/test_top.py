@@ -2,15 +2,14 @@
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from dumpwriter import SECOND, DumpWriter
-from harness import SAMPLER, agent_environment, compile_program, run, sampler, start, wait_until
-from terminals import PATIENCE, PROMPT, open_terminal
+from harness import SAMPLER, agent_environment, compile_program, sampler, start, wait_until
+from terminals import PATIENCE, open_terminal
 from views import SHOP_STACKS, cells, shop, width, write_stacks
 
 
