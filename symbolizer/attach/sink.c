@@ -24,16 +24,6 @@ struct sink {
     ARRAY(uint32_t) sequences; // of the rotated files that it has made and kept, in rising order
 };
 
-static bool is_dump(const char *path)
-{
-    struct dump_file file;
-    struct error ignored;
-    if (!dump_file_open(&file, path, &ignored))
-        return false;
-    dump_file_close(&file);
-    return true;
-}
-
 // Writers share a lock on the first byte.
 static bool lock(int fd, short type)
 {
@@ -53,7 +43,7 @@ bool sink_check(const char *path, struct error *err)
         return error_set(err, "another run is writing %s; choose another name with -o", path);
     char *old = mem_printf("%s.old", path);
     bool can_move =
-        is_empty || lstat(old, &status) != 0 || !status.st_size || is_dump(old) ||
+        is_empty || lstat(old, &status) != 0 || !status.st_size || dump_file_opens(old) ||
         error_set(
             err,
             "%s is not a Sampler dump, so %s cannot be moved there; choose another name with -o",

@@ -55,22 +55,12 @@ static bool show(const struct annotate_options *options, const struct profile *p
     return is_shown;
 }
 
-static bool is_dump(const char *path)
-{
-    struct dump_file file;
-    struct error ignored;
-    if (!dump_file_open(&file, path, &ignored))
-        return false;
-    dump_file_close(&file);
-    return true;
-}
-
 static int annotate(const struct annotate_options *options, const struct selection *selection,
                     const struct command_line *line)
 {
     struct error err;
     const char *name = line->operands[0];
-    if (line->operand_count == 1 && is_dump(name)) {
+    if (line->operand_count == 1 && dump_file_opens(name)) {
         print_message("%s is a dump; name the function first: sampler annotate FUNC %s", name,
                       name);
         return STATUS_USAGE;

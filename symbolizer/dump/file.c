@@ -404,3 +404,13 @@ bool dump_file_is_locked(struct dump_file *file)
         dump_file_rest(file);
     return is_locked;
 }
+
+bool dump_file_opens(const char *path)
+{
+    struct dump_file file;
+    struct error ignored;
+    if (!dump_file_open(&file, path, &ignored))
+        return false;
+    dump_file_close(&file);
+    return true;
+}

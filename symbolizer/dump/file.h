@@ -77,6 +77,8 @@ bool dump_file_open(struct dump_file *file, const char *path, struct error *err)
 void dump_file_open_parts(struct dump_file *file, const struct dump_file *whole,
                           const struct part_numbers *numbers, bool with_packed);
 void dump_file_close(struct dump_file *file);
+// Whether dump_file_open() would succeed.
+bool dump_file_opens(const char *path);
 
 // The header of the run that the last record belongs to. Packed names belong to none.
 static inline const struct dump_header *dump_file_run(const struct dump_file *file)
