@@ -113,23 +113,29 @@ static struct id_list follow_callees(const struct map *callees)
     return nodes;
 }
 
-// Of the functions that have most of the unusual time, the first that is rarest in the usual work.
-// Their number if chance explains them all.
+// Of the functions that have most of the unusual time, the first that is rarest in the usual work,
+// or the user's own that it calls. Their number if chance explains them all.
 static size_t most_unusual(const struct thread_time *time, const struct usual_work *usual,
                            const struct id_list *nodes, const struct map *weights, uint64_t total)
 {
     uint64_t period = larger(time->profile->period, 1), least_weight = 0;
-    double least_share = share_of(period, usual->total + 2 * period), rarest = 1;
+    double least_share = share_of(period, usual->total + 2 * period), rarest = INFINITY;
     size_t found = nodes->count;
+    bool has_own = false;
     for (size_t i = 0; i < nodes->count; i++) {
         uint64_t weight = *map_find(weights, nodes->items[i], 0);
         double share = share_of(weight, total), expected = usual_share(usual, nodes->items[i]);
         double surprise = share_of(weight, period) * log(share / fmax(expected, least_share));
-        if (weight < least_weight || expected >= rarest || share < UNUSUAL_FACTOR * expected ||
+        // A sample or two may have strayed into the usual work.
+        double rarity = fmax(expected, 2 * least_share);
+        bool is_own = call_tree_subject(time->tree, nodes->items[i])->function->is_mine;
+        bool is_better = rarity < rarest || (is_own && !has_own);
+        if (weight < least_weight || !is_better || share < UNUSUAL_FACTOR * expected ||
             surprise < usual->least_surprise)
             continue;
         least_weight = least_weight ? least_weight : weight / 5 * 4;
-        rarest = expected;
+        rarest = rarity;
+        has_own = is_own;
         found = i;
     }
     return found;

@@ -44,6 +44,11 @@ void name_pattern_free(struct name_pattern *pattern)
     array_free(&pattern->functions);
 }
 
+static bool expression_matches(const struct name_pattern *pattern, const char *name)
+{
+    return pattern->has_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0;
+}
+
 void name_pattern_find_label(struct name_pattern *pattern, const struct profile *profile)
 {
     enum name_match best = MATCH_CUT;
@@ -56,15 +61,12 @@ void name_pattern_find_label(struct name_pattern *pattern, const struct profile 
         if (match < best)
             continue;
         best = match;
-        pattern->is_label = match > MATCH_CUT;
+        // Words that find their function as an expression too go on finding others.
+        pattern->is_label = match > MATCH_CUT && (strpbrk(pattern->text, "()[]{}*+|") ||
+                                                  !expression_matches(pattern, function->name));
         if (function->source)
             array_push(&pattern->functions, function->source->id);
     }
-}
-
-static bool expression_matches(const struct name_pattern *pattern, const char *name)
-{
-    return pattern->has_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0;
 }
 
 bool name_pattern_matches(const struct name_pattern *pattern,

@@ -47,6 +47,12 @@ static struct shown_path choose_path(const struct view_request *request,
         shown.first_unusual = excess(shown.first_unusual, 1);
     size_t skipped =
         excess(shown.first_unusual, shown.first_unusual == shown.functions.count ? usual_tail : 1);
+    // A library's work is told from the user's function that asked for it.
+    for (size_t i = smaller(shown.first_unusual + 1, shown.functions.count); i-- > 0;)
+        if (profile->functions.items[shown.functions.items[i]].is_mine) {
+            skipped = smaller(skipped, i);
+            break;
+        }
     shown.functions.count -= skipped;
     shown.first_unusual -= skipped;
     shown.culprit = excess(shown.culprit, skipped);

@@ -77,7 +77,7 @@ def test_a_profile_with_nothing_of_mine_says_so():
 
 
 def test_every_printed_name_selects_its_own_row():
-    odd = [row for row in rows() if re.search(r"[ ()\[<+*]", row["name"])]
+    odd = [row for row in rows() if re.search(r"[(\[+*]", row["name"])]
     assert len(odd) > 10 and any(" [" in row["name"] for row in odd)
     for row in odd[:: len(odd) // 8]:
         assert (
@@ -121,3 +121,19 @@ def test_the_debug_info_of_rusts_library_is_not_the_programs(flags, status):
     info = profile([compile_rust(Path("spin.rs").resolve(), *flags)]).info()
     assert next(m["status"] for m in info["module_list"] if m["path"].endswith("/spin")) == status
     assert any("No debug info for spin" in note for note in info["notes"]) == (not flags)
+
+
+@pytest.mark.full
+def test_a_rust_program():
+    Path("sorts.rs").write_text(
+        """fn main() {
+            let mut words: Vec<String> = (0..200000u64).map(|i| (i * 7919).to_string()).collect();
+            words.sort_by_key(|word| word.chars().rev().collect::<String>());
+            println!("{}", words[0]);
+        }"""
+    )
+    profile([compile_rust(Path("sorts.rs").resolve(), "-g")])
+    name = "alloc::slice::<impl [T]>::sort_by_key"
+    total = rows_by_name("report")[name]["total"]
+    assert view_json("report", "--focus", "<impl [T]>::sort_by_key")["total"] == total > 0
+    assert view_json("report", "--mine")["rows"][0]["name"].startswith("sorts::main")

@@ -168,3 +168,13 @@ def test_a_real_server(mode):
         < began + length / 2
         < first["start_realtime_ns"] + first["length_ns"]
     )
+
+
+def test_a_stray_sample_does_not_move_the_blame_inward(worker):
+    worker.serve(150)
+    worker.run("rebuild handle", 1)
+    worker.serve(1)
+    worker.run("query rebuild handle", 70)
+    worker.run("rebuild handle", 5)
+    worker.serve(150)
+    assert summary(worker.stalls()) == [(300, "rebuild")]
