@@ -48,8 +48,7 @@ long uring_system_call(long number, const long *a, struct registers caller)
     bool is_held = (!enters || uring_enter_waits(a)) && ring_wait_begin(&wait);
     long argument = is_held && enters ? enter_argument_with_tick(a, &room) : a[URING_ARGUMENT];
     long result = NEXT(syscall)(number, a[0], a[1], a[2], a[3], argument, a[5]);
-    if (is_held)
-        ring_wait_end(&wait);
+    ring_wait_end(&wait);
     return result;
 }
 
@@ -107,8 +106,7 @@ static long call_library(any_function *real, const long *given, int count_index,
     else if (is_held && mask_index != NONE)
         a[mask_index] = with_tick(a[mask_index], &room);
     long result = real(a[0], a[1], a[2], a[3], a[4], a[5]);
-    if (is_held)
-        ring_wait_end(&wait);
+    ring_wait_end(&wait);
     return result;
 }
 

@@ -9,6 +9,7 @@
 #include "os/uring.h"
 #include "store/process.h"
 #include "store/thread.h"
+#include "timer/posix_timer.h"
 
 #define LONGEST_SUSPENSION_NS SECOND
 
@@ -25,7 +26,12 @@ static atomic_uint suspensions;
 bool ring_wait_begin(struct ring_wait *wait)
 {
     struct thread *thread = current_thread;
-    if (!thread || !process_is_active() || !calls_allow(CALL_TO_WAKE))
+    if (!thread || !process_is_active())
+        return false;
+    // The wait may outlast an attached agent, and then nobody would end it for setuid()'s signal.
+    if (process.is_attached)
+        wait->timer = posix_timer_suspend(thread);
+    if (process.is_attached || !calls_allow(CALL_TO_WAKE))
         return false;
     bool was_holding = atomic_exchange(&thread->holds_tick, true);
     if (suspensions) {
@@ -41,6 +47,7 @@ bool ring_wait_begin(struct ring_wait *wait)
 
 void ring_wait_end(struct ring_wait *wait)
 {
+    posix_timer_resume(&wait->timer);
     if (!wait->is_outermost)
         return;
     ending_wait = wait;

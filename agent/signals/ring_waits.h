@@ -6,16 +6,19 @@
 #define SIGNALS_RING_WAITS_H
 
 #include "arch/arch.h"
+#include "timer/timer_break.h"
 
 struct ring_wait {
     uint64_t tick; // as a mask
     bool is_outermost;
+    struct timer_break timer; // of an attached agent
     // A tick that was held back is sampled as if the host had just called `function`.
     uintptr_t function;
     struct registers caller;
 };
 
-// Returns whether the tick is held. Then it must be added to any mask that the call is given.
+// Takes a wait with only `function` and `caller` set. Returns whether the tick is blocked; then it
+// must be added to any mask that the call is given. End the wait in either case.
 bool ring_wait_begin(struct ring_wait *wait);
 void ring_wait_end(struct ring_wait *wait);
 

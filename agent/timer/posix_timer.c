@@ -75,6 +75,26 @@ void posix_timer_stop(struct thread *thread)
     thread->timers.posix_id = -1;
 }
 
+struct timer_break posix_timer_suspend(const struct thread *thread)
+{
+    struct timer_break pause = {.id = thread->timers.posix_id};
+    if (pause.id <= 0 ||
+        sys(timer_settime, pause.id, 0, &(struct itimerspec){0}, &pause.setting) != 0 ||
+        !(pause.setting.it_interval.tv_sec | pause.setting.it_interval.tv_nsec))
+        return (struct timer_break){0};
+    uint64_t left =
+        (uint64_t)pause.setting.it_value.tv_sec * SECOND + (uint64_t)pause.setting.it_value.tv_nsec;
+    pause.setting.it_value = timespec_of(clock_read(thread_tick_clock(0)) + max_u64(left, 1));
+    return pause;
+}
+
+// The kernel does not soon give a deleted timer's id to another.
+void posix_timer_resume(const struct timer_break *pause)
+{
+    if (pause->id)
+        sys(timer_settime, pause->id, TIMER_ABSTIME, &pause->setting, 0);
+}
+
 bool posix_timer_sent(const siginfo_t *info)
 {
     return info->si_code == SI_TIMER && info->si_value.sival_ptr == &cookie;

@@ -5,6 +5,7 @@
 #define TIMER_POSIX_TIMER_H
 
 #include "store/thread.h"
+#include "timer/timer_break.h"
 
 // For the calling thread. Warns on failure.
 void posix_timer_start(struct thread *thread);
@@ -22,5 +23,9 @@ struct expiry {
 
 // Call once for each signal.
 struct expiry posix_timer_read_signal(struct thread *thread, const siginfo_t *info);
+
+// For the calling thread's own timer. What falls due in between is signalled at the end.
+struct timer_break posix_timer_suspend(const struct thread *thread);
+void posix_timer_resume(const struct timer_break *pause);
 
 #endif

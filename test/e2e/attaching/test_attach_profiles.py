@@ -188,18 +188,26 @@ def test_rotation_keeps_the_newest_files():
 
 
 def test_pause_and_resume_reach_the_process():
-    def is_paused():
-        return "with sampling paused" in report()
+    """Each takes a moment, so the process works until the dump shows it."""
+
+    def recorded():
+        return Dump().folded().weight("burn")
+
+    def gain_from_work():
+        before = recorded()
+        for _ in range(3):
+            target.tell("burn")
+        return recorded() - before
 
     with obedient() as target, recording(target.pid, "--paused"):
-        target.tell("burn")
+        assert gain_from_work() == 0
         sampler("resume")
-        wait_until(lambda: not is_paused())
-        target.tell("burn")
+        wait_until(gain_from_work)
         sampler("pause")
-        wait_until(is_paused)
+        wait_until(lambda: not gain_from_work())
+        until_paused = recorded()
         target.tell("burn")
-    assert Dump().folded().weight("burn") == pytest.approx(100 * MS, abs=SLACK)
+    assert recorded() == pytest.approx(until_paused, abs=SLACK)
 
 
 def test_a_dump_that_is_deleted_ends_the_recording_with_an_error():
