@@ -58,7 +58,8 @@ static bool is_redirected;
 // In a page that fork() wipes, since not every fork runs its handlers.
 static bool *is_in_same_process;
 static int exit_status;
-static atomic_int borrowed_tid; // while that thread does the agent's work
+static atomic_bool may_hold_loader_lock; // the watcher
+static atomic_int borrowed_tid;          // while that thread does the agent's work
 
 void attachment_expect(void)
 {
@@ -210,13 +211,16 @@ static void watch(void *unused)
             record();
         end_recording();
     }
+    may_hold_loader_lock = true;
     restore_from_watcher();
+    may_hold_loader_lock = false;
     sampler_attach_point.state = ATTACH_IDLE;
 }
 
 // The child is left as if it had never been attached to. `sampler` may attach to it in turn.
 static void leave_fork_child(void)
 {
+    may_hold_loader_lock = false;
     if (borrowed_tid)
         loader_lock_free_list((pthread_mutex_t *)asked.loader_lock, borrowed_tid);
     if (is_redirected)
@@ -224,9 +228,14 @@ static void leave_fork_child(void)
     restore();
 }
 
+// exit() goes on to take the loader's lock. A child of a bare fork may have been born with the
+// watcher's hold on it, which has no owner's name.
 static void note_exit(int status, void *unused)
 {
+    pthread_mutex_t *lock = (pthread_mutex_t *)asked.loader_lock;
     (void)unused;
+    if (may_hold_loader_lock && !*is_in_same_process && !loader_lock_owner(lock))
+        loader_lock_release(lock);
     exit_status = status;
 }
 
@@ -270,6 +279,7 @@ static void settle_in_process(void)
     watcher_thread_after_fork();
     found_threads_after_fork();
     threads_drop_spare();
+    may_hold_loader_lock = false;
     *is_in_same_process = true;
 }
 

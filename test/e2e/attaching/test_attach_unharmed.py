@@ -43,6 +43,7 @@ SUBJECTS = {
     "transfers": ("busy", "transfer"),
     "transfers-in-parts": ("busy", "transfer-in-parts"),
     "datagrams": ("busy", "datagrams"),
+    "bare-fork": ("busy", "bare-fork"),
     "memcpy": ("busy", "copy"),
     "coroutine": ("busy", "coroutine"),
     "come-and-go": ("busy", "come-and-go"),

@@ -269,6 +269,21 @@ static void fork_and_list_libraries(const char *unused)
     }
 }
 
+// exit() takes the loader's lock, which only fork() would have reset.
+static void fork_bare_and_exit(const char *unused)
+{
+    (void)unused;
+    ready();
+    for (int status;; ++*progress) {
+        pid_t child = _Fork();
+        if (child == 0) {
+            alarm(10);
+            exit(0);
+        }
+        CHECK(waitpid(child, &status, 0) == child && status == 0, "a child hung in exit()");
+    }
+}
+
 static ucontext_t scheduler, coroutine;
 
 static void run_coroutine(void)
@@ -362,6 +377,7 @@ int main(int argc, char **argv)
         {"transfer-in-parts", transfer_in_parts},
         {"datagrams", receive_datagrams},
         {"fork", fork_and_list_libraries},
+        {"bare-fork", fork_bare_and_exit},
         {"chain", chain_handlers},
         {"load-in-thread", load_in_thread},
         {"compute", compute},
