@@ -54,7 +54,7 @@ def test_sqlite_is_unwound_without_symbols():
 
 
 def test_python_is_unwound():
-    dump = profile(["/usr/bin/python3", "-c", python_script(150)])
+    dump = profile(["/usr/bin/python3", "-c", python_script(400)])
     assert assert_complete(dump, "--all-frames").share("_PyEval_EvalFrameDefault") > 0.9
 
 
