@@ -17,17 +17,12 @@ void usual_waits_init(struct usual_waits *waits, const struct profile *profile,
         .kind_by_function = mem_alloc(profile->functions.count, 1),
     };
     call_tree_init(&waits->lines, profile, (struct call_tree_options){.key = CALL_KEY_LINE});
-    for (size_t i = 0; i < patterns->count; i++) {
-        array_push(&waits->patterns, name_pattern_make(patterns->items[i]));
-        name_pattern_find_label(&waits->patterns.items[i], profile);
-    }
+    name_patterns_add(&waits->patterns, patterns, profile);
 }
 
 void usual_waits_free(struct usual_waits *waits)
 {
-    for (size_t i = 0; i < waits->patterns.count; i++)
-        name_pattern_free(&waits->patterns.items[i]);
-    array_free(&waits->patterns);
+    name_patterns_free(&waits->patterns);
     array_free(&waits->sites);
     array_free(&waits->visited);
     array_free(&waits->frames);

@@ -23,7 +23,7 @@ struct usual_waits {
 
     // The rest is private.
     const struct profile *profile;
-    ARRAY(struct name_pattern) patterns;
+    struct name_patterns patterns;
     struct call_tree lines;
     struct map site_numbers;
     uint32_t *site_by_stack; // plus one

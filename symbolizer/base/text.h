@@ -41,6 +41,10 @@ size_t text_print_wrapped(FILE *out, const char *text, size_t indent, size_t col
 void text_append_series(struct buffer *out, const char *const *texts, size_t count,
                         const char *conjunction);
 void text_append_hex(struct buffer *out, const void *data, size_t size);
+// `patterns` ends with NULL. They are a shell's, with the extended forms such as @(a|b).
+bool text_matches_any(const char *const *patterns, const char *text);
+// Whether a byte can be part of an identifier.
+bool byte_is_in_word(char c);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

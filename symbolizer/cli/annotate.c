@@ -96,8 +96,7 @@ static int run(const struct command *command, int argc, char **argv)
         search->sysroot = selection.sysroot;
         line.status = annotate(&options, &selection, &line);
     }
-    array_free(&search->maps);
-    array_free(&search->directories);
+    source_search_free(search);
     selection_free(&selection);
     return line.status;
 }

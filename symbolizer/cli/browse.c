@@ -45,8 +45,7 @@ static int run(const struct command *command, int argc, char **argv)
         search->sysroot = selection.sysroot;
         line.status = open_and_browse(command, &scene, &selection, &line);
     }
-    array_free(&search->maps);
-    array_free(&search->directories);
+    source_search_free(search);
     selection_free(&selection);
     return line.status;
 }

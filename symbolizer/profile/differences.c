@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -17,16 +16,11 @@ struct group {
     const char *parts[MOST_PARTS]; // at the forks that lead to the names at hand
 };
 
-static bool is_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
-}
-
 // Where the text ends that a name has of its own from `fork` on.
 static size_t part_end(const char *text, size_t fork)
 {
     size_t end = fork + strspn(text + fork, " ,<({[#");
-    while (is_word(text[end]) || (text[end] == ':' && text[end + 1] == ':'))
+    while (byte_is_in_word(text[end]) || (text[end] == ':' && text[end + 1] == ':'))
         end += text[end] == ':' ? 2 : 1;
     return end + strspn(text + end, "*&");
 }
@@ -39,9 +33,9 @@ static const char *part_at(struct arena *arena, const char *text, size_t fork)
     if (strchr(" ,<({[", text[fork]) && end > fork)
         start += strspn(text + fork, " ,<({[");
     // A name that merely ends sooner is known by its last word.
-    while (start && !is_word(text[start]) && !is_word(text[start - 1]))
+    while (start && !byte_is_in_word(text[start]) && !byte_is_in_word(text[start - 1]))
         start--;
-    while (start && is_word(text[start - 1]))
+    while (start && byte_is_in_word(text[start - 1]))
         start--;
     bool is_number = start && text[start - 1] == '#';
     for (size_t i = 0; i < COUNT_OF(unspoken); i++)

@@ -11,19 +11,13 @@ void filter_init(struct filter *filter, const struct selection *selection, struc
                  const struct profile *unfocused)
 {
     *filter = (struct filter){.selection = selection, .catalog = catalog};
-    for (size_t i = 0; i < selection->focus.count; i++)
-        array_push(&filter->patterns, name_pattern_make(selection->focus.items[i]));
-    for (size_t i = 0; i < selection->ignore.count; i++)
-        array_push(&filter->patterns, name_pattern_make(selection->ignore.items[i]));
-    for (size_t i = 0; unfocused && i < filter->patterns.count; i++)
-        name_pattern_find_label(&filter->patterns.items[i], unfocused);
+    name_patterns_add(&filter->patterns, &selection->focus, unfocused);
+    name_patterns_add(&filter->patterns, &selection->ignore, unfocused);
 }
 
 void filter_free(struct filter *filter)
 {
-    for (size_t i = 0; i < filter->patterns.count; i++)
-        name_pattern_free(&filter->patterns.items[i]);
-    array_free(&filter->patterns);
+    name_patterns_free(&filter->patterns);
     array_free(&filter->threads);
     array_free(&filter->tags);
     array_free(&filter->vm_tags);

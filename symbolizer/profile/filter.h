@@ -14,7 +14,7 @@ struct verdicts {
 struct filter {
     const struct selection *selection;
     struct catalog *catalog;
-    ARRAY(struct name_pattern) patterns; // those of --focus, then those of --ignore
+    struct name_patterns patterns; // those of --focus, then those of --ignore
     struct verdicts threads, tags, vm_tags, functions, sites;
 };
 

@@ -30,30 +30,15 @@ bool name_pattern_may_be_label(const char *text)
     return strpbrk(text, " ()[]{}<>*+") && *text != '^' && !strchr(text, '\\');
 }
 
-struct name_pattern name_pattern_make(const char *text)
-{
-    struct name_pattern pattern = {.text = text};
-    pattern.has_expression = regcomp(&pattern.expression, text, FLAGS) == 0;
-    return pattern;
-}
-
-void name_pattern_free(struct name_pattern *pattern)
-{
-    if (pattern->has_expression)
-        regfree(&pattern->expression);
-    array_free(&pattern->functions);
-}
-
 static bool expression_matches(const struct name_pattern *pattern, const char *name)
 {
     return pattern->has_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0;
 }
 
-void name_pattern_find_label(struct name_pattern *pattern, const struct profile *profile)
+static void find_label(struct name_pattern *pattern, const struct profile *profile)
 {
     enum name_match best = MATCH_CUT;
-    for (size_t i = 0; i < profile->functions.count && name_pattern_may_be_label(pattern->text);
-         i++) {
+    for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
         enum name_match match = name_match_of(function, pattern->text);
         if (match > best)
@@ -67,6 +52,28 @@ void name_pattern_find_label(struct name_pattern *pattern, const struct profile 
         if (function->source)
             array_push(&pattern->functions, function->source->id);
     }
+}
+
+void name_patterns_add(struct name_patterns *patterns, const struct text_list *texts,
+                       const struct profile *labelled)
+{
+    for (size_t i = 0; i < texts->count; i++) {
+        struct name_pattern pattern = {.text = texts->items[i]};
+        pattern.has_expression = regcomp(&pattern.expression, pattern.text, FLAGS) == 0;
+        if (labelled && name_pattern_may_be_label(pattern.text))
+            find_label(&pattern, labelled);
+        array_push(patterns, pattern);
+    }
+}
+
+void name_patterns_free(struct name_patterns *patterns)
+{
+    for (size_t i = 0; i < patterns->count; i++) {
+        if (patterns->items[i].has_expression)
+            regfree(&patterns->items[i].expression);
+        array_free(&patterns->items[i].functions);
+    }
+    array_free(patterns);
 }
 
 bool name_pattern_matches(const struct name_pattern *pattern,

@@ -21,10 +21,16 @@ bool name_pattern_check(const char *text, struct error *err);
 // Whether only a profile's labels can tell what it means.
 bool name_pattern_may_be_label(const char *text);
 
-// `text` is borrowed.
-struct name_pattern name_pattern_make(const char *text);
-void name_pattern_free(struct name_pattern *pattern);
-void name_pattern_find_label(struct name_pattern *pattern, const struct profile *profile);
+// A zeroed one is empty.
+struct name_patterns {
+    struct name_pattern *items;
+    size_t count, capacity;
+};
+
+// The texts are borrowed. `labelled` has the labels that they may be, or is NULL.
+void name_patterns_add(struct name_patterns *patterns, const struct text_list *texts,
+                       const struct profile *labelled);
+void name_patterns_free(struct name_patterns *patterns);
 
 // An expression sees the name that is shown, so that a template argument does not match by
 // surprise. Folded code answers to each of its names.

@@ -3,8 +3,6 @@
 #include "base/file.h"
 #include "recording/machinery.h"
 
-#include <fnmatch.h>
-
 // A value of --mine-path or --not-mine.
 struct code_place {
     char *text;      // without a final slash
@@ -36,14 +34,6 @@ static const char *const LIBRARY_NAMES[] = {
     "?(L)@(java|javax|jdk|sun|com[./]sun|kotlin|scala|System|runtime)[./]*",
     NULL,
 };
-
-static bool matches_any(const char *const *patterns, const char *text)
-{
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, text, FNM_EXTMATCH) == 0)
-            return true;
-    return false;
-}
 
 static struct code_place make_place(const char *text)
 {
@@ -114,7 +104,7 @@ static bool is_own_module(const struct own_code *own, const struct symbol_module
     // Where a runtime names the code that it generates, the program is that runtime.
     if (module->flags & MODULE_MAIN)
         return has_source || !catalog->has_generated_names;
-    return !matches_any(LIBRARY_MODULES, module->path);
+    return !text_matches_any(LIBRARY_MODULES, module->path);
 }
 
 static bool is_own_place(const struct own_code *own, const struct symbol_module *module,
@@ -128,19 +118,19 @@ static bool is_own_place(const struct own_code *own, const struct symbol_module 
     for (size_t i = 0; i < own->mine.count; i++) {
         const struct code_place *place = &own->mine.items[i];
         const char *rest = below(place, file), *module_rest = below(place, module->path);
-        if (rest && !matches_any(LIBRARY_SOURCES, rest))
+        if (rest && !text_matches_any(LIBRARY_SOURCES, rest))
             return true;
         is_named |= name_matches(place->text, module->name) || (module_rest && !*module_rest) ||
-                    (module_rest && !*file && !matches_any(LIBRARY_SOURCES, module_rest));
+                    (module_rest && !*file && !text_matches_any(LIBRARY_SOURCES, module_rest));
     }
     return (own->mine.count ? is_named : is_own_module(own, module, *file)) &&
-           !matches_any(LIBRARY_SOURCES, file);
+           !text_matches_any(LIBRARY_SOURCES, file);
 }
 
 // Generated code without a file is the user's if its name has a class in it, unlike a stub's.
 static bool has_library_name(const struct symbol_function *function)
 {
-    return matches_any(LIBRARY_NAMES, function->short_name) ||
+    return text_matches_any(LIBRARY_NAMES, function->short_name) ||
            (function->module->is_jit && !strpbrk(function->short_name, "./") &&
             !strstr(function->short_name, "::"));
 }

@@ -18,15 +18,12 @@ void owners_init(struct owners *owners, const struct selection *selection, enum 
     if (!profile_event_is_bytes(event))
         return;
     owners->is_plumbing = is_allocator_plumbing;
-    for (size_t i = 0; i < selection->alloc_functions.count; i++)
-        array_push(&owners->wrappers, name_pattern_make(selection->alloc_functions.items[i]));
+    name_patterns_add(&owners->wrappers, &selection->alloc_functions, NULL);
 }
 
 void owners_free(struct owners *owners)
 {
-    for (size_t i = 0; i < owners->wrappers.count; i++)
-        name_pattern_free(&owners->wrappers.items[i]);
-    array_free(&owners->wrappers);
+    name_patterns_free(&owners->wrappers);
     array_free(&owners->functions);
 }
 

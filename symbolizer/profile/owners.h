@@ -9,7 +9,7 @@ struct owners {
     struct catalog *catalog;
     const struct selection *selection;
     bool (*is_plumbing)(const struct symbol_function *); // NULL if stacks stay whole
-    ARRAY(struct name_pattern) wrappers;
+    struct name_patterns wrappers;
     struct verdicts functions;
 };
 

@@ -53,16 +53,6 @@ static void add_time(struct cpu_time *sum, struct cpu_time part)
     *sum = (struct cpu_time){sum_of(sum->total, part.total), sum_of(sum->system, part.system)};
 }
 
-static struct image *first_image(const struct catalog *catalog, size_t process)
-{
-    return &catalog->images.items[catalog->processes.items[process].first_image];
-}
-
-static struct image *last_image(const struct catalog *catalog, size_t process)
-{
-    return &catalog->images.items[catalog->processes.items[process].last_image];
-}
-
 static bool has_exited(const struct image *image)
 {
     return image->end == IMAGE_EXITED || image->end == IMAGE_EXITED_IMMEDIATELY;
@@ -77,7 +67,8 @@ static uint64_t pid_key(const struct image *image, uint64_t pid)
 static uint32_t find_payer(const struct catalog *catalog, const struct map *pids, size_t process,
                            uint64_t outermost_namespace)
 {
-    const struct image *first = first_image(catalog, process), *last = last_image(catalog, process);
+    const struct image *first = process_first_image(catalog, process),
+                       *last = process_last_image(catalog, process);
     uint64_t parent = last->status.timestamp ? last->status.parent_pid : last->record.parent_pid;
     if (first->record.flags & PROCESS_FIRST_OF_RUN)
         return (uint32_t)(catalog->processes.count + first->run);
@@ -103,8 +94,8 @@ static void open_accounts(struct balancing *b)
     struct map pids = {0};
     uint64_t outermost_namespace = 0;
     for (size_t i = 0; i < catalog->processes.count; i++) {
-        const struct image *first = first_image(catalog, i);
-        if (i == 0 || first->run != first_image(catalog, i - 1)->run)
+        const struct image *first = process_first_image(catalog, i);
+        if (i == 0 || first->run != process_first_image(catalog, i - 1)->run)
             outermost_namespace = first->record.pid_namespace;
         b->accounts[i].payer = find_payer(catalog, &pids, i, outermost_namespace);
         *map_at(&pids, pid_key(first, first->record.pid), first->run) = i;
@@ -149,8 +140,8 @@ static void settle(struct balancing *b, struct account *account, struct cpu_time
 // After all its children.
 static void close_account(struct balancing *b, uint32_t process)
 {
-    const struct image *first = first_image(b->catalog, process);
-    const struct image *last = last_image(b->catalog, process);
+    const struct image *first = process_first_image(b->catalog, process);
+    const struct image *last = process_last_image(b->catalog, process);
     struct account *account = &b->accounts[process];
     struct cpu_time charged = {last->status.children_clock_ns, last->status.children_system_ns};
     // An idle process writes no status, so that of an unfinished one may be old.
@@ -195,7 +186,7 @@ static void close_run(struct balancing *b, uint32_t index)
 
 static void share_exit_time(struct balancing *b, uint32_t process)
 {
-    struct image *last = last_image(b->catalog, process);
+    struct image *last = &b->catalog->images.items[b->catalog->processes.items[process].last_image];
     uint32_t index = b->accounts[process].payer;
     if (index >= ADRIFT || last->status.paused || last->record.flags & PROCESS_OVERWRITES)
         return;

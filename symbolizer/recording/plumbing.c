@@ -1,15 +1,12 @@
 #include "recording/plumbing.h"
 
-#include <fnmatch.h>
+#include "base/text.h"
 
 static bool matches_any(const char *const *patterns, const struct symbol_function *function)
 {
     // Rust writes a trait's method as <Type as Trait>::method.
     const char *name = function->short_name + (function->short_name[0] == '<');
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, name, FNM_EXTMATCH) == 0)
-            return true;
-    return false;
+    return text_matches_any(patterns, name);
 }
 
 bool is_allocator_plumbing(const struct symbol_function *function)

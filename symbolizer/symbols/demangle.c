@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_word(char c)
-{
-    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
-}
-
 bool is_mangled(const char *symbol)
 {
     return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
@@ -22,7 +17,7 @@ static size_t operator_length(const char *name, const char *at)
 {
     static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
                                         "<=",  ">=",  "->",  "()",  "<",  ">"};
-    if (*at != 'o' || (at > name && is_word(at[-1])) || !text_starts_with(at, "operator"))
+    if (*at != 'o' || (at > name && byte_is_in_word(at[-1])) || !text_starts_with(at, "operator"))
         return 0;
     size_t length = strlen("operator");
     for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -68,7 +63,7 @@ static const char *skip_qualifiers(const char *at)
 // Where the part that short names leave out ends, if one begins at `at`; else NULL.
 static const char *omitted_end(const char *name, const char *at, bool after_name)
 {
-    if (is_word(*at))
+    if (byte_is_in_word(*at))
         return NULL;
     if (text_starts_with(at, "[abi:") && strchr(at, ']'))
         return strchr(at, ']') + 1;
@@ -93,7 +88,7 @@ char *shorten_name(const char *name)
             continue;
         }
         size_t length = operator_length(name, at);
-        after_name = length || is_word(*at) || (after_name && strchr("+-*/%^|&~!=[]", *at));
+        after_name = length || byte_is_in_word(*at) || (after_name && strchr("+-*/%^|&~!=[]", *at));
         length = length ? length : 1;
         out = mempcpy(out, at, length);
         at += length;

@@ -111,3 +111,9 @@ const char *source_file_line(const struct source_file *file, uint32_t line)
 {
     return line && line <= file->lines.count ? file->lines.items[line - 1] : "";
 }
+
+void source_search_free(struct source_search *search)
+{
+    array_free(&search->maps);
+    array_free(&search->directories);
+}

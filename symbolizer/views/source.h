@@ -10,6 +10,8 @@ struct source_search {
     const char *sysroot;          // may be NULL
 };
 
+void source_search_free(struct source_search *search);
+
 struct source_file {
     char *path; // where it was found; NULL if nowhere
     uint64_t mtime_ns;

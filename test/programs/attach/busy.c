@@ -169,53 +169,50 @@ static void copy_memory(const char *unused)
     }
 }
 
-// It is in the kernel all the time, which cuts such calls short for any stop.
-static void transfer(const char *unused)
+static unsigned char sent[4 << 20], arrived[sizeof sent];
+
+// Returns a socket to a child, which checks that it gets `sent` again and again.
+static int start_receiver(void)
 {
-    static unsigned char sent[4 << 20], received[sizeof sent];
-    int zero = open("/dev/zero", O_RDONLY), ends[2];
-    (void)unused;
+    int ends[2];
     for (size_t i = 0; i < sizeof sent; i++)
         sent[i] = (unsigned char)(i % 251);
     MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     if (must_fork() == 0) {
         close(ends[0]);
-        while (recv(ends[1], received, sizeof sent, MSG_WAITALL) == sizeof sent)
-            CHECK(memcmp(sent, received, sizeof sent) == 0, "other bytes were written");
+        while (recv(ends[1], arrived, sizeof sent, MSG_WAITALL) == sizeof sent)
+            CHECK(memcmp(sent, arrived, sizeof sent) == 0, "other bytes were written");
         _exit(0);
     }
     close(ends[1]);
+    return ends[0];
+}
+
+// It is in the kernel all the time, which cuts such calls short for any stop.
+static void transfer(const char *unused)
+{
+    int zero = open("/dev/zero", O_RDONLY), receiver = start_receiver();
+    (void)unused;
     ready();
     for (;; ++*progress) {
-        CHECK(read(zero, received, sizeof sent) == sizeof sent, "read was cut short");
-        CHECK(getrandom(received, 1 << 18, 0) == 1 << 18, "getrandom was cut short");
-        CHECK(write(ends[0], sent, sizeof sent) == sizeof sent, "write was cut short");
+        CHECK(read(zero, arrived, sizeof sent) == sizeof sent, "read was cut short");
+        CHECK(getrandom(arrived, 1 << 18, 0) == 1 << 18, "getrandom was cut short");
+        CHECK(write(receiver, sent, sizeof sent) == sizeof sent, "write was cut short");
     }
 }
 
 static void transfer_in_parts(const char *unused)
 {
-    static unsigned char sent[4 << 20], received[sizeof sent];
     struct iovec parts[8];
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = 8};
-    int ends[2];
+    int receiver = start_receiver();
     (void)unused;
-    for (size_t i = 0; i < sizeof sent; i++)
-        sent[i] = (unsigned char)(i % 251);
     for (size_t i = 0; i < 8; i++)
         parts[i] = (struct iovec){sent + i * sizeof sent / 8, sizeof sent / 8};
-    MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
-    if (must_fork() == 0) {
-        close(ends[0]);
-        while (recv(ends[1], received, sizeof sent, MSG_WAITALL) == sizeof sent)
-            CHECK(memcmp(sent, received, sizeof sent) == 0, "other bytes were written");
-        _exit(0);
-    }
-    close(ends[1]);
     ready();
     for (;; ++*progress) {
-        CHECK(writev(ends[0], parts, 8) == sizeof sent, "writev was cut short");
-        CHECK(sendmsg(ends[0], &message, 0) == sizeof sent, "sendmsg was cut short");
+        CHECK(writev(receiver, parts, 8) == sizeof sent, "writev was cut short");
+        CHECK(sendmsg(receiver, &message, 0) == sizeof sent, "sendmsg was cut short");
     }
 }
 
