@@ -21,7 +21,7 @@ FULL_TEST_PACKAGES=(
     "${TEST_PACKAGES[@]}"
     clang lld llvm mold 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
-    python3-selenium
+    'firefox-esr|firefox' python3-selenium
     debuginfod dwz gdb git groff-base heaptrack libc6-dbg libc6-i386 libcap2-bin tmux valgrind zstd
     python3-dbg python3-greenlet python3-venv
     'libpython3.11-testsuite|libpython3.12-testsuite|libpython3.13-testsuite'
