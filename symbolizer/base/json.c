@@ -116,10 +116,15 @@ void json_end_array(struct json *json)
 void json_string(struct json *json, const char *key, const char *text)
 {
     begin_value(json, key);
-    if (text)
-        put_string(json->out, text);
-    else
+    if (!text) {
         fputs_unlocked("null", json->out);
+        return;
+    }
+    struct buffer safe = {0};
+    if (json->is_for_people)
+        text_append_safe(&safe, text);
+    put_string(json->out, json->is_for_people ? buffer_text(&safe) : text);
+    buffer_free(&safe);
 }
 
 void json_uint(struct json *json, const char *key, uint64_t value)

@@ -17,7 +17,8 @@
 
 struct json {
     FILE *out;
-    bool pretty; // one value a line, indented
+    bool pretty;        // one value a line, indented
+    bool is_for_people; // strings are in the safe form of base/text.h, as a terminal shows them
     unsigned depth;
     bool has_value; // the innermost open object or array
 };

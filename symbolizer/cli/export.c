@@ -12,7 +12,8 @@
 struct export_options {
     const struct export_format *format;
     const char *output;
-    bool split;
+    bool split, with_source;
+    struct source_search search;
     struct export_request request;
     struct selection selection;
 };
@@ -111,6 +112,10 @@ static const char *complete_options(struct export_options *options)
         return list_formats_with_by("--by is for the formats ", "");
     if (options->split && (format->write != pprof_write || to_stdout))
         return "--split needs --format pprof and -o OUT";
+    if (options->with_source && format->write != html_write)
+        return "--source is for the format html";
+    if (!options->with_source && (options->search.maps.count || options->search.directories.count))
+        return "--source-map and --source-dir need --source";
     if (format->is_binary && to_stdout && isatty(STDOUT_FILENO))
         return "this format is binary; give -o OUT, or redirect the output";
     return NULL;
@@ -198,6 +203,9 @@ static bool export_recording(struct export_options *options, struct recording *r
 
     memcpy(options->request.profiles, profiles, sizeof profiles);
     options->request.profile_count = count;
+    options->request.recording = recording;
+    options->search.sysroot = options->selection.sysroot;
+    options->request.sources = options->with_source ? &options->search : NULL;
     if (done)
         done = options->split ? write_parts(options, err) : write_whole(options, err);
     while (count)
@@ -273,17 +281,26 @@ static int run_export(const struct command *command, int argc, char **argv)
         {"by", 'b', "KIND", root_frame_help(), parse_by, FIELD(request.by)},
         {"command-line", 0, NULL, "Include the program's arguments, not only its name", option_flag,
          FIELD(request.with_command_line)},
+        {"source", 0, NULL, "html: include the source text of the functions that matter",
+         option_flag, FIELD(with_source)},
         {"split", 0, NULL,
          "pprof: write OUT.1, OUT.2 and so on, each within Pyroscope's limits, and list them",
          option_flag, FIELD(split)},
         {0},
     };
     struct export_options options = {0};
-    struct option_group groups[] = {
-        {"Options", specs, &options}, SELECTOR_GROUPS(&options.selection), {0}};
-    struct command_line line = {.max_operands = ANY_NUMBER};
+    struct option_group groups[] = {{"Options", specs, &options},
+                                    {NULL, source_specs, &options.search},
+                                    SELECTOR_GROUPS(&options.selection),
+                                    {0}};
+    struct command_line line = {.max_operands = ANY_NUMBER, .noted_target = &options.selection};
     bool is_parsed = options_parse(command, argc, argv, groups, &line);
+    options.request.files =
+        (struct text_list){(const char **)line.operands, .count = line.operand_count};
+    options.request.selectors = line.noted;
     int status = is_parsed ? export_files(command, &options, &line) : line.status;
+    array_free(&line.noted);
+    source_search_free(&options.search);
     selection_free(&options.selection);
     return status;
 }

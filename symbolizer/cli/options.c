@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/array.h"
 #include "base/nearest.h"
 #include "base/text.h"
 
@@ -13,6 +14,7 @@ enum {
 struct parser {
     const struct command *command;
     const struct option_group *groups;
+    struct command_line *line;
     char **next; // the argument to read
 };
 
@@ -90,6 +92,10 @@ static int apply(struct parser *parser, struct match match, const char *value)
                                    spec->value_name);
         value = *parser->next++;
     }
+    if (match.target == parser->line->noted_target) {
+        array_push(&parser->line->noted, spec->name);
+        array_push(&parser->line->noted, value);
+    }
     struct error err;
     if (spec->parse(value, (char *)match.target + spec->offset, &err))
         return STATUS_DONE;
@@ -139,7 +145,7 @@ bool options_parse(const struct command *command, int argc, char **argv,
                    const struct option_group *groups, struct command_line *line)
 {
     static const struct option_group no_groups[] = {{0}};
-    struct parser parser = {command, groups ? groups : no_groups, argv + 1};
+    struct parser parser = {command, groups ? groups : no_groups, line, argv + 1};
     line->operands = argv + 1;
     line->operand_count = 0;
     line->status = STATUS_DONE;

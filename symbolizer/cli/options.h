@@ -42,6 +42,9 @@ struct command_line {
     // Set by the caller.
     size_t min_operands, max_operands;
     bool operand_ends_options; // else options and operands may be mixed
+    // If set, `noted` gets a name and a value, or NULL, for each option with this target. Free it.
+    const void *noted_target;
+    struct text_list noted;
 
     char **operands; // within argv, ending with NULL
     size_t operand_count;

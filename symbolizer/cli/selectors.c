@@ -92,13 +92,21 @@ bool option_pattern(const char *text, void *field, struct error *err)
     return name_pattern_check(text, err) && option_list(text, field, err);
 }
 
-// Implies its event, unless another is given.
+// Each of these two implies its event, unless another is given.
 static bool parse_lock(const char *text, void *field, struct error *err)
 {
     struct selection *selection = field;
     if (selection->event == PROFILE_DEFAULT)
         selection->event = PROFILE_LOCK;
     return option_list(text, &selection->locks, err);
+}
+
+static bool parse_class(const char *text, void *field, struct error *err)
+{
+    struct selection *selection = field;
+    if (selection->event == PROFILE_DEFAULT)
+        selection->event = PROFILE_ALLOC;
+    return option_list(text, &selection->classes, err);
 }
 
 static bool parse_mine_path(const char *text, void *field, struct error *err)
@@ -164,9 +172,10 @@ const struct option_spec selector_specs[] = {
      FIELD(programs)},
     {"thread", 0, "THREAD", "Only threads with this id or name; * and ? are wildcards", option_list,
      FIELD(threads)},
-    {"tag", 0, "TAG", "Only samples with this user tag", option_list, FIELD(tags)},
+    {"tag", 0, "TAG", "Only samples with this user tag, or with [none]", option_list, FIELD(tags)},
     {"vm-tag", 0, "TAG", "Only samples with this VM tag", option_list, FIELD(vm_tags)},
     {"lock", 0, "LOCK", "Only waits for this lock, as --by lock names it", parse_lock, 0},
+    {"class", 0, "CLASS", "Only allocations of this class, as --by class names it", parse_class, 0},
     {"state", 0, "STATE", "Only " SAMPLE_STATES(LISTED) "or several if repeated", parse_state,
      FIELD(states)},
     {"from", 0, "TIME", "Only from this long after the run began, or from this date", parse_from,

@@ -5,6 +5,7 @@
 #include "health/assess.h"
 #include "profile/call_tree.h"
 #include "profile/dimensions.h"
+#include "views/source.h"
 
 struct export_request {
     // One, unless the format takes every event.
@@ -12,6 +13,12 @@ struct export_request {
     size_t profile_count;
     uint32_t by;            // a dimension_bit() for each root frame
     bool with_command_line; // else only the program's name is written
+
+    // For the HTML report.
+    struct recording *recording;         // that the profiles are of
+    struct text_list files;              // as they were typed
+    struct text_list selectors;          // likewise: for each its name, and its value or NULL
+    const struct source_search *sources; // NULL to embed none
 };
 
 // Write errors are left on `out`, for whoever closes it.
@@ -32,7 +39,7 @@ extern const struct export_format export_formats[];
 const struct export_format *export_format_of_path(const char *path);
 
 export_writer folded_write, html_write, svg_write, pprof_write, speedscope_write, cpuprofile_write,
-    callgrind_write;
+    callgrind_write, firefox_write;
 
 // The program's name, or its command line if that was asked for.
 const char *export_title(const struct export_request *request);

@@ -17,6 +17,7 @@ const struct export_format export_formats[] = {
      EVERY_TRAIT,
      .needs_samples = true},
     {"callgrind", callgrind_write, {".callgrind", "callgrind.out"}, .traits = 0},
+    {"firefox", firefox_write, {".firefox.json"}, EVERY_TRAIT, .needs_samples = true},
     {0},
 };
 

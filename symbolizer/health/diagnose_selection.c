@@ -50,7 +50,7 @@ static void explain_tags(const struct text_list *wanted, const struct interner *
 {
     for (size_t i = 0; i < wanted->count; i++) {
         struct nearest nearest = {.typed = wanted->items[i]};
-        bool found = false;
+        bool found = name_matches(nearest.typed, "");
         for (uint32_t name = 1; name < names->keys.count; name++) {
             found |= name_matches(nearest.typed, interner_text(names, name));
             nearest_consider(&nearest, interner_text(names, name));
@@ -135,6 +135,8 @@ void diagnose_selection(const struct diagnosis *d)
                       "module with --mine-path.");
     if (is_empty && selection->locks.count)
         buffer_append_text(&misses, " 'sampler report --by lock' lists the locks.");
+    if (is_empty && selection->classes.count)
+        buffer_append_text(&misses, " 'sampler report --by class' lists the classes.");
     if (d->recording->census.totals[profile_events[profile->event].source].samples == 0 &&
         !profile->unfiltered_weight)
         diagnosis_add(d, d->warnings, "There are no %s samples: %s.",

@@ -198,14 +198,18 @@ static bool has_selected_event(const struct sample_writer *w, const struct sampl
             live_heap_find(&w->snapshot, w->reading->image, sample->allocation_id));
 }
 
-static bool has_selected_lock(struct sample_writer *w, const struct sample *sample)
+static bool has_selected_detail(struct sample_writer *w, const struct sample *sample)
 {
+    const struct selection *selection = w->recording->selection;
     const struct detail_type *detail = &sample_events[sample->event].details[0];
-    if (w->recording->selection->locks.count == 0 || detail->kind != DETAIL_LOCK)
-        return w->recording->selection->locks.count == 0;
-    char *name = lock_name(w->catalog, w->reading->image,
-                           detail_of(w->catalog, w->reading->image, sample, detail));
-    bool is_selected = selection_takes_lock(w->recording->selection, name);
+    if (!selection->locks.count && !selection->classes.count)
+        return true;
+    if (detail->kind != (selection->locks.count ? DETAIL_LOCK : DETAIL_CLASS))
+        return false;
+    uint32_t value = detail_of(w->catalog, w->reading->image, sample, detail);
+    char *name = detail->kind == DETAIL_LOCK ? lock_name(w->catalog, w->reading->image, value)
+                                             : mem_strdup(interner_text(&w->catalog->names, value));
+    bool is_selected = selection_takes_detail(selection, detail->kind, name);
     free(name);
     return is_selected;
 }
@@ -217,7 +221,7 @@ static bool has_selected_traits(struct sample_writer *w, const struct sample *sa
     // What is there at the peak may be older than the range.
     return (w->recording->selection->event == PROFILE_PEAK ||
             time_range_clip(recording_range(w->recording, reading->run), sample->event, &span)) &&
-           has_selected_lock(w, sample) &&
+           has_selected_detail(w, sample) &&
            filter_accepts_traits(&w->filter, reading->thread,
                                  catalog_name(w->catalog, reading->image, sample->user_tag),
                                  catalog_name(w->catalog, reading->image, sample->vm_tag),

@@ -85,6 +85,16 @@ static const char *thread_process(const struct profile *profile, uint32_t id)
     return profile->processes.items[profile->threads.items[id].process].label;
 }
 
+static uint64_t thread_id(const struct profile *profile, uint32_t id)
+{
+    return profile->threads.items[id].tid;
+}
+
+static uint32_t thread_source(const struct profile *profile, uint32_t id)
+{
+    return profile->threads.items[id].source;
+}
+
 static void write_thread(const struct profile *profile, uint32_t id, struct json *json)
 {
     const struct profile_thread *thread = &profile->threads.items[id];
@@ -110,6 +120,16 @@ static const char *process_name(const struct profile *profile, uint32_t id)
 static const char *process_command(const struct profile *profile, uint32_t id)
 {
     return profile->processes.items[id].command_line;
+}
+
+static uint64_t process_id(const struct profile *profile, uint32_t id)
+{
+    return profile->processes.items[id].pid;
+}
+
+static uint32_t process_source(const struct profile *profile, uint32_t id)
+{
+    return profile->processes.items[id].source;
 }
 
 static void write_process(const struct profile *profile, uint32_t id, struct json *json)
@@ -165,9 +185,11 @@ const struct dimension dimensions[] = {
      .write_json = write_module},
     {"thread", "Thread", TRAIT_THREAD, .of_row = thread_of, .text = thread_label,
      .columns = {{"Process", thread_process, SHOWS_TEXT}}, .write_json = write_thread,
+     .number = thread_id, .source = thread_source, .selects_by_stem = true,
      .differs_between_runs = true, .pprof_text = thread_name},
     {"process", "Process", TRAIT_PROCESS, .of_row = process_of, .text = process_label,
-     .columns = {{"Command", process_command, SHOWS_TEXT}}, .write_json = write_process,
+     .columns = {{"Command", process_command, SHOWS_COMMAND}}, .write_json = write_process,
+     .selector = "pid", .number = process_id, .source = process_source,
      .differs_between_runs = true, .is_outermost = true, .pprof_text = process_name},
     {"program", "Program", TRAIT_PROCESS, .of_row = program_of, .text = name_at,
      .is_outermost = true},
@@ -175,7 +197,8 @@ const struct dimension dimensions[] = {
     {"vm-tag", "VM tag", TRAIT_VM_TAG, .of_row = vm_tag_of, .text = name_at, .pprof_key = "vm_tag"},
     {"state", "State", .of_row = state_of, .text = state_name, .is_state = true},
     {"class", "Class", TRAIT_DETAILS, .is_detail = true, .text = name_at},
-    {"lock", "Lock", TRAIT_DETAILS, .is_detail = true, .text = name_at, .names_culprits = true},
+    {"lock", "Lock", TRAIT_DETAILS, .is_detail = true, .text = name_at, .selects_by_stem = true,
+     .names_culprits = true},
     {0},
 };
 

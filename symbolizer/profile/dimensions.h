@@ -31,6 +31,7 @@ struct dimension_column {
         SHOWS_TEXT,
         SHOWS_MODULE,
         SHOWS_PATH,
+        SHOWS_COMMAND, // which exports leave out unless asked
     } shows;
 };
 
@@ -50,6 +51,14 @@ struct dimension {
     struct dimension_column columns[MAX_DIMENSION_COLUMNS];
     // Adds what identifies a value, beside its name, to the open object. May be NULL.
     void (*write_json)(const struct profile *profile, uint32_t id, struct json *json);
+
+    // Of whole samples: the option that selects a value, if that is not the name. It takes the
+    // value's text, unless the value has a number.
+    const char *selector;
+    uint64_t (*number)(const struct profile *profile, uint32_t id);
+    // What tells values apart from one profile to the next, if their text does not.
+    uint32_t (*source)(const struct profile *profile, uint32_t id);
+    bool selects_by_stem; // its selector also takes what a text has before " ("
 
     bool id_is_function;
     bool differs_between_runs; // so that diff cannot match its values

@@ -98,10 +98,12 @@ static void trace_resident(struct trace *total, struct trace *own, const struct 
     }
 }
 
-static void outline_resident(struct memory_use *use, struct recording *recording)
+// `totals` is one curve, or one for each image. Returns whether there was a reading.
+static bool trace_images(struct recording *recording, struct curve *totals, bool by_image,
+                         struct curve *own)
 {
     struct catalog *catalog = &recording->catalog;
-    struct curve total = {0}, own = {0};
+    bool has_reading = false;
     array_sort(&catalog->resident_readings, compare_readings);
     const struct resident_reading *readings = catalog->resident_readings.items;
     for (size_t first = 0, end; first < catalog->resident_readings.count; first = end) {
@@ -110,14 +112,29 @@ static void outline_resident(struct memory_use *use, struct recording *recording
             end++;
         if (!selection_takes_image(recording->selection, catalog, image))
             continue;
-        struct trace traces[] = {trace_of(&total, recording, image),
-                                 trace_of(&own, recording, image)};
+        struct trace traces[] = {trace_of(&totals[by_image ? image : 0], recording, image),
+                                 trace_of(own, recording, image)};
         trace_resident(&traces[0], &traces[1], &catalog->images.items[image], readings + first,
                        end - first);
         end_image(&traces[0], recording, image);
         end_image(&traces[1], recording, image);
-        use->has_resident = true;
+        has_reading = true;
     }
+    return has_reading;
+}
+
+struct curve *resident_by_image(struct recording *recording)
+{
+    struct curve *totals = mem_alloc(recording->catalog.images.count, sizeof *totals), own = {0};
+    trace_images(recording, totals, true, &own);
+    array_free(&own.steps);
+    return totals;
+}
+
+static void outline_resident(struct memory_use *use, struct recording *recording)
+{
+    struct curve total = {0}, own = {0};
+    use->has_resident = trace_images(recording, &total, false, &own);
     use->resident = curve_outline((struct curve *[]){&total}, 1, use->from_date, use->to_date);
     use->anonymous = curve_outline((struct curve *[]){&own}, 1, use->from_date, use->to_date);
     array_free(&total.steps);

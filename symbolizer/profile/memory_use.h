@@ -19,5 +19,7 @@ struct memory_use {
 struct recording;
 
 struct memory_use memory_use_of(struct recording *recording);
+// The parts of `resident`: a curve for each image of the catalog. Free each one's steps, and them.
+struct curve *resident_by_image(struct recording *recording);
 
 #endif

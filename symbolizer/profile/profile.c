@@ -28,7 +28,7 @@ static uint32_t select_stack(struct builder *builder, const struct tally_key *ke
     struct id_list *shown = &builder->stack.shown;
     if (!filter_accepts_traits(&builder->filter, key->thread, key->tag, key->vm_tag, key->state))
         return 0;
-    tally_show_stack(&builder->recording->tally, key, &builder->stack);
+    tally_show_stack(&builder->recording->tally, key, builder->filter.selection, &builder->stack);
     if (key->event != EVENT_MARK && !filter_accepts_stack(&builder->filter, shown))
         return 0;
     builder->is_child_wait =
@@ -87,8 +87,8 @@ static bool add_details(struct builder *builder, uint32_t source, struct profile
             types[i].kind == DETAIL_LOCK
                 ? tables_lock(&builder->tables, tally_image(tally, source), key->details[i])
                 : tables_name(&builder->tables, key->details[i]);
-        is_selected &= selection_takes_lock(builder->filter.selection,
-                                            builder->profile->names.items[row->details[i]]);
+        is_selected &= selection_takes_detail(builder->filter.selection, types[i].kind,
+                                              builder->profile->names.items[row->details[i]]);
     }
     return is_selected;
 }
@@ -154,22 +154,15 @@ static void add_samples(struct profile *profile, const struct sample_list *sampl
     free(ends);
 }
 
-static void add_rows(struct builder *builder)
+static void add_rows(struct builder *builder, const struct shares *shares, uint32_t *rows)
 {
-    struct shares shares;
-    shares_compute(&shares, builder->recording, builder->filter.selection, builder->profile->event,
-                   builder->profile->memory.heap.peak_date);
-    uint32_t *rows = mem_alloc(shares.amounts.count, sizeof *rows);
-    for (uint32_t i = 0; i < shares.amounts.count; i++) {
+    for (uint32_t i = 0; i < shares->amounts.count; i++) {
         size_t locations = builder->profile->locations.count;
-        rows[i] = add_row(builder, i, &shares.amounts.items[i]);
+        rows[i] = add_row(builder, i, &shares->amounts.items[i]);
         if (builder->profile->locations.count > locations)
-            progress_update("resolving names", i, shares.amounts.count);
+            progress_update("resolving names", i, shares->amounts.count);
     }
     progress_clear();
-    add_samples(builder->profile, &shares.samples, rows);
-    free(rows);
-    shares_free(&shares);
 }
 
 static int compare_marks(const void *a, const void *b)
@@ -249,7 +242,23 @@ static void describe_run(struct profile *profile, const struct recording *record
     describe_window(profile, recording);
 }
 
-static void finish(struct builder *builder)
+static void start(struct builder *builder, struct recording *recording, enum profile_event event,
+                  const struct selection *selection)
+{
+    *builder = (struct builder){.recording = recording};
+    struct profile *unfocused = profile_of_labels(recording, event, selection);
+    filter_init(&builder->filter, selection, &recording->catalog, unfocused);
+    profile_destroy(unfocused);
+    owners_init(&builder->owners, selection, event, &recording->catalog);
+    child_waits_init(&builder->child_waits, &recording->catalog);
+    builder->profile = mem_alloc(1, sizeof *builder->profile);
+    builder->profile->event = event;
+    builder->profile->only_mine = selection->only_mine;
+    tables_init(&builder->tables, builder->profile, recording, selection);
+    stack_tree_init(&builder->stacks);
+}
+
+static struct profile *finish(struct builder *builder)
 {
     for (size_t i = 0; i < builder->stacks.nodes.count; i++) {
         struct stack_node node = builder->stacks.nodes.items[i];
@@ -263,6 +272,8 @@ static void finish(struct builder *builder)
     stack_tree_free(&builder->stacks);
     interner_free(&builder->rows);
     shown_stack_free(&builder->stack);
+    describe_run(builder->profile, builder->recording);
+    return builder->profile;
 }
 
 static bool choose_event(const struct recording *recording, enum profile_event *event,
@@ -278,6 +289,8 @@ static bool choose_event(const struct recording *recording, enum profile_event *
                *wanted = sample_events[source->leader].name;
     if (recording->selection->locks.count && source->details[0].kind != DETAIL_LOCK)
         return error_set(err, "--lock needs --event lock or held");
+    if (recording->selection->classes.count && source->details[0].kind != DETAIL_CLASS)
+        return error_set(err, "--class needs --event alloc, live or peak");
     if (recording_has_event(recording, *event))
         return true;
     if (recording_events(recording) >> source->leader & 1)
@@ -299,27 +312,33 @@ struct profile *profile_build(struct recording *recording, enum profile_event ev
 struct profile *profile_build_wider(struct recording *recording, enum profile_event event,
                                     const struct selection *selection, struct error *err)
 {
-    struct builder builder = {.recording = recording};
     if (!choose_event(recording, &event, err))
         return NULL;
-    struct profile *unfocused = profile_of_labels(recording, event, selection);
-    filter_init(&builder.filter, selection, &recording->catalog, unfocused);
-    profile_destroy(unfocused);
-    owners_init(&builder.owners, selection, event, &recording->catalog);
-    child_waits_init(&builder.child_waits, &recording->catalog);
-    struct profile *profile = builder.profile = mem_alloc(1, sizeof *profile);
-    profile->event = event;
-    profile->only_mine = selection->only_mine;
+    struct builder builder;
+    start(&builder, recording, event, selection);
+    struct profile *profile = builder.profile;
     if (profile_event_is_bytes(event))
         profile->memory = memory_use_of(recording);
-    tables_init(&builder.tables, profile, recording, selection);
-    stack_tree_init(&builder.stacks);
-    add_rows(&builder);
+    struct shares shares;
+    shares_compute(&shares, recording, selection, event, profile->memory.heap.peak_date);
+    uint32_t *rows = mem_alloc(shares.amounts.count, sizeof *rows);
+    add_rows(&builder, &shares, rows);
+    add_samples(profile, &shares.samples, rows);
+    free(rows);
+    shares_free(&shares);
     if (recording->needs.samples)
         add_marks(&builder);
-    finish(&builder);
-    describe_run(profile, recording);
-    return profile;
+    return finish(&builder);
+}
+
+struct profile *profile_of_shares(struct recording *recording, enum profile_event event,
+                                  const struct selection *selection, const struct shares *shares,
+                                  uint32_t *rows)
+{
+    struct builder builder;
+    start(&builder, recording, event, selection);
+    add_rows(&builder, shares, rows);
+    return finish(&builder);
 }
 
 struct profile *profile_of_labels(struct recording *recording, enum profile_event event,

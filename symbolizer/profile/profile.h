@@ -153,6 +153,12 @@ struct profile *profile_build(struct recording *recording, enum profile_event ev
 // lists of names and patterns. Threads can be chosen anew if the recording tells them apart.
 struct profile *profile_build_wider(struct recording *recording, enum profile_event event,
                                     const struct selection *selection, struct error *err);
+struct shares;
+// The same with only rows, which weigh as these shares say. For each of those, `rows` gets the
+// profile's row or NO_INDEX.
+struct profile *profile_of_shares(struct recording *recording, enum profile_event event,
+                                  const struct selection *selection, const struct shares *shares,
+                                  uint32_t *rows);
 // The selection's profile without --focus and --ignore, whose labels those may be. NULL if none of
 // them can be one.
 struct profile *profile_of_labels(struct recording *recording, enum profile_event event,

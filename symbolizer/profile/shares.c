@@ -9,8 +9,8 @@ static bool belongs_to(const struct tally_key *key, enum sample_event event)
     return key->event == event || (event == EVENT_CPU && key->event >= EVENT_UNSAMPLED);
 }
 
-static void add_sample(struct shares *shares, const struct recording *recording,
-                       struct timed_sample sample)
+void shares_add(struct shares *shares, const struct recording *recording,
+                struct timed_sample sample)
 {
     array_extend_to(&shares->amounts, (size_t)sample.row + 1);
     tally_count(&recording->tally, &sample, &shares->amounts.items[sample.row]);
@@ -25,7 +25,7 @@ static void add_if_in_range(struct shares *shares, const struct recording *recor
     const struct run *run = catalog_run_of(&recording->catalog, tally_image(tally, sample.row));
     if (time_range_clip(recording_range_of(recording, shares->selection, run),
                         tally_key(tally, sample.row)->event, &sample))
-        add_sample(shares, recording, sample);
+        shares_add(shares, recording, sample);
 }
 
 static void add_recorded(struct shares *shares, const struct recording *recording,
@@ -153,29 +153,36 @@ static void share_handovers(struct shares *shares, const struct tally *tally)
     reweigh_samples(shares);
 }
 
-void shares_compute(struct shares *shares, struct recording *recording,
-                    const struct selection *selection, enum profile_event event, uint64_t peak_date)
+void shares_gather(struct shares *shares, struct recording *recording,
+                   const struct selection *selection, enum profile_event event)
 {
     const struct tally *tally = &recording->tally;
     *shares = (struct shares){.selection = selection};
     array_extend_to(&shares->amounts, tally->amounts.count);
-    if (profile_events[event].is_snapshot) {
-        struct live_heap heap = snapshot_take(recording, event, peak_date);
-        for (size_t i = 0; i < heap.allocations.count; i++)
-            add_sample(shares, recording, heap.allocations.items[i].sample);
-        live_heap_free(&heap);
-        return;
-    }
     add_recorded(shares, recording, profile_events[event].source);
     if (event == PROFILE_LOCK || event == PROFILE_HELD)
         add_unfinished_waits(shares, recording, event == PROFILE_HELD);
-    if (event == PROFILE_HELD)
-        share_handovers(shares, tally);
     if (event != PROFILE_CPU)
         return;
     add_starts_and_ends(shares, recording);
     scale_rows(shares, tally, &recording->scales);
     reweigh_samples(shares);
+}
+
+void shares_compute(struct shares *shares, struct recording *recording,
+                    const struct selection *selection, enum profile_event event, uint64_t peak_date)
+{
+    if (!profile_events[event].is_snapshot) {
+        shares_gather(shares, recording, selection, event);
+        if (event == PROFILE_HELD)
+            share_handovers(shares, &recording->tally);
+        return;
+    }
+    *shares = (struct shares){.selection = selection};
+    struct live_heap heap = snapshot_take(recording, event, peak_date);
+    for (size_t i = 0; i < heap.allocations.count; i++)
+        shares_add(shares, recording, heap.allocations.items[i].sample);
+    live_heap_free(&heap);
 }
 
 void shares_free(struct shares *shares)

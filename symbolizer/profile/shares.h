@@ -16,6 +16,12 @@ struct shares {
 void shares_compute(struct shares *shares, struct recording *recording,
                     const struct selection *selection, enum profile_event event,
                     uint64_t peak_date);
+// The same for an event that is no snapshot, but the time in which nobody held a lock is not yet
+// shared among its holders.
+void shares_gather(struct shares *shares, struct recording *recording,
+                   const struct selection *selection, enum profile_event event);
+void shares_add(struct shares *shares, const struct recording *recording,
+                struct timed_sample sample);
 void shares_free(struct shares *shares);
 
 #endif

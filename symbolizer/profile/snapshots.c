@@ -11,17 +11,22 @@ uint64_t image_memory_end(const struct catalog *catalog, uint32_t index)
                      : run->end_ns;
 }
 
-// What a process has when it exits is a leak. So it counts at the end of a run, though not before.
-static bool counts_at_end(const struct recording *recording, uint32_t index)
+uint64_t image_leaks_from(const struct recording *recording, uint32_t index)
 {
     const struct image *image = &recording->catalog.images.items[index];
+    uint64_t run_end_ns = catalog_run_of(&recording->catalog, index)->end_ns;
+    bool is_replaced = image->end == IMAGE_REPLACED || image->next != NO_INDEX;
+    bool has_left_early =
+        recording->is_running && image_memory_end(&recording->catalog, index) < run_end_ns;
+    return is_replaced || has_left_early ? UINT64_MAX : run_end_ns;
+}
+
+static bool counts_at_end(const struct recording *recording, uint32_t index)
+{
     const struct run *run = catalog_run_of(&recording->catalog, index);
-    uint64_t to_ns = time_range_of(recording->selection, run).to_ns;
-    uint64_t end_ns = image_memory_end(&recording->catalog, index);
-    if (image->end == IMAGE_REPLACED || image->next != NO_INDEX)
-        return to_ns <= end_ns;
-    return (to_ns >= run->end_ns && !recording->is_running) ||
-           smaller(to_ns, run->end_ns) <= end_ns;
+    uint64_t to_ns = smaller(time_range_of(recording->selection, run).to_ns, UINT64_MAX - 1);
+    return to_ns <= image_memory_end(&recording->catalog, index) ||
+           to_ns >= image_leaks_from(recording, index);
 }
 
 static struct live_heap take_live(const struct recording *recording)
@@ -46,26 +51,36 @@ static bool is_before_peak(const struct recording *recording, const struct readi
            moment <= smaller(range.to_ns, image_memory_end(&recording->catalog, reading->image));
 }
 
+bool reading_changes_heap(const struct reading *reading)
+{
+    const struct sample *sample = reading->sample;
+    return sample->allocation_id && (sample->event == EVENT_FREE ||
+                                     (sample->event == EVENT_ALLOC && sample_is_profiled(sample)));
+}
+
+struct timed_sample heap_block_of(struct recording *recording, struct reader *reader,
+                                  const struct reading *reading)
+{
+    return (struct timed_sample){.time_ns = reading->time_ns,
+                                 .weight = reading->sample->weight,
+                                 .allocation_size = reading->sample->allocation_size,
+                                 .row = tally_row(&recording->tally, reader, reading, EVENT_ALLOC)};
+}
+
 static struct live_heap take_peak(struct recording *recording, uint64_t date)
 {
     struct live_heap heap = {0};
     struct reader *reader = reader_replay(recording->reader, &recording->scales);
     reader->shows_progress = !recording->window_ns;
     for (const struct reading *reading; (reading = reader_next(reader));) {
-        const struct sample *sample = reading->sample;
-        bool is_block = sample->event == EVENT_ALLOC && sample_is_profiled(sample);
-        if (!(is_block || sample->event == EVENT_FREE) || !sample->allocation_id ||
-            !is_before_peak(recording, reading, date))
+        if (!reading_changes_heap(reading) || !is_before_peak(recording, reading, date))
             continue;
-        struct timed_sample block = {.time_ns = reading->time_ns,
-                                     .weight = sample->weight,
-                                     .allocation_size = sample->allocation_size};
-        if (is_block) {
-            block.row = tally_row(&recording->tally, reader, reading, EVENT_ALLOC);
-            live_heap_allocate(&heap, reading->image, sample->allocation_id, block);
-        } else {
-            live_heap_release(&heap, reading->image, sample->allocation_id);
-        }
+        uint64_t id = reading->sample->allocation_id;
+        if (reading->sample->event == EVENT_FREE)
+            live_heap_release(&heap, reading->image, id);
+        else
+            live_heap_allocate(&heap, reading->image, id,
+                               heap_block_of(recording, reader, reading));
     }
     reader_destroy(reader);
     return heap;
@@ -111,7 +126,8 @@ static struct live_heap take_mapped(struct recording *recording)
             address_space_apply(&space, &changes[i]);
         struct piece_list pieces = address_space_end(&space);
         for (size_t k = 0; k < pieces.count && counts_at_end(recording, image); k++)
-            if (piece_counts(&pieces.items[k]) && pieces.items[k].owner->time_ns >= from_ns)
+            if (piece_counts(&pieces.items[k]) &&
+                (!from_ns || pieces.items[k].owner->time_ns > from_ns))
                 add_piece(&heap, &pieces.items[k]);
         array_free(&pieces);
     }

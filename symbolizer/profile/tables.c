@@ -317,6 +317,20 @@ uint32_t tables_name(struct tables *tables, uint32_t name)
 }
 
 // Static variables in different files may share a name.
+static bool follows_namesake(struct tables *tables, uint32_t lock)
+{
+    struct catalog *catalog = tables->catalog;
+    struct id_list *is_later = &tables->is_later_lock;
+    while (is_later->count < lock) {
+        uint32_t variable = lock_identity(catalog, (uint32_t)is_later->count + 1)->variable;
+        const struct symbol_module *module = catalog->sites.items[variable].module;
+        const char *symbol = module && !module->is_jit ? variable_symbol(catalog, variable) : NULL;
+        size_t known = tables->variables.keys.count;
+        array_push(is_later, symbol && intern_text(&tables->variables, symbol) < known);
+    }
+    return is_later->items[lock - 1];
+}
+
 uint32_t tables_lock(struct tables *tables, uint32_t image, uint32_t lock)
 {
     uint32_t *slot = slot_at(&tables->locks, lock);
@@ -325,16 +339,13 @@ uint32_t tables_lock(struct tables *tables, uint32_t image, uint32_t lock)
     const struct site *site =
         &tables->catalog->sites.items[lock_identity(tables->catalog, lock)->variable];
     char *name = lock_name(tables->catalog, image, lock);
-    char *key = mem_printf("\nvariable %s", name);
-    size_t known = tables->texts.keys.count;
-    if (intern_text(&tables->texts, key) < known && site->module) {
+    if (follows_namesake(tables, lock)) {
         char *plain = name;
         name = mem_printf("%s (%s+0x%" PRIx64 ")", plain, site->module->name,
                           frame_address(site->frame));
         free(plain);
     }
     *slot = add_name(tables, name) + 1;
-    free(key);
     free(name);
     return *slot - 1;
 }
@@ -393,6 +404,8 @@ void tables_finish(struct tables *tables)
     array_free(&tables->threads);
     array_free(&tables->processes);
     array_free(&tables->locks);
+    array_free(&tables->is_later_lock);
+    interner_free(&tables->variables);
     map_free(&tables->outer_locations);
     map_free(&tables->own_locations);
     own_code_free(&tables->own_code);

@@ -18,6 +18,8 @@ struct tables {
     struct map outer_locations, own_locations;
     struct map files; // by the resolver's pointer
     struct interner texts, names;
+    struct interner variables;    // of the catalog's first locks
+    struct id_list is_later_lock; // for each of those
 };
 
 void tables_init(struct tables *tables, struct profile *profile, struct recording *recording,

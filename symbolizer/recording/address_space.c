@@ -24,6 +24,15 @@ static struct mapping_piece *find(const struct address_space *space, uint64_t st
     return found ? *found : NULL;
 }
 
+static void count(struct address_space *space, const struct mapping_piece *piece, uint64_t bytes)
+{
+    if (!piece_counts(piece))
+        return;
+    space->held_bytes += bytes;
+    if (space->keeps_journal)
+        array_push(&space->journal, ((struct holding_change){piece->owner, bytes}));
+}
+
 // Where nothing is.
 static void put(struct address_space *space, struct mapping_piece piece, uint64_t start,
                 uint64_t end)
@@ -34,7 +43,7 @@ static void put(struct address_space *space, struct mapping_piece piece, uint64_
     *kept = (struct mapping_piece){start, end, piece.owner, piece.is_pool};
     if (!tsearch(kept, &space->tree, compare_ranges))
         out_of_memory();
-    space->held_bytes += piece_counts(kept) ? end - start : 0;
+    count(space, kept, end - start);
 }
 
 // Returns what was there, in order.
@@ -45,7 +54,7 @@ static struct piece_list cut_out(struct address_space *space, uint64_t start, ui
         struct mapping_piece piece = *found;
         tdelete(found, &space->tree, compare_ranges);
         free(found);
-        space->held_bytes -= piece_counts(&piece) ? piece.end - piece.start : 0;
+        count(space, &piece, piece.start - piece.end);
         put(space, piece, piece.start, start);
         put(space, piece, end, piece.end);
         piece.start = piece.start > start ? piece.start : start;
@@ -123,5 +132,7 @@ struct piece_list address_space_end(struct address_space *space)
     for (size_t i = 0; i < space->lifted.count; i++)
         array_free(&space->lifted.items[i].pieces);
     array_free(&space->lifted);
+    array_free(&space->journal);
+    space->keeps_journal = false;
     return cut_out(space, 0, UINT64_MAX);
 }

@@ -27,7 +27,14 @@ struct piece_list {
 
 struct address_space {
     uint64_t held_bytes; // in the pieces that count
-    void *tree;          // of tsearch()
+    // If it is wanted: what each step added to that, modulo 2^64, and for which owner.
+    bool keeps_journal;
+    ARRAY(struct holding_change {
+        const struct mapping_change *owner;
+        uint64_t bytes;
+    })
+    journal;
+    void *tree; // of tsearch()
     ARRAY(struct lifted {
         uint32_t thread;
         uint64_t from;

@@ -22,7 +22,7 @@ static void add_to_heap(struct memory_log *log, const struct reading *reading, u
             is_free ? date | IS_FREE : sample->weight;
         log->most_blocks = larger(log->most_blocks, log->unmatched.count);
     } else if (is_free != (*other >= IS_FREE)) {
-        change_heap(log, reading->image, is_free ? date : *other & ~IS_FREE,
+        change_heap(log, reading->image, is_free ? date : larger(date, *other & ~IS_FREE),
                     -(is_free ? *other : sample->weight));
         map_remove(&log->unmatched, sample->allocation_id, reading->image);
     }

@@ -16,6 +16,7 @@ void selection_free(struct selection *selection)
     array_free(&selection->tags);
     array_free(&selection->vm_tags);
     array_free(&selection->locks);
+    array_free(&selection->classes);
     array_free(&selection->alloc_functions);
     array_free(&selection->focus);
     array_free(&selection->ignore);
@@ -26,16 +27,16 @@ bool selects_a_part(const struct selection *selection)
 {
     return selection->pids.count || selection->pid_trees.count || selection->programs.count ||
            selection->threads.count || selection->tags.count || selection->locks.count ||
-           selection->vm_tags.count || selection->states || selection->from.is_set ||
-           selection->to.is_set || selection->focus.count || selection->ignore.count ||
-           selection->omits_child_waits;
+           selection->classes.count || selection->vm_tags.count || selection->states ||
+           selection->from.is_set || selection->to.is_set || selection->focus.count ||
+           selection->ignore.count || selection->omits_child_waits;
 }
 
 struct selection selection_of_processes(const struct selection *selection)
 {
     struct selection wider = *selection;
-    wider.threads = wider.tags = wider.vm_tags = wider.locks = wider.focus = wider.ignore =
-        (struct text_list){0};
+    wider.threads = wider.tags = wider.vm_tags = wider.locks = wider.classes = wider.focus =
+        wider.ignore = (struct text_list){0};
     wider.states = 0;
     wider.omits_child_waits = false;
     return wider;
@@ -44,6 +45,8 @@ struct selection selection_of_processes(const struct selection *selection)
 // A name with brackets or backslashes in it can be given as it is.
 bool name_matches(const char *wanted, const char *name)
 {
+    if (strcmp(wanted, NO_NAME) == 0)
+        return !*name || strcmp(wanted, name) == 0;
     return strcmp(wanted, name) == 0 || (*name && fnmatch(wanted, name, 0) == 0);
 }
 
@@ -54,16 +57,18 @@ bool thread_matches(const char *wanted, const struct thread *thread)
     return strcmp(wanted, tid) == 0 || name_matches(wanted, thread->name);
 }
 
-// What follows a name in parentheses may be left out.
-bool selection_takes_lock(const struct selection *selection, const char *name)
+// What follows a lock's name in parentheses may be left out.
+bool selection_takes_detail(const struct selection *selection, enum detail_kind kind,
+                            const char *name)
 {
-    for (size_t i = 0; i < selection->locks.count; i++) {
-        const char *wanted = selection->locks.items[i];
-        if (name_matches(wanted, name) ||
-            (text_starts_with(name, wanted) && text_starts_with(name + strlen(wanted), " (")))
+    const struct text_list *list = kind == DETAIL_LOCK ? &selection->locks : &selection->classes;
+    for (size_t i = 0; i < list->count; i++) {
+        const char *wanted = list->items[i];
+        if (name_matches(wanted, name) || (kind == DETAIL_LOCK && text_starts_with(name, wanted) &&
+                                           text_starts_with(name + strlen(wanted), " (")))
             return true;
     }
-    return selection->locks.count == 0;
+    return list->count == 0;
 }
 
 static bool is_listed(const struct pid_set *list, uint64_t pid)

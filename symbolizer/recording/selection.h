@@ -33,12 +33,12 @@ struct pid_set {
 struct selection {
     enum profile_event event;
     struct pid_set pids;
-    struct pid_set pid_trees;       // with their descendants
-    struct text_list programs;      // names with shell wildcards
-    struct text_list threads;       // ids, or names with shell wildcards
-    struct text_list tags, vm_tags; // names with shell wildcards
-    struct text_list locks;         // likewise
-    unsigned states;                // 1 << enum sample_state; 0 for all
+    struct pid_set pid_trees;        // with their descendants
+    struct text_list programs;       // names with shell wildcards
+    struct text_list threads;        // ids, or names with shell wildcards
+    struct text_list tags, vm_tags;  // names with shell wildcards
+    struct text_list locks, classes; // likewise
+    unsigned states;                 // 1 << enum sample_state; 0 for all
     struct time_bound from, to;
     // Names or extended regular expressions, tried on every function of a stack.
     struct text_list focus, ignore;
@@ -64,11 +64,15 @@ struct selection selection_of_processes(const struct selection *selection);
 struct catalog;
 struct thread;
 
+// What views and selectors call the tag or the class of a sample that has none.
+#define NO_NAME "[none]"
+
 // Each takes one item of a list.
 bool name_matches(const char *wanted, const char *name);
 bool thread_matches(const char *wanted, const struct thread *thread);
 // Each is true if its list is empty.
-bool selection_takes_lock(const struct selection *selection, const char *name);
+bool selection_takes_detail(const struct selection *selection, enum detail_kind kind,
+                            const char *name);
 // By --pid, --pid-tree and --program. The last but one needs catalog_link_processes().
 bool selection_takes_image(const struct selection *selection, const struct catalog *catalog,
                            uint32_t image);

@@ -34,7 +34,8 @@ void tally_init(struct tally *tally, struct catalog *catalog, const struct selec
 {
     needs.unused_traits &= ~(selection->tags.count ? (unsigned)TRAIT_TAG : 0);
     needs.unused_traits &= ~(selection->vm_tags.count ? (unsigned)TRAIT_VM_TAG : 0);
-    needs.unused_traits &= ~(selection->locks.count ? (unsigned)TRAIT_DETAILS : 0);
+    needs.unused_traits &=
+        ~(selection->locks.count || selection->classes.count ? (unsigned)TRAIT_DETAILS : 0);
     needs.unused_traits &= needs.samples ? 0 : ~0U;
     *tally = (struct tally){
         .catalog = catalog,
@@ -253,9 +254,14 @@ void tally_add(struct tally *tally, struct reader *reader, const struct reading 
                                  .weight = reading->weighing.weight,
                                  .allocation_size = sample->allocation_size,
                                  .follows_sleep = sample->flags & SAMPLE_AFTER_SLEEP};
-    if (!is_wanted(tally, reading) ||
-        (sample->event != EVENT_WALL && !time_range_clip(range, sample->event, &entry)))
+    if (!is_wanted(tally, reading))
         return;
+    if (sample->event != EVENT_WALL && !time_range_clip(range, sample->event, &entry)) {
+        // Of locks with one name, the first to be met keeps it, whatever time is selected.
+        if (sample->event == EVENT_LOCK || sample->event == EVENT_HELD)
+            detail_of(tally->catalog, reading->image, sample, sample_events[sample->event].details);
+        return;
+    }
     entry.row = tally_row(tally, reader, reading, sample->event);
     if (sample->event == EVENT_WALL)
         add_wall_sample(tally, reading, entry);
@@ -275,11 +281,11 @@ uint32_t tally_unsampled_row(struct tally *tally, uint32_t image)
 }
 
 void tally_show_stack(const struct tally *tally, const struct tally_key *key,
-                      struct shown_stack *stack)
+                      const struct selection *selection, struct shown_stack *stack)
 {
     const void *evidence =
         key->evidence ? interner_text(&tally->evidence, key->evidence - 1) : NULL;
     stack->recorded.count = 0;
     stack_tree_list(&tally->stacks, key->stack, &stack->recorded);
-    stack_show(tally->catalog, stack, evidence, key->flags, tally->selection, key->thread);
+    stack_show(tally->catalog, stack, evidence, key->flags, selection, key->thread);
 }

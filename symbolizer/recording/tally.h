@@ -66,9 +66,9 @@ uint32_t tally_unsampled_row(struct tally *tally, uint32_t image);
 // Adds a sample of a row to the row's amount.
 void tally_count(const struct tally *tally, const struct timed_sample *sample,
                  struct amount *amount);
-// A row's stack, as profiles show it.
+// A row's stack, as a profile of that selection shows it.
 void tally_show_stack(const struct tally *tally, const struct tally_key *key,
-                      struct shown_stack *stack);
+                      const struct selection *selection, struct shown_stack *stack);
 
 static inline const struct tally_key *tally_key(const struct tally *tally, uint32_t row)
 {

@@ -75,6 +75,7 @@ static void add_amount(struct change *change, double *by_run, const struct compa
 }
 
 // Several functions can fall into one row, so totals are taken from the stacks, each once.
+// `function_rows` has a row plus one, or 0 for a library call under --mine.
 static void add_function_totals(struct comparison *comparison, const struct compared_run *run,
                                 const size_t *function_rows)
 {
@@ -85,6 +86,8 @@ static void add_function_totals(struct comparison *comparison, const struct comp
         view_stack_frames(run->profile, comparison->options, source->stack, &frames);
         for (size_t depth = 0; depth < frames.count; depth++) {
             size_t index = function_rows[frames.items[depth]->function];
+            if (index-- == 0)
+                continue;
             struct compared *row = &comparison->rows.items[index];
             if (last_seen[index] != i + 1)
                 add_amount(&row->total, row->total_by_run, run, &source->amount);
@@ -105,7 +108,7 @@ static void add_rows(struct comparison *comparison, const struct compared_run *r
         struct compared *row;
         if (is_by_function) {
             row = row_for_function(comparison, run, ranked->id);
-            function_rows[ranked->id] = (size_t)(row - comparison->rows.items);
+            function_rows[ranked->id] = (size_t)(row - comparison->rows.items) + 1;
         } else {
             row = row_for_name(comparison, ranked->name);
             add_amount(&row->total, row->total_by_run, run, &ranked->total);

@@ -3,9 +3,8 @@
 #include "recording/contents.h"
 #include "recording/plumbing.h"
 
-// NULL if no code of the program's is known.
-static const struct profile_function *user_of(const struct profile *profile, uint32_t stack,
-                                              struct frame_list *frames)
+const struct profile_function *culprit_in(const struct profile *profile, uint32_t stack,
+                                          struct frame_list *frames)
 {
     profile_stack_frames(profile, stack, frames);
     for (size_t i = 0; i < frames->count; i++) {
@@ -28,7 +27,7 @@ static void add_profile(struct culprits *culprits, const struct profile *profile
         array_extend_to(&culprits->by_lock, (size_t)lock + 1);
         struct lock_culprits *found = &culprits->by_lock.items[lock];
         found->longest_ns = larger(found->longest_ns, row->amount.longest_ns);
-        const struct profile_function *user = user_of(profile, row->stack, &frames);
+        const struct profile_function *user = culprit_in(profile, row->stack, &frames);
         if (!user)
             continue;
         uint64_t weight = *map_at(&weights, (uintptr_t)user, lock) += row->amount.weight;

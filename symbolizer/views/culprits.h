@@ -26,6 +26,10 @@ struct culprits {
 void culprits_find(struct culprits *culprits, const struct profile *shown,
                    struct recording *recording);
 void culprits_free(struct culprits *culprits);
+// The function that a stack counts for; NULL if no code of the program's is known. `frames` is
+// room to work in.
+const struct profile_function *culprit_in(const struct profile *profile, uint32_t stack,
+                                          struct frame_list *frames);
 struct lock_culprits culprits_of(const struct culprits *culprits, const char *lock);
 
 #endif

@@ -3,8 +3,14 @@
 #include "base/intern.h"
 #include "base/map.h"
 #include "profile/named_callers.h"
+#include "recording/catalog.h"
 
 #include <string.h>
+
+enum {
+    MEASURE_COUNT = 3,
+    ROUNDING_PART = 10000,
+};
 
 struct builder {
     const struct profile *profile;
@@ -23,7 +29,7 @@ static uint32_t group_for(struct builder *builder, struct frame_value key)
     if (group == builder->ranking.count) {
         const char *name = builder->by->text(builder->profile, key.id);
         struct ranked fresh = {
-            .name = *name || builder->by->of_frame ? name : "[none]",
+            .name = *name || builder->by->of_frame ? name : NO_NAME,
             .id = key.id,
             .source = {key.file ? key.file : "", key.line},
             .address = key.address,
@@ -77,8 +83,10 @@ static void charge_library_call(struct builder *builder, struct ranked *group, u
     uint64_t weight =
         *map_at(&builder->library_calls, function, (uint32_t)(group - builder->ranking.items)) +=
         profile->rows.items[row].amount.weight;
-    if (weight > group->library_call_weight) {
-        group->library_call = profile->functions.items[function].name;
+    const char *name = profile->functions.items[function].name;
+    if (weight > group->library_call_weight ||
+        (weight && weight == group->library_call_weight && strcmp(name, group->library_call) < 0)) {
+        group->library_call = name;
         group->library_call_weight = weight;
     }
 }
@@ -178,15 +186,44 @@ static struct ranking rank(const struct profile *profile, const struct view_opti
     return builder.ranking;
 }
 
+// In the order of compare_by_self() or compare_by_total().
+static uint64_t measure_of(const struct ranked *line, bool by_total, size_t step)
+{
+    const uint64_t measures[MEASURE_COUNT] = {line->total.weight - line->child_wait_total,
+                                              line->self.weight - line->child_wait_self,
+                                              line->self.weight};
+    return measures[(step + !by_total) % MEASURE_COUNT];
+}
+
+// Keeps each function's heaviest lines by one measure. Equal samples differ by their rounding,
+// which must not decide.
+static void keep_heaviest(struct ranking *lines, size_t function_count, bool by_total, size_t step)
+{
+    uint64_t *most = mem_alloc(function_count, sizeof *most);
+    for (const struct ranked *line = lines->items; line != array_end(lines); line++)
+        if (line->source.line)
+            most[line->id] = larger(most[line->id], measure_of(line, by_total, step));
+    size_t kept = 0;
+    for (const struct ranked *line = lines->items; line != array_end(lines); line++)
+        if (line->source.line &&
+            measure_of(line, by_total, step) >= most[line->id] - most[line->id] / ROUNDING_PART)
+            lines->items[kept++] = *line;
+    lines->count = kept;
+    free(most);
+}
+
 // A function's hottest line is its first in the same order: where it spends its own time, or, if it
-// only calls others, its heaviest call.
+// only calls others, its heaviest call. Of equals it is the first in the source. The HTML report
+// has the same rule.
 static void find_hottest_lines(const struct profile *profile, const struct view_options *options,
                                struct ranking *functions)
 {
     struct ranking lines = rank(profile, options, BY_LINE);
+    for (size_t step = 0; step < MEASURE_COUNT; step++)
+        keep_heaviest(&lines, profile->functions.count, options->sort_by_total, step);
     const struct ranked **hottest = mem_alloc(profile->functions.count, sizeof(void *));
     for (const struct ranked *line = lines.items; line != array_end(&lines); line++)
-        if (line->source.line && !hottest[line->id])
+        if (!hottest[line->id] || compare_names(line, hottest[line->id]) < 0)
             hottest[line->id] = line;
     for (struct ranked *function = functions->items; function != array_end(functions); function++) {
         const struct ranked *line = hottest[function->id];

@@ -103,6 +103,7 @@ bool source_file_open(struct source_file *file, const char *recorded_path,
 void source_file_close(struct source_file *file)
 {
     free(file->path);
+    free(file->doubt);
     array_free(&file->lines);
     buffer_free(&file->text);
 }

@@ -15,6 +15,7 @@ void source_search_free(struct source_search *search);
 struct source_file {
     char *path; // where it was found; NULL if nowhere
     uint64_t mtime_ns;
+    char *doubt;            // why it may not be what was profiled: see source_shelf.h. Or NULL
     struct text_list lines; // line 1 first; without line ends, and with tabs expanded
     struct buffer text;     // private
 };

@@ -30,6 +30,7 @@ const struct source_file *source_shelf_take(struct source_shelf *shelf, const ch
                            &err)
             : !is_expected)
         return file;
+    file->doubt = mem_strdup(err.message);
     fflush(stdout);
     if (shelf->notes)
         canvas_paragraph(shelf->notes, STYLE_WARNING, "Warning: %s", err.message);

@@ -11,8 +11,8 @@ from report_page import ReportPage
 ROUNDS = 3
 READY = "return performance.getEntriesByName('ready')[0].startTime / 1000"
 INVERT = """const start = performance.now();
-    document.getElementById("inverted").click();
-    return (performance.now() - start) / 1000;"""
+    document.querySelector("#direction [data-key=inverted]").click();
+    setTimeout(() => arguments[0]((performance.now() - start) / 1000));"""
 
 
 @benchmark
@@ -27,6 +27,6 @@ def html():
         for _ in range(ROUNDS):
             ReportPage(driver, "report.html")
             opening.append(driver.execute_script(READY))
-            inverting.append(driver.execute_script(INVERT))
+            inverting.append(driver.execute_async_script(INVERT))
     yield Row(f"{what}: opening", "s", opening, at_most=2)
     yield Row(f"{what}: inverting", "s", inverting)

@@ -58,7 +58,10 @@ static void write_outputs(struct recording *recording, const struct profile *pro
     if (choice >= count)
         (choice == count ? info_print : info_write_json)(recording, profile, out);
     else if (recording->needs.samples || !format->needs_samples)
-        format->write(&(struct export_request){.profiles = {profile}, .profile_count = 1}, out);
+        format->write(&(struct export_request){.profiles = {profile},
+                                               .profile_count = 1,
+                                               .recording = recording},
+                      out);
 }
 
 static void print_views(struct recording *recording, const struct profile *profile, size_t choice,

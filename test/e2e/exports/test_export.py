@@ -17,7 +17,7 @@ from dumpwriter import MS, US, DumpWriter
 from export_dumps import EVENTS, ODD_SHOWN, SELF, TOTAL, export, odd_names, shop
 from harness import Folded, compile_program, sampler
 
-FORMATS = ["folded", "html", "svg", "pprof", "speedscope", "cpuprofile", "callgrind"]
+FORMATS = ["folded", "html", "svg", "pprof", "speedscope", "cpuprofile", "callgrind", "firefox"]
 SVG = "{http://www.w3.org/2000/svg}"
 
 
@@ -276,6 +276,8 @@ def test_the_other_devtools_ending_gets_a_warning(event, given, right):
         (["--format", "ppof"], "pprof"),
         (["--format", "html", "--by", "thread"], "--by is for"),
         (["--format", "pprof", "--split"], "--split needs"),
+        (["--format", "svg", "--source"], "--source is for"),
+        (["--format", "html", "--source-dir", "."], "need --source"),
     ],
 )
 def test_wrong_usage(arguments, message):

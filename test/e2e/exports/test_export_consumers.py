@@ -2,16 +2,15 @@
 
 import base64
 import json
-import os
 import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from browser import SOFTWARE_WEBGL, chromium
+from browser import SOFTWARE_WEBGL, chromium, installed
 from dumpwriter import MS, US
 from export_dumps import EVENTS, KIB, ODD_SHOWN, SELF, TOTAL, odd_names, shop
-from harness import BUILD, ROOT, profile, run, sampler, wait_until
+from harness import profile, run, sampler, wait_until
 from pprof_reader import pprof, read_raw
 
 pytestmark = pytest.mark.full
@@ -47,8 +46,7 @@ def callgrind_table(path, *options):
 @pytest.fixture(scope="module")
 def speedscope():
     """Opens a file in speedscope, and gives the unit and self weights of what it then saves."""
-    tools = Path(run([ROOT / "scripts/npm/install"], env=npm_environment()).stdout.strip())
-    page = tools / "node_modules/speedscope/dist/release/index.html"
+    page = installed("scripts/npm/install") / "node_modules/speedscope/dist/release/index.html"
 
     def load(path):
         here = Path.cwd()
@@ -67,11 +65,6 @@ def speedscope():
 
     with chromium(*SOFTWARE_WEBGL) as driver:
         yield load
-
-
-def npm_environment():
-    """npm needs the user's own settings to find its packages."""
-    return {**os.environ, "BUILD": BUILD}
 
 
 def self_weights(document):

@@ -1,48 +1,30 @@
 """The HTML report, in a real browser."""
 
 import pytest
-from browser import chromium
-from dumpwriter import DumpWriter
+from dumpwriter import MS, DumpWriter
 from export_dumps import ODD_SHOWN, odd_names, shop
-from harness import compile_program, sampler, shared_directory
-from report_page import DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT, TAB, UP, ReportPage
+from harness import compile_program
+from report_page import (
+    DOWN,
+    ENTER,
+    ESCAPE,
+    LEFT,
+    RIGHT,
+    SHIFT,
+    UP,
+    ReportPage,
+    in_terminal,
+    open_report,
+)
 
 pytestmark = pytest.mark.full
-
-
-@pytest.fixture(scope="module")
-def driver():
-    with chromium("--disable-gpu") as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def shop_report():
-    directory = shared_directory()
-    sampler("export", "-o", directory / "shop.html", shop(directory / "shop.data").path)
-    return directory / "shop.html"
-
-
-@pytest.fixture
-def page(driver, shop_report):
-    return ReportPage(driver, shop_report)
-
-
-def open_report(driver, *arguments):
-    sampler("export", "-o", "report.html", *arguments)
-    return ReportPage(driver, "report.html")
-
-
-def milliseconds(text):
-    number, unit = text.split()
-    return float(number) * {"ms": 1, "s": 1000}[unit]
 
 
 def test_opens_offline_with_the_run_and_its_health(page):
     assert page.text("h1") == "shop"
     assert "2 processes · 2 threads" in page.text("#facts")
     assert "sampled 1.00 s of 1.00 s CPU" in page.text("#health")
-    assert page.text("#total") == "1.00 s"
+    assert page.total() == "1.00 s"
     assert page.driver.execute_script("return performance.getEntriesByType('resource')") == []
 
 
@@ -51,12 +33,12 @@ def test_table_counts_recursion_once_and_sorts(page):
     assert list(functions)[:3] == ["render", "collect", "parse"]
     assert functions["walk"] == ("120 ms", "120 ms")
     assert functions["parse"] == ("160 ms", "280 ms")
-    assert page.text("#functions .source") == "shop.c:101"
-    page.click("th", "Total")
+    assert page.table()[0]["hottest-line"] == "shop.c:101"
+    page.click("th button", "Total")
     assert set(list(page.functions())[:2]) == {"main", "serve"}
-    page.click("th", "Function")
+    page.click("th button", "Function")
     assert list(page.functions()) == sorted(functions)
-    page.click("th", "Function")
+    page.click("th button", "Function")
     assert list(page.functions()) == sorted(functions, reverse=True)
 
 
@@ -66,7 +48,7 @@ def test_hottest_line_of_a_function_that_only_calls_is_its_call(driver):
     app = process.module(compile_program("export/shop.c"))
     process.sample(app.stack("render", "in_checksum"))
     page = open_report(driver, dump.write().path)
-    lines = dict(zip(page.functions(), page.texts("#functions .source")))
+    lines = dict(zip(page.functions(), page.texts("[data-column=hottest-line]")))
     assert lines == {"render": "shop.c:101", "checksum": "shop.c:6", "parse": "shop.c:100"}
 
 
@@ -108,7 +90,7 @@ def test_zoom_fills_the_width_and_survives_a_filter(page):
 
 
 def test_inverted_view_starts_from_the_leaves(page):
-    page.click("#inverted")
+    page.click("#direction button", "Inverted")
     assert [page.hover_box(0.2, depth)["name"] for depth in (1, 2, 3)] == [
         "render",
         "serve",
@@ -132,40 +114,11 @@ def test_search_counts_each_stack_once(page, query, matched):
     assert page.text("#matched") == matched
 
 
-def test_choosing_a_function_lights_it_up_alone(page):
-    page.click("#functions .name button", "render")
+def test_a_search_lights_up_what_it_finds(page):
+    page.press("/", '"render"')
+    assert list(page.functions()) == ["render"]
     assert page.text("#matched") == "40.0% in 1 function"
     assert page.box_colour(0.2, 3)[3] == 255 and page.box_colour(0.5, 3)[3] < 100
-
-
-def test_dragging_selects_a_time_range(page):
-    page.drag("#lanes-canvas", 0.7, 0.5)
-    assert milliseconds(page.text("#total")) == pytest.approx(200, abs=8)
-    assert set(page.functions()) == {"render", "serve", "main"}
-    page.click("#range")
-    assert page.text("#total") == "1.00 s"
-
-
-def test_a_range_clips_long_waits(page):
-    page.click("#events button", "Wall")
-    page.drag("#lanes-canvas", 0.7, 0.9)
-    functions = page.functions()
-    assert milliseconds(functions["worker"][0]) == pytest.approx(200, abs=2)
-    assert milliseconds(functions["serve"][0]) == pytest.approx(100, abs=2)
-
-
-def test_lanes_show_when_each_thread_ran(page):
-    assert page.texts("#lane-labels li") == ["All threads", "shop (100)", "janitor (201)"]
-    busy, idle = page.pixel("#lanes-canvas", 0.2, 36), page.pixel("#lanes-canvas", 0.9, 36)
-    assert busy != idle
-    assert [page.pixel("#lanes-canvas", x, 60) for x in (0.2, 0.9)] == [idle, busy]
-    page.click("#lane-labels button", "janitor")
-    assert page.text("#total") == "200 ms"
-
-
-def test_marks_are_on_the_timeline(page):
-    assert page.hover("#axis", 0.402) == {"name": "Mark", "0.4020 s": "parsed  shop (100)"}
-    assert page.hover("#axis", 0.6) is None
 
 
 @pytest.mark.parametrize(
@@ -174,21 +127,21 @@ def test_marks_are_on_the_timeline(page):
         ("process", "shop", "800 ms"),
         ("thread", "janitor", "200 ms"),
         ("tag", "read", "280 ms"),
-        ("tag", "(none)", "320 ms"),
+        ("tag", "[none]", "320 ms"),
         ("vm-tag", "GC", "200 ms"),
         ("state", "running", "800 ms"),
     ],
 )
 def test_filters(page, facet, value, total):
     page.choose(facet, value)
-    assert page.text("#total") == total
+    assert page.total() == total
 
 
 def test_every_event_has_its_unit(page):
     totals = []
     for _ in range(6):
         page.press("e")
-        totals.append((page.text("#events [aria-pressed=true]"), page.text("#total")))
+        totals.append((page.text("#events [aria-pressed=true]"), page.total()))
     assert totals == [
         ("Wall clock", "1.80 s"),
         ("Allocated", "768 KiB"),
@@ -206,12 +159,14 @@ def test_keyboard_alone_reaches_everything(page):
     assert page.text("#reset-zoom") == "28.0% parse"
     page.press(UP, LEFT)
     assert page.tooltip()["name"] == "serve"
-    page.press(ESCAPE, "t", RIGHT, RIGHT, SHIFT + RIGHT)
-    assert page.text("#range") == "0.025 s – 0.150 s"
+    assert page.text("#function-name") == "parse"
+    page.press(ESCAPE, ESCAPE, "t", RIGHT, RIGHT, SHIFT + RIGHT)
+    assert page.text("#clear-range") == "0.02 s – 0.14 s"
     page.press(ESCAPE, "i")
-    assert page.text("#total") == "1.00 s"
-    assert page.find("#inverted").get_attribute("aria-pressed") == "true"
-    page.press("f", TAB, TAB, ENTER)
+    assert page.total() == "1.00 s"
+    assert page.text("#direction [aria-pressed=true]") == "Inverted"
+    page.find("th [data-key=total]").send_keys(ENTER)
+    assert page.driver.switch_to.active_element.text == "Total"
     assert page.text("th[aria-sort=descending]") == "Total"
     page.press("?")
     assert "Invert the flame graph" in page.text("#help")
@@ -234,16 +189,19 @@ def test_names_stay_text(driver):
     assert page.texts("h1") == ["program" + ODD_SHOWN]
     assert page.hover_box(0.2, 3)["name"] == "function" + ODD_SHOWN
     assert f"file{ODD_SHOWN}:7" in page.hover_box(0.2, 2)["Defined"]
-    assert f"thread{ODD_SHOWN} (101)" in page.texts("#lane-labels li")
+    assert f"thread{ODD_SHOWN} (101)" in page.texts("#lanes li")
     assert page.texts("#filter-tag option")[1].startswith("tag" + ODD_SHOWN)
     assert any("mark" + ODD_SHOWN in text for text in page.hover("#axis", 0.001).values())
+    page.choose("tag", "tag")
+    page.click("#table .name button", "function")
+    assert in_terminal(page.commands()[0])["total"] == page.figure("#summary .total") == 12 * MS
     assert page.texts("img") == [] and len(page.texts("script")) == 2
 
 
 def test_an_empty_selection_says_so(driver):
     page = open_report(driver, "--tag", "absent", shop().path)
     assert page.text("#empty") == "No samples in this selection."
-    assert page.text("#warnings")
+    assert page.text("#health .warnings")
 
 
 def test_deep_stacks_and_many_threads_scroll(driver):
@@ -254,9 +212,74 @@ def test_deep_stacks_and_many_threads_scroll(driver):
     for tid in range(1000, 3000):
         process.sample(app.stack("worker"), tid=tid)
     page = open_report(driver, dump.write().path)
-    assert len(page.texts("#lane-labels li")) == 2002
+    assert len(page.texts("#lanes li")) < 20
+    driver.execute_script("arguments[0].scrollTop = 1e6", page.find("#lanes"))
+    page.settle()
+    assert page.texts("#lanes li")[-1] == "app (2999)"
     driver.execute_script("arguments[0].scrollTop = 1e6", page.find("#flame"))
     bottom = page.find("#flame-canvas").size["height"] - 10
     assert page.hover("#flame-canvas", 0.2, bottom)["name"] == "render"
     page.drag("#flame-canvas", 0.2, 0.2, bottom)
     assert page.text("#reset-zoom").endswith("render")
+
+
+def test_the_keys_work_after_a_menu_or_a_switch(page):
+    page.choose("tag", "read")
+    page.driver.execute_script("arguments[0].focus()", page.find("#filter-tag"))
+    page.press("i")
+    assert page.text("#direction [aria-pressed=true]") == "Inverted"
+    page.press(ESCAPE)
+    assert page.total() == "1.00 s"
+    page.click("#mine")
+    page.press("m", "e")
+    assert page.commands() == [page.commands()[0].replace(" --mine", "")]
+    assert page.total() == "1.80 s"
+
+
+def test_reload_back_and_a_link_keep_the_view(driver, page, shop_report):
+    def view(shown):
+        parts = ["#summary", "#reset-zoom", "#function-name", "#matched", "[aria-pressed=true]"]
+        return [shown.texts(part) for part in parts], shown.commands(), shown.table()
+
+    first = view(page)
+    page.type_range("0.1", "0.7")
+    page.choose("thread", "shop")
+    page.click("#direction button", "Inverted")
+    page.click_box(0.1, 1)
+    page.click("#by button", "Line")
+    before_search = view(page)
+    page.press("/", "rend")
+    chosen, fragment = view(page), driver.current_url[driver.current_url.index("#") :]
+    assert len({str(each) for each in (first, before_search, chosen)}) == 3
+    driver.refresh()
+    page.settle()
+    assert view(page) == chosen
+    driver.back()
+    page.settle()
+    assert view(page) == before_search
+    assert view(ReportPage(driver, shop_report, fragment=fragment)) == chosen
+
+
+@pytest.mark.parametrize(
+    "fragment",
+    [
+        "event=x&from=y&to=-1&thread=7&by=__proto__&sort=z&zoom=9.a&graph=callers&rows=stalls",
+        "%&=&frames=all-frames&window=2-1",
+    ],
+)
+def test_an_address_that_makes_no_sense_shows_everything(driver, shop_report, fragment):
+    page = ReportPage(driver, shop_report, fragment=f"#{fragment}")
+    assert page.total() == "1.00 s" and page.commands() == [
+        f"sampler report --event cpu {shop_report.with_suffix('.data')}"
+    ]
+
+
+@pytest.mark.parametrize(
+    "fragment", ["", "#event=lock", "#event=live&by=class", "#function=2&by=line"]
+)
+def test_a_phone_shows_whole_names_and_does_not_scroll_sideways(driver, fragment):
+    page = open_report(driver, "--source", shop().path, fragment=fragment, width=375)
+    script = """return [document.documentElement, ...document.querySelectorAll(arguments[0])]
+        .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.outerHTML)"""
+    assert page.texts("#table .name button")
+    assert driver.execute_script(script, "section, .name button, button.name, .strip button") == []

@@ -33,6 +33,7 @@ def dump():
         (["--thread", "child", "--thread", "app"], 9),
         (["--tag", "get /"], 1),
         (["--tag", "*"], 3),
+        (["--tag", "[none]"], 12),
         (["--vm-tag", "gc"], 4),
         (["--state", "jit"], 8),
         (["--to", "2"], 3),

@@ -1,32 +1,55 @@
-"""Uses the HTML report as its reader does: by pointer and keyboard, reading what is shown."""
+"""Uses an HTML page as its reader does: by pointer and keyboard, reading what is shown."""
 
+import json
+import os
 from pathlib import Path
 
-from harness import wait_until
+from harness import SAMPLER, run, sampler
 
-ROW_HEIGHT = 20
+ROW_HEIGHT, LANE_HEIGHT = 20, 24
 # WebDriver's codes.
 ENTER, SHIFT, ESCAPE, TAB = "\ue007", "\ue008", "\ue00c", "\ue004"
 LEFT, UP, RIGHT, DOWN = "\ue012", "\ue013", "\ue014", "\ue015"
+BACKSPACE, END = "\ue003", "\ue010"
+
+SETTLE = """const done = arguments[0];
+    (function look() {
+        if (!document.querySelector("main")) done(document.body.textContent);
+        else if (document.body.getAttribute("aria-busy") !== "false") setTimeout(look, 5);
+        else requestAnimationFrame(() => setTimeout(() => done(null)));
+    })();"""
+FIND_BY_TEXT = """return [...document.querySelectorAll(arguments[0])]
+    .find((each) => each.textContent.startsWith(arguments[1]))"""
+PLACE = """arguments[0].scrollIntoView({block: "nearest"});
+    return arguments[0].getBoundingClientRect().toJSON()"""
+# A cell with a figure gives its exact value, and any other its text.
+READ_TABLE = """const more = document.getElementById("more");
+    while (!more.hidden) more.click();
+    return [...document.querySelectorAll("#table tbody tr")].map((row) => Object.fromEntries(
+        [...row.cells].map((cell) => [cell.dataset.column, cell.querySelector("data")
+            ? Number(cell.querySelector("data").value)
+            : (cell.querySelector("button") ?? cell).textContent])));"""
 
 
 class ReportPage:
-    def __init__(self, driver, path, scheme="light"):
-        self.driver = driver
-        features = [{"name": "prefers-color-scheme", "value": scheme}]
-        driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        driver.get(Path(path).resolve().as_uri())
+    def __init__(self, driver, path, scheme="light", fragment="", width=0):
+        """Only Chromium takes the scheme and the width, and tells of errors as they happen."""
+        self.driver, self.is_chromium = driver, hasattr(driver, "execute_cdp_cmd")
+        if self.is_chromium:
+            features = [{"name": "prefers-color-scheme", "value": scheme}]
+            screen = {"width": width, "height": 0, "deviceScaleFactor": 0, "mobile": False}
+            driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+            driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        driver.get("about:blank")
+        driver.get(Path(path).resolve().as_uri() + fragment)
         self.settle()
 
     def settle(self):
         """Waits until the page is drawn, and checks that it reported no error."""
-
-        def is_ready():
-            assert self.driver.get_log("browser") == []
-            return self.find("body").get_attribute("aria-busy") == "false"
-
-        wait_until(is_ready)
-        self.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+        try:
+            assert self.driver.execute_async_script(SETTLE) is None
+        finally:
+            assert not self.is_chromium or self.driver.get_log("browser") == []
 
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
@@ -34,13 +57,18 @@ class ReportPage:
     def text(self, selector):
         return self.find(selector).text
 
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+    def texts(self, selector, field="textContent"):
+        script = f"return [...document.querySelectorAll(arguments[0])].map((e) => e.{field})"
         return self.driver.execute_script(script, selector)
 
+    def figure(self, selector):
+        return int(self.texts(selector, "value")[0])
+
+    def total(self):
+        return self.text("#summary .total")
+
     def click(self, selector, text=""):
-        found = self.driver.find_elements("css selector", selector)
-        next(element for element in found if element.text.startswith(text)).click()
+        self.driver.execute_script(FIND_BY_TEXT, selector, text).click()
         self.settle()
 
     def choose(self, facet, text):
@@ -51,24 +79,36 @@ class ReportPage:
             self.driver.switch_to.active_element.send_keys(key)
         self.settle()
 
-    def _mouse(self, kind, selector, fraction, y, buttons=0):
-        script = "return arguments[0].getBoundingClientRect()"
-        box = self.driver.execute_script(script, self.find(selector))
-        place = {"x": box["x"] + fraction * box["width"], "y": box["y"] + y}
-        button = "left" if buttons or kind == "mouseReleased" else "none"
-        event = {"type": kind, "button": button, "buttons": buttons, "clickCount": 1, **place}
-        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", event)
+    def type_range(self, start, end):
+        for selector, text in [("#from", ""), ("#to", end), ("#from", start)]:
+            field = self.find(selector)
+            field.send_keys(END + BACKSPACE * len(field.get_property("value")) + text + ENTER)
+            self.settle()
+
+    def _point(self, selector, y, *steps):
+        """A step is a fraction of the width to move to, or what to do with the button."""
+        box = self.driver.execute_script(PLACE, self.find(selector))
+        actions = [
+            {"type": step, "button": 0}
+            if isinstance(step, str)
+            else {
+                "type": "pointerMove",
+                "x": round(box["x"] + step * box["width"]),
+                "y": round(box["y"] + y),
+            }
+            for step in steps
+        ]
+        self.driver.execute(
+            "actions", {"actions": [{"type": "pointer", "id": "mouse", "actions": actions}]}
+        )
+        self.settle()
 
     def drag(self, selector, start, end, y=10):
         """`start` and `end` are fractions of the width."""
-        self._mouse("mousePressed", selector, start, y, buttons=1)
-        self._mouse("mouseMoved", selector, end, y, buttons=1)
-        self._mouse("mouseReleased", selector, end, y)
-        self.settle()
+        self._point(selector, y, start, "pointerDown", end, "pointerUp")
 
     def hover(self, selector, fraction, y=10):
-        self._mouse("mouseMoved", selector, fraction, y)
-        self.settle()
+        self._point(selector, y, fraction)
         return self.tooltip()
 
     def hover_box(self, fraction, depth):
@@ -99,7 +139,30 @@ class ReportPage:
     def box_colour(self, fraction, depth):
         return self.pixel("#flame-canvas", fraction, depth * ROW_HEIGHT + 2)
 
+    def table(self):
+        """Every row, by the keys of its columns."""
+        return self.driver.execute_script(READ_TABLE)
+
     def functions(self):
         """The table, in its order: each function's self and total."""
-        amounts = self.texts("#functions .amount")
-        return dict(zip(self.texts("#functions .name"), zip(amounts[::2], amounts[1::2])))
+        columns = [
+            self.texts(f"[data-column={key}]", 'firstChild?.textContent ?? ""')
+            for key in ("name", "self", "total")
+        ]
+        return {name: (own, total) for name, own, total in zip(*columns)}
+
+    def commands(self, place="#command"):
+        return self.texts(f"{place} code")
+
+
+def open_report(driver, *arguments, **options):
+    sampler("export", "-o", "report.html", *arguments)
+    return ReportPage(driver, "report.html", **options)
+
+
+def in_terminal(command):
+    """What a command that a page offers gives as JSON, pasted into a shell."""
+    assert command.startswith("sampler ")
+    verb, rest = command.split(" ", 2)[1:]
+    environment = {"PATH": f"{SAMPLER.parent}:{os.environ['PATH']}"}
+    return json.loads(run(["bash", "-c", f"sampler {verb} --json {rest}"], env=environment).stdout)

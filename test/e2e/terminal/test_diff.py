@@ -155,3 +155,7 @@ def test_the_flame_graph(faster):
     assert sampler("diff", "old", "new", "--flamegraph", "-").stdout == Path("d.svg").read_text()
     assert "no/d.svg" in sampler("diff", "old", "new", "--flamegraph", "no/d.svg", status=1).stderr
     assert "replace" in sampler("diff", "old", "new", "--flamegraph", "old", status=2).stderr
+    assert "replace" in sampler("diff", "old", "new", "--html", "new", status=2).stderr
+    assert "only one" in sampler("diff", "old", "new", "--html", "-", "--json", status=2).stderr
+    both = sampler("diff", "old", "new", "--html", "d", "--flamegraph", "d", status=2)
+    assert "the same file" in both.stderr

@@ -137,3 +137,9 @@ def test_a_rust_program():
     total = rows_by_name("report")[name]["total"]
     assert view_json("report", "--focus", "<impl [T]>::sort_by_key")["total"] == total > 0
     assert view_json("report", "--mine")["rows"][0]["name"].startswith("sorts::main")
+
+
+def test_a_diff_charges_library_calls_to_no_other_row():
+    totals = {row["name"]: row["total"] for row in rows("--mine")}
+    compared = view_json("diff", "--mine", orders().path, orders().path)["rows"]
+    assert {row["name"]: row["total"]["new"] for row in compared} == totals

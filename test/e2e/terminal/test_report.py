@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 from dumpwriter import MS, DumpWriter
@@ -295,3 +296,45 @@ def test_names_stay_plain_text_in_every_view():
         assert shown in text, view
     assert 'a\x1b[2J\n"\\xff\x9b;%s</script>' in rows_by_name("report")
     assert "\x1b[2J" not in on_terminal("report", "--by", "thread", columns=30)
+
+
+def test_of_equally_hot_lines_the_first_is_the_hottest():
+    """Rounding alone sets samples a nanosecond or two apart."""
+    for weights in [(TICK, TICK + 1), (TICK + 1, TICK)]:
+        dump = DumpWriter()
+        process = dump.process()
+        app = process.module(shop())
+        for label, weight in zip(["parse_hot", "parse_cold"], weights):
+            process.sample(app.stack(label), weight)
+        dump.write()
+        assert rows_by_name("report")["parse"]["hottest_line"]["line"] == line_of("parse_cold")
+
+
+def test_a_class_can_be_selected():
+    dump = DumpWriter()
+    process = dump.process(events="cpu,alloc")
+    app = process.module(shop())
+    process.alloc(app.stack("parse"), 100, allocation_id=1, class_name="Token")
+    process.alloc(app.stack("walk"), 2000, allocation_id=2)
+    process.end()
+    dump.write()
+    assert list(rows_by_name("report", "--class", "Tok*")) == ["parse"]
+    assert view_json("report", "--class", "[none]", "--event", "live")["total"] == 2000
+    assert sampler("dump", "--class", "Token").stdout.count("\n") == 1
+    assert "--by class" in sampler("report", "--class", "Absent").stdout
+    assert "--class needs" in sampler("report", "--class=Token", "-e", "cpu", status=1).stderr
+
+
+def test_locks_of_one_name_keep_their_names_in_any_range():
+    Path("twin.c").write_text("static __attribute__((used)) int stock_lock;")
+    program = compile_program("views/shop.c", Path("twin.c").resolve(), name="twins")
+    addresses = re.findall(r"^(\w+) \w stock_lock$", run(["nm", program]).stdout, re.M)
+    dump = DumpWriter()
+    process = dump.process(events="lock")
+    app = process.module(program)
+    for address in addresses:
+        process.sample(app.stack("parse"), 10 * MS, "lock", metadata=app.frame(int(address, 16)))
+    dump.write()
+    first, second = sorted(rows_by_name("report", "--by", "lock"))
+    assert first == "stock_lock" and second.startswith("stock_lock (twins+0x")
+    assert view_json("report", "--lock", second, "--from", "15ms")["total"] == 5 * MS

@@ -6,33 +6,8 @@ import shlex
 import pytest
 from dumpwriter import KEEPS_BOOKS, MS, REALTIME_ORIGIN, DumpWriter
 from harness import compile_program, profile, sampler
+from timed_dumps import Thread
 from views import TICK, on_terminal, view_json, width
-
-
-class Thread:
-    """Writes wall samples one after another. Stacks are leaf first, under `loop` and `main`."""
-
-    def __init__(self, process, app, tid, name):
-        self.process, self.app, self.tid, self.time = process, app, tid, 0
-        process.thread(tid, name)
-
-    def add(self, labels, ns, **fields):
-        self.time += ns
-        stack = self.app.stack(*labels.split(), "loop", "main")
-        self.process.sample(stack, ns, "wall", self.tid, self.time, **fields)
-
-    def sleep(self, labels, ms, state="blocked"):
-        self.add(labels, ms * MS, state=state)
-
-    def run(self, labels, ticks, **fields):
-        for _ in range(ticks):
-            self.add(labels, TICK, gathered=True, **fields)
-
-    def serve(self, count, wait="epoll_wait"):
-        for _ in range(count):
-            self.sleep(wait, 8)
-            self.run("look_up handle", 1)
-        self.sleep(wait, 8)
 
 
 @pytest.fixture
