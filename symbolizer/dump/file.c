@@ -1,10 +1,10 @@
 #include "dump/file.h"
 
 #include "base/file.h"
-#include "format/checksum.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <unistd.h>
 
 enum {
@@ -263,8 +263,9 @@ static enum chunk_state check_chunk(struct dump_file *file, const struct chunk_h
     *payload = (struct bytes){chunk.data + CHUNK_HEADER_SIZE, header->payload_size};
     if (file->is_in_damage && holds_chunk_header(*payload))
         return CHUNK_DAMAGED;
-    return checksum_of(payload->data, payload->size) == header->payload_checksum ? CHUNK_WHOLE
-                                                                                 : CHUNK_DAMAGED;
+    return libdeflate_crc32(0, payload->data, payload->size) == header->payload_checksum
+               ? CHUNK_WHOLE
+               : CHUNK_DAMAGED;
 }
 
 static void skip_unwanted(struct dump_file *file)

@@ -15,7 +15,9 @@ enum {
 
 void catalog_init(struct catalog *catalog, struct symbols *symbols)
 {
-    *catalog = (struct catalog){.symbols = symbols};
+    *catalog = (struct catalog){.symbols = symbols,
+                                .site_cache =
+                                    mem_alloc(1U << SITE_CACHE_BITS, sizeof *catalog->site_cache)};
     stack_tree_init(&catalog->creation_stacks);
     intern_text(&catalog->names, "");
     array_extend_to(&catalog->sites, 1);
@@ -38,6 +40,7 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->interpreter_ids);
     map_free(&catalog->source_texts);
     map_free(&catalog->source_sites);
+    free(catalog->site_cache);
     array_free(&catalog->interpreters);
     array_free(&catalog->launches);
     array_free(&catalog->quotas);
@@ -323,6 +326,8 @@ void catalog_add_warning(struct catalog *catalog, const struct warning_record *r
 void catalog_add(struct catalog *catalog, uint32_t index, const struct record *record)
 {
     struct image *image = &catalog->images.items[index];
+    if (!image->edition || (record->type != RECORD_SAMPLES && record->type != RECORD_STATUS))
+        image->edition = ++catalog->editions;
     struct run *run = catalog_run_of(catalog, index);
     // That exec failed, or the agent stepped aside only in part.
     if ((image->end == IMAGE_REPLACED && record->type != RECORD_LAUNCH) ||

@@ -37,6 +37,8 @@ enum image_end {
 struct image {
     uint64_t id;
     uint32_t run;
+    uint32_t
+        edition; // unique, and another after each record that may give its frames a new meaning
     bool has_record;
     bool has_beginning;           // the record is not just repeated from an earlier file
     struct process_record record; // without its strings
@@ -139,7 +141,8 @@ struct site {
 };
 
 enum {
-    LOAD_CACHE_SIZE = 64
+    LOAD_CACHE_SIZE = 64,
+    SITE_CACHE_BITS = 14,
 };
 
 struct catalog {
@@ -173,6 +176,11 @@ struct catalog {
         uint64_t key;
         struct load load;
     } load_cache[LOAD_CACHE_SIZE];
+    struct cached_site {
+        frame_t frame;
+        uint32_t edition, site;
+    } * site_cache;
+    uint32_t editions;
 };
 
 // `symbols` must outlive it.
@@ -196,7 +204,7 @@ uint32_t catalog_thread(struct catalog *catalog, uint32_t image, uint64_t tid);
 uint32_t catalog_routine(struct catalog *catalog, uint32_t image, uint64_t module,
                          uint64_t address);
 uint32_t catalog_name(struct catalog *catalog, uint32_t image, uint64_t id);
-uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame);
+uint32_t catalog_find_site(struct catalog *catalog, uint32_t image, frame_t frame);
 // The site of an address that is no longer tied to an image. `module` is NULL for a marker.
 uint32_t catalog_site_in(struct catalog *catalog, struct symbol_module *module, frame_t frame);
 uint64_t catalog_run_time_address(struct catalog *catalog, uint32_t image, frame_t frame);
@@ -215,6 +223,17 @@ bool catalog_has_process_flag(const struct catalog *catalog, uint64_t flags);
 
 // Each field by its rule in STATUS_FIELDS.
 void status_merge(struct status_record *sum, const struct status_record *part);
+
+// Every frame of a dump comes through here.
+static inline uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame)
+{
+    uint32_t edition = catalog->images.items[image].edition;
+    struct cached_site *cached =
+        &catalog->site_cache[(frame + edition) * 0x9e3779b97f4a7c15ULL >> (64 - SITE_CACHE_BITS)];
+    if (cached->frame != frame || cached->edition != edition || !cached->site)
+        *cached = (struct cached_site){frame, edition, catalog_find_site(catalog, image, frame)};
+    return cached->site;
+}
 
 static inline struct run *catalog_run_of(const struct catalog *catalog, uint32_t image)
 {

@@ -124,7 +124,7 @@ static uint32_t generated_site(struct catalog *catalog, uint32_t image, frame_t 
     return find_site(catalog, site, NO_INDEX - 1 - function->id);
 }
 
-uint32_t catalog_site(struct catalog *catalog, uint32_t image, frame_t frame)
+uint32_t catalog_find_site(struct catalog *catalog, uint32_t image, frame_t frame)
 {
     if (frame_is_generated(frame))
         return generated_site(catalog, image, frame);

@@ -65,6 +65,7 @@ void tally_free(struct tally *tally)
         array_free(&tally->batches.items[i].entries);
     array_free(&tally->batches);
     array_free(&tally->has_own_row);
+    array_free(&tally->last_row_of_stack);
 }
 
 // A coalesced wait is uncertain only at its ends, and an allocation that was sure to be sampled not
@@ -93,9 +94,16 @@ void tally_count(const struct tally *tally, const struct timed_sample *sample,
     amount->variance += weight * spread;
 }
 
+// Most stacks have one row, which then needs no hashing.
 static uint32_t row_of(struct tally *tally, const struct tally_key *key)
 {
+    if (key->stack >= tally->last_row_of_stack.count)
+        array_extend_to(&tally->last_row_of_stack, (size_t)key->stack + 1);
+    uint32_t *last = &tally->last_row_of_stack.items[key->stack];
+    if (*last && memcmp(tally_key(tally, *last - 1), key, sizeof *key) == 0)
+        return *last - 1;
     uint32_t row = intern(&tally->keys, key, sizeof *key);
+    *last = row + 1;
     if (row == tally->amounts.count)
         array_push(&tally->amounts, (struct amount){0});
     return row;

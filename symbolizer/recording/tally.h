@@ -43,8 +43,9 @@ struct tally {
     ARRAY(struct wall_batch) batches;    // by thread
     unsigned seen_events, wanted_events; // 1 << enum sample_event
     bool wants_heap;
-    ARRAY(bool) has_own_row;     // by stack
-    size_t own_rows, own_stacks; // of threads whose peers are not known yet
+    struct id_list last_row_of_stack; // plus one
+    ARRAY(bool) has_own_row;          // by stack
+    size_t own_rows, own_stacks;      // of threads whose peers are not known yet
 };
 
 void tally_init(struct tally *tally, struct catalog *catalog, const struct selection *selection,
