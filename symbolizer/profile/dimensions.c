@@ -85,11 +85,6 @@ static const char *thread_process(const struct profile *profile, uint32_t id)
     return profile->processes.items[profile->threads.items[id].process].label;
 }
 
-static uint64_t thread_id(const struct profile *profile, uint32_t id)
-{
-    return profile->threads.items[id].tid;
-}
-
 static uint32_t thread_source(const struct profile *profile, uint32_t id)
 {
     return profile->threads.items[id].source;
@@ -185,8 +180,7 @@ const struct dimension dimensions[] = {
      .write_json = write_module},
     {"thread", "Thread", TRAIT_THREAD, .of_row = thread_of, .text = thread_label,
      .columns = {{"Process", thread_process, SHOWS_TEXT}}, .write_json = write_thread,
-     .number = thread_id, .source = thread_source, .selects_by_stem = true,
-     .differs_between_runs = true, .pprof_text = thread_name},
+     .source = thread_source, .differs_between_runs = true, .pprof_text = thread_name},
     {"process", "Process", TRAIT_PROCESS, .of_row = process_of, .text = process_label,
      .columns = {{"Command", process_command, SHOWS_COMMAND}}, .write_json = write_process,
      .selector = "pid", .number = process_id, .source = process_source,

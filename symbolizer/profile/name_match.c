@@ -1,6 +1,6 @@
 #include "profile/name_match.h"
 
-#include "base/file.h"
+#include "profile/unique_names.h"
 #include "symbols/demangle.h"
 
 #include <fnmatch.h>
@@ -79,28 +79,39 @@ static bool has_each_part(const char *full_name, char *parts)
     return has_all;
 }
 
+// Which line leads to a function is known only within a profile, so any is taken.
 static bool is_place_of(const struct profile_function *function, const char *place)
 {
-    const char *file = path_base_name(function->file);
-    char *line = mem_printf("%s:%u", file, function->line);
-    bool matches = strcmp(place, file) == 0 || strcmp(place, line) == 0 ||
-                   (function->source && strcmp(place, function->source->module->name) == 0);
+    char *line = mem_printf("%s:%u", function->file, function->line);
+    bool matches =
+        strcmp(place, function->file) == 0 || matches_after("/", function->file, place) ||
+        strcmp(place, line) == 0 || matches_after("/", line, place) ||
+        (function->source && strcmp(place, function->source->module->name) == 0) ||
+        strcmp(place, destructor_variant(function)) == 0 || text_starts_with(place, "from ");
     free(line);
     return matches;
 }
 
-// See unique_names.c for the forms.
+// See unique_names.c for the forms: a name, then "[parts]", "(place)" or both. A label from a
+// wider selection must find its function too.
 static bool matches_description(const struct profile_function *function, const char *typed)
 {
-    size_t length = strlen(function->name);
-    if (!text_starts_with(typed, function->name) || typed[length] != ' ' ||
-        strlen(typed) < length + 4)
+    const char *name = function->is_scripted ? function->linkage_name : function->name;
+    if (!text_starts_with(typed, name) || !typed[strlen(name)])
         return false;
-    char *inside = mem_strndup(typed + length + 2, strlen(typed) - length - 3);
-    bool matches = typed[length + 1] == '['
-                       ? has_each_part(function->full_name, inside)
-                       : typed[length + 1] == '(' && is_place_of(function, inside);
-    free(inside);
+    const char *rest = typed + strlen(name), *closing = strrchr(rest, ']');
+    bool matches = true;
+    if (text_starts_with(rest, " [") && closing) {
+        char *parts = mem_strndup(rest + 2, (size_t)(closing - rest) - 2);
+        matches = *parts && has_each_part(function->full_name, parts);
+        free(parts);
+        rest = closing + 1;
+    }
+    if (!text_starts_with(rest, " (") || !text_ends_with(rest, ")"))
+        return matches && !*rest;
+    char *place = mem_strndup(rest + 2, strlen(rest) - 3);
+    matches &= *place && is_place_of(function, place);
+    free(place);
     return matches;
 }
 

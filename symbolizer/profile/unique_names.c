@@ -108,8 +108,7 @@ static int compare_names(const void *left, const void *right, void *context)
     return order ? order : COMPARE(a, b);
 }
 
-// The compiler makes up to three functions of one destructor.
-static const char *variant_of(const struct profile_function *function)
+const char *destructor_variant(const struct profile_function *function)
 {
     static const char *const variants[][2] = {
         {"D0Ev", "deleting"}, {"D1Ev", "complete"}, {"D2Ev", "base"}};
@@ -160,11 +159,12 @@ static void label_twin(const struct labeller *labeller, const struct differing_n
     struct profile_function *function = &profile->functions.items[twins[index].number];
     const struct profile_frame *caller = labeller->own_callers[twins[index].number];
     const char *difference = twins[index].difference;
-    bool has_own_module = true, has_own_variant = *variant_of(function), has_own_caller = caller;
+    bool has_own_module = true, has_own_variant = *destructor_variant(function),
+         has_own_caller = caller;
     for (size_t i = 0; i < count; i++) {
         const struct profile_function *twin = &profile->functions.items[twins[i].number];
         has_own_module &= i == index || twin->module != function->module;
-        has_own_variant &= i == index || variant_of(twin) != variant_of(function);
+        has_own_variant &= i == index || destructor_variant(twin) != destructor_variant(function);
         has_own_caller &=
             i == index || !is_same_line(caller, labeller->own_callers[twins[i].number]);
     }
@@ -175,7 +175,7 @@ static void label_twin(const struct labeller *labeller, const struct differing_n
     if (count > 1 && has_own_module)
         buffer_printf(&text, " (%s)", profile->modules.items[function->module].name);
     else if (count > 1 && has_own_variant)
-        buffer_printf(&text, " (%s)", variant_of(function));
+        buffer_printf(&text, " (%s)", destructor_variant(function));
     else if (count > 1 && has_own_caller)
         buffer_printf(&text, " (from %s:%u)", path_base_name(caller->file), caller->line);
     else if (count > 1 || !*difference)

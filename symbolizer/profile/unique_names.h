@@ -6,5 +6,7 @@
 
 // Sets the label of each function.
 void label_functions(struct profile *profile);
+// The compiler makes up to three functions of one destructor. "" for any other function.
+const char *destructor_variant(const struct profile_function *function);
 
 #endif

@@ -46,15 +46,24 @@ struct selection selection_of_processes(const struct selection *selection)
 bool name_matches(const char *wanted, const char *name)
 {
     if (strcmp(wanted, NO_NAME) == 0)
-        return !*name || strcmp(wanted, name) == 0;
+        return !*name;
     return strcmp(wanted, name) == 0 || (*name && fnmatch(wanted, name, 0) == 0);
 }
 
+// A thread keeps its id through an exec, so "name (id)" can say more than either.
 bool thread_matches(const char *wanted, const struct thread *thread)
 {
-    char tid[24];
+    char tid[24], ending[32];
     snprintf(tid, sizeof tid, "%" PRIu64, thread->tid);
-    return strcmp(wanted, tid) == 0 || name_matches(wanted, thread->name);
+    snprintf(ending, sizeof ending, " (%s)", tid);
+    if (strcmp(wanted, tid) == 0 || name_matches(wanted, thread->name))
+        return true;
+    if (!text_ends_with(wanted, ending))
+        return false;
+    char *name = mem_strndup(wanted, strlen(wanted) - strlen(ending));
+    bool matches = name_matches(name, thread->name);
+    free(name);
+    return matches;
 }
 
 // What follows a lock's name in parentheses may be left out.

@@ -35,7 +35,7 @@ struct selection {
     struct pid_set pids;
     struct pid_set pid_trees;        // with their descendants
     struct text_list programs;       // names with shell wildcards
-    struct text_list threads;        // ids, or names with shell wildcards
+    struct text_list threads;        // ids, names with shell wildcards, or both as "name (id)"
     struct text_list tags, vm_tags;  // names with shell wildcards
     struct text_list locks, classes; // likewise
     unsigned states;                 // 1 << enum sample_state; 0 for all

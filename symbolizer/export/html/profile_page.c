@@ -91,6 +91,10 @@ void html_write(const struct export_request *request, FILE *out)
     page_write_tracks(&w);
     page_write_sources(&w);
     values_write(&w.values, request->with_command_line, &w.json);
+    json_begin_array(&w.json, "functionNames");
+    for (size_t i = 0; i < w.function_names.count; i++)
+        json_uint(&w.json, NULL, w.function_names.items[i]);
+    json_end_array(&w.json);
     json_begin_array(&w.json, "texts");
     for (uint32_t i = 0; i < w.texts.keys.count; i++)
         json_string(&w.json, NULL, interner_text(&w.texts, i));
@@ -98,4 +102,5 @@ void html_write(const struct export_request *request, FILE *out)
     page_end(&w.json);
     interner_free(&w.texts);
     interner_free(&w.functions);
+    array_free(&w.function_names);
 }

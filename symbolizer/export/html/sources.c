@@ -5,8 +5,8 @@
 
 enum {
     LEAST_PART = 1000, // of an event's total, for a function to matter
-    CONTEXT_LINES = 3,
-    LONGEST_GAP = 40, // between two lines of a function, that is filled in
+    CONTEXT_LINES = 2, // as in report/profile/views/listing.js
+    LONGEST_GAP = 40,  // between two lines of a function, that is filled in
 };
 
 struct anchor {
@@ -33,10 +33,12 @@ static void take_lines(struct excerpts *excerpts, const struct anchor *anchor, u
     const struct profile_function *function = &shelf->profile->functions.items[anchor->function];
     const struct source_file *file =
         source_shelf_take(shelf, anchor->file, function->module, last, function->is_mine);
+    bool is_below = function->file == anchor->file && function->line <= anchor->line;
+    uint64_t first = larger(1, is_below ? function->line : 0);
     size_t index = (size_t)(file - shelf->files.items);
     if (index == excerpts->is_taken.count)
         array_push(&excerpts->is_taken, mem_alloc(file->lines.count + 1, sizeof(bool)));
-    for (uint64_t line = larger(1, excess(anchor->line, CONTEXT_LINES));
+    for (uint64_t line = larger(first, excess(anchor->line, CONTEXT_LINES));
          line <= smaller((uint64_t)last + CONTEXT_LINES, file->lines.count); line++)
         excerpts->is_taken.items[index][line] = true;
 }

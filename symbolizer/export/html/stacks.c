@@ -32,6 +32,8 @@ static void write_functions(struct page_writer *w, const struct profile *profile
                                                   sizeof function->source->id)
                                          : intern_text(&w->functions, function->name));
         column_add(&name, intern_text(&w->texts, function->label));
+        if (id.last == w->function_names.count)
+            array_push(&w->function_names, (uint32_t)name.last);
         column_add(&module, function->module);
         column_add(&file, intern_text(&w->texts, function->file));
         column_add(&line, function->line);

@@ -8,7 +8,7 @@
 #include "views/stall_path.h"
 
 enum {
-    COMMAND_WIDTH = 48,
+    COMMAND_WIDTH = 26,
     STALL_PATH_WIDTH = 120,
 };
 
@@ -131,7 +131,7 @@ static void begin_moment(struct page_writer *w, const struct profile *profile, u
     json_begin_object(&w->json, NULL);
     json_uint(&w->json, "time", time_ns);
     json_uint(&w->json, "image", w->recording->catalog.threads.items[thread->source].image);
-    json_uint(&w->json, "tid", thread->tid);
+    json_string(&w->json, "key", value_key(&w->values, thread->label));
     json_string(&w->json, "thread", thread->label);
 }
 

@@ -12,8 +12,9 @@ struct page_writer {
     const struct export_request *request;
     struct recording *recording;
     struct page_values values;
-    struct interner texts;     // the names and paths that columns refer to; the first is ""
-    struct interner functions; // gives each function one number in all events
+    struct interner texts;         // the names and paths that columns refer to; the first is ""
+    struct interner functions;     // gives each function one number in all events
+    struct id_list function_names; // by that number, into the texts
     bool offers_mine;
 };
 

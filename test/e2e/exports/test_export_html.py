@@ -1,5 +1,8 @@
 """The HTML report, in a real browser."""
 
+import html
+from pathlib import Path
+
 import pytest
 from dumpwriter import MS, DumpWriter
 from export_dumps import ODD_SHOWN, odd_names, shop
@@ -283,3 +286,15 @@ def test_a_phone_shows_whole_names_and_does_not_scroll_sideways(driver, fragment
         .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.outerHTML)"""
     assert page.texts("#table .name button")
     assert driver.execute_script(script, "section, .name button, button.name, .strip button") == []
+
+
+def test_it_works_inside_another_page(driver, page, shop_report):
+    Path("outer.html").write_text(
+        f'<meta charset=utf-8><iframe width=1200 height=900 srcdoc="{html.escape(shop_report.read_text())}">',
+        "utf-8",
+    )
+    driver.get(Path("outer.html").resolve().as_uri())
+    driver.switch_to.frame(0)
+    page.settle()
+    page.click("#events button", "Wall")
+    assert page.total() == "1.80 s"

@@ -41,6 +41,19 @@ def test_a_thread_stays_chosen_in_an_event_that_it_lacks(page):
     assert page.total() == "200 ms"
 
 
+@pytest.mark.parametrize("exported", [[], ["--thread=xz"]])
+def test_a_thread_that_execs_is_chosen_by_its_name_too(driver, exported):
+    dump = DumpWriter()
+    for name, time, end in [("sh", 0, "exec"), ("xz", 8 * MS, "exit")]:
+        process = dump.process(100, name, time=time)
+        for tid in (100, 101):
+            process.sample(process.module("/nonexistent/app").stack(0x1000), tid=tid)
+        process.end(end)
+    page = open_report(driver, *exported, dump.write().path)
+    page.choose("thread", "xz (100)")
+    assert page.figure("#summary .total") == in_terminal(page.commands()[0])["total"] == 4 * MS
+
+
 def test_the_live_heap_is_that_at_the_end_of_the_range(page):
     page.click("#events button", "Live")
     page.type_range("", "0.4")
@@ -146,6 +159,9 @@ def test_a_function_has_its_callers_callees_and_lines(driver):
     assert page.hover_box(0.95, 1)["name"] == "render"
     page.click("#callers .name", "render")
     assert page.text("#function-name") == "render"
+    page.click("#close-function")
+    page.click_box(0.5, 1)
+    assert page.text("#direction [aria-pressed=true]") == "Top down"
 
 
 def test_source_text_is_there_only_when_asked_for(driver):
@@ -158,7 +174,8 @@ def test_source_text_is_there_only_when_asked_for(driver):
     page = open_report(driver, "--source")
     page.click("#table .name button", "parse")
     assert page.texts(".listing .hot .code")[1] == "    AT(parse_hot); // the slow line"
-    assert "KEEP void parse(void)" in page.texts(".listing .code")
+    assert page.texts(".listing .code")[0] == "KEEP void parse(void)"
+    assert b"stock_lock, till_lock" not in export("html", "--source", "--focus=helper|parse")
 
 
 def test_source_stays_text_and_says_when_it_has_changed(driver):

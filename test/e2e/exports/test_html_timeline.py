@@ -61,7 +61,9 @@ def test_the_heap_is_drawn_and_its_peak_can_be_clicked(page):
         "0 B",
     ]
     assert page.text("#peak") == "Heap peak: 640 KiB at 10.0 ms"
+    page.choose("thread", "janitor")
     page.drag("#memory canvas", 0.01, 0.01)
+    assert page.total() == "640 KiB"
     assert page.text("#events [aria-pressed=true]") == "Peak heap"
     page.type_range("0.55", "")
     assert page.figure("#summary .total") == in_terminal(page.commands()[0])["total"] == 192 * KIB
@@ -83,6 +85,7 @@ def test_a_stall_is_marked_and_selects_its_time(driver):
     assert tip["name"] == "Stall of 300 ms" and "rebuild" in tip["Doing"]
     red, green, _, _ = page.pixel("#lanes canvas", 0.5, 3)
     assert red > 3 * green
+    page.choose("state", "blocked")
     page.click("#events button", "CPU")
     page.click("#tracks button", "Stalls (1)")
     page.click("#lanes button", "worker")

@@ -30,6 +30,7 @@ def dump():
         (["--pid=100,200"], 15),
         (["--thread", "101"], 2),
         (["--thread", "pool-*"], 6),
+        (["--thread", "pool-* (102)", "--thread", "app (101)"], 4),
         (["--thread", "child", "--thread", "app"], 9),
         (["--tag", "get /"], 1),
         (["--tag", "*"], 3),

@@ -143,3 +143,12 @@ def test_a_diff_charges_library_calls_to_no_other_row():
     totals = {row["name"]: row["total"] for row in rows("--mine")}
     compared = view_json("diff", "--mine", orders().path, orders().path)["rows"]
     assert {row["name"]: row["total"]["new"] for row in compared} == totals
+
+
+def test_a_label_finds_its_function_where_that_has_no_namesake():
+    twins = "".join(f"{name} = lambda: sum(range(20_000_000))\n" for name in "ab")
+    profile(["/usr/bin/python3", "-c", f"{twins}def first(): a()\nfirst()\nb()"])
+    label, part = "<lambda> (<string>:1)", ["report", "--focus", "first"]
+    assert label in rows_by_name("report") and "<lambda> (<string>)" in rows_by_name(*part)
+    assert view_json(*part, "--callers", label)["callers"][0]["total"]
+    assert "no cpu sample" in sampler(*part, "--callers", label.replace("1", "2"), status=1).stderr

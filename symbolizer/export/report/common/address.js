@@ -25,8 +25,10 @@ export class Address {
         for (const [key, value] of Object.entries({ ...this.state, ...changes }))
             if (value) fragment.set(key, value);
         this.state = Object.fromEntries(fragment);
-        if (String(fragment) !== location.hash.slice(1))
-            history[isSlight ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+        // In a frame, a bare fragment may count from the outer page's address.
+        const url = Object.assign(new URL(location.href), { hash: String(fragment) });
+        if (url.hash !== location.hash)
+            history[isSlight ? "replaceState" : "pushState"](null, "", url);
         this.onChange();
     }
 }

@@ -7,7 +7,7 @@ import { Recording } from "./model/recording.js";
 import { readSelection } from "./model/selection.js";
 import { Timeline } from "./timeline/timeline.js";
 import { Controls } from "./views/controls.js";
-import { FunctionPane } from "./views/function.js";
+import { FunctionPane, withoutFunction } from "./views/function.js";
 import { GraphView } from "./views/graph.js";
 import { showHeader } from "./views/header.js";
 import { ListView } from "./views/list.js";
@@ -72,7 +72,8 @@ export class App {
         const filters = ["pid-tree", ...this.report.dimensions.map(({ selector }) => selector)];
         const steps = [["zoom"], ["function"], ["search"], ["from", "to", "window"], filters];
         const keys = steps.find((step) => step.some((key) => this.address.state[key])) ?? [];
-        this.address.change(Object.fromEntries(keys.map((key) => [key, ""])));
+        const cleared = Object.fromEntries(keys.map((key) => [key, ""]));
+        this.address.change(keys[0] === "function" ? withoutFunction(this.address.state) : cleared);
     }
 
     async update() {

@@ -29,6 +29,8 @@ interface ReportData {
     stalls: Stall[];
     sources: { path: string; doubt: string | null; lines: [number, string][] }[] | null;
     dimensions: Dimension[];
+    /** By a function's id. */
+    functionNames: number[];
     texts: string[];
 }
 
@@ -106,8 +108,9 @@ interface ProcessData {
 interface Moment {
     time: number;
     image: number;
-    tid: number;
     thread: string;
+    /** As its selector takes it. */
+    key: string;
     text: string;
 }
 

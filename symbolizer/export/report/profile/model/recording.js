@@ -10,9 +10,6 @@ import { RowAmounts, shareHandovers, weighAtDate, weighAtEnd, weighInRange } fro
 /** @import { Dataset } from "./dataset.js" */
 /** @import { Selection } from "./selection.js" */
 
-/** The selectors of whole processes. Only these bear on memory over time, and on a lock's other side. */
-export const PROCESS_SELECTORS = ["pid", "pid-tree", "program"];
-
 /** @type {Record<string, string | undefined>} */
 const OTHER_SIDE = { lock: "held", held: "lock" };
 
@@ -154,11 +151,11 @@ export class Recording {
      * @param {number} image one that has it
      */
     labelOf(dimension, value, image) {
-        const [name, key] = dimension.values[value];
+        const [name] = dimension.values[value];
         const { process } = this.report.images[image];
         const isOfProcess =
             ["process", "thread"].includes(dimension.name) &&
-            key === String(this.report.processes[process].pid);
+            name.includes(` (${this.report.processes[process].pid})`);
         return isOfProcess && this.processes.size > 1 && this.processes.get(process)?.command
             ? this.titleOf(process)
             : name;

@@ -125,3 +125,13 @@ export function selectionOptions(
 export function rangeState({ from, to }) {
     return { from: from > 0 ? exactTime(from) : "", to: to < Infinity ? exactTime(to) : "" };
 }
+
+/**
+ * The changes to the address that leave no filter but those of processes.
+ * @param {ReportData} report
+ * @returns {State}
+ */
+export function wholeProcesses({ dimensions }) {
+    const others = dimensions.filter(({ name }) => name !== "process" && name !== "program");
+    return Object.fromEntries(others.map(({ selector }) => [selector, ""]));
+}

@@ -182,7 +182,7 @@ export class Lanes {
             : recording.labelOf(this.threads, lane.thread, lane.image);
         const stalls = () =>
             this.stalls.filter(
-                ({ tid, image }) => isAll || (String(tid) === key && image === lane.image),
+                (stall) => isAll || (stall.key === key && stall.image === lane.image),
             );
         return {
             label: () => {
@@ -215,7 +215,10 @@ export class Lanes {
                     ]),
                 };
             },
-            choose: (scale, x) => stallChoice(stallAt(stalls(), scale, x)),
+            choose: (scale, x) => {
+                const stall = stallAt(stalls(), scale, x);
+                return stall ? stallChoice(stall, recording.report) : null;
+            },
         };
     }
 

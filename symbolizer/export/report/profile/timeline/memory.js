@@ -2,7 +2,7 @@
 
 import { element, figure, styleValue } from "../../common/dom.js";
 import { formatAmount, formatDuration, formatTime } from "../../common/format.js";
-import { rangeState, WHOLE_TIME } from "../model/selection.js";
+import { rangeState, WHOLE_TIME, wholeProcesses } from "../model/selection.js";
 import { BAR_HEIGHT } from "./strip.js";
 
 /** @import { Curve } from "../model/curve.js" */
@@ -61,13 +61,18 @@ export class MemoryChart {
 
     /** What shows the memory that was held at the peak; null if the page has no such event. */
     peakChoice() {
+        const { report } = this.recording;
         const has = (/** @type {string} */ event) =>
-            this.recording.report.events.some(({ name }) => name === event);
+            report.events.some(({ name }) => name === event);
         if (!this.peak) return null;
-        if (has("peak")) return { event: "peak" };
-        return has("live")
-            ? { event: "live", ...rangeState({ from: 0, to: this.peak.time }) }
-            : null;
+        if (has("peak")) return { ...wholeProcesses(report), event: "peak" };
+        // What is live at that time is the same only if it may be of any age, and of one run.
+        if (!has("live") || report.runs.length > 1 || report.runs[0].from) return null;
+        return {
+            ...wholeProcesses(report),
+            event: "live",
+            ...rangeState({ from: 0, to: this.peak.time }),
+        };
     }
 
     peakText() {
@@ -113,7 +118,7 @@ export class MemoryChart {
                         heading: this.peakText(),
                         rows: [["Click", this.peakChoice() ? "to see what held it" : ""]],
                     };
-                const heading = `At ${formatTime(scale.timeAt(x), scale.pixelTime)}`;
+                const heading = `Whole processes at ${formatTime(scale.timeAt(x), scale.pixelTime)}`;
                 return {
                     heading,
                     rows: this.kinds.map((each) => [

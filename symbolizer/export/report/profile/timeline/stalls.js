@@ -2,7 +2,7 @@
 
 import { button, element, styleValue } from "../../common/dom.js";
 import { formatDuration, formatTime } from "../../common/format.js";
-import { rangeState } from "../model/selection.js";
+import { rangeState, wholeProcesses } from "../model/selection.js";
 import { BAR_HEIGHT, writeBeside } from "./strip.js";
 
 /** @import { Scale } from "./scale.js" */
@@ -58,26 +58,32 @@ export function stallTip(stall) {
 
 /**
  * Selects all the time of its thread while it lasted.
- * @param {Stall | undefined} stall
- * @returns {State | null}
+ * @param {Stall} stall
+ * @param {ReportData} report
+ * @returns {State}
  */
-export function stallChoice(stall) {
-    if (!stall) return null;
+export function stallChoice(stall, report) {
     const from = Math.floor(stall.time / STALL_TIME_STEP) * STALL_TIME_STEP;
     const to = Math.ceil((stall.time + stall.length) / STALL_TIME_STEP) * STALL_TIME_STEP;
-    return { event: "wall", thread: String(stall.tid), ...rangeState({ from, to }) };
+    return {
+        ...wholeProcesses(report),
+        event: "wall",
+        thread: stall.key,
+        ...rangeState({ from, to }),
+    };
 }
 
 /**
  * @param {Stall} stall
+ * @param {State} choice
  * @param {import("../../common/address.js").Address} address
  * @returns {StripRow}
  */
-export function stallRow(stall, address) {
+export function stallRow(stall, choice, address) {
     return {
         label: () => {
-            const link = button("", () => address.change(stallChoice(stall) ?? {}), stall.thread);
-            link.dataset.key = `${stall.tid} ${stall.time}`;
+            const link = button("", () => address.change(choice), stall.thread);
+            link.dataset.key = `${stall.key} ${stall.time}`;
             return [link, element("span", "length", lengthOf(stall))];
         },
         draw: (pen, scale, bottom) => {
@@ -88,6 +94,6 @@ export function stallRow(stall, address) {
             writeBeside(pen, scale, bar, bottom, stall.text);
         },
         describe: () => stallTip(stall),
-        choose: () => stallChoice(stall),
+        choose: () => choice,
     };
 }

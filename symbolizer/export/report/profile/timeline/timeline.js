@@ -10,7 +10,7 @@ import { Lanes } from "./lanes.js";
 import { MemoryChart } from "./memory.js";
 import { ProcessRows } from "./processes.js";
 import { roundStep, Scale } from "./scale.js";
-import { stallRow } from "./stalls.js";
+import { stallChoice, stallRow } from "./stalls.js";
 import { Strip } from "./strip.js";
 
 /** @import { Slice } from "../model/slice.js" */
@@ -29,7 +29,7 @@ const FEW_PROCESSES = 8;
 function selectedMoments(moments, { recording, selection: { filters } }) {
     const images = recording.imageMask(filters);
     return moments.filter(
-        ({ image, tid }) => images[image] && (!filters.thread || String(tid) === filters.thread),
+        ({ image, key }) => images[image] && (!filters.thread || key === filters.thread),
     );
 }
 
@@ -191,7 +191,10 @@ export class Timeline {
         this.search.input.hidden = track !== "processes";
         this.strips[1].scroller.classList.toggle("tall", track === "processes");
         if (track === "stalls")
-            return { rows: stalls.map((stall) => stallRow(stall, address)), legend: () => [] };
+            return {
+                rows: stalls.map((stall) => stallRow(stall, stallChoice(stall, report), address)),
+                legend: () => [],
+            };
         if (track === "processes")
             return new ProcessRows(slice, this.shown, address, this.search.sync());
         return slice.keep("lanes", () => new Lanes(slice, stalls, address));

@@ -73,8 +73,10 @@ class RangeFields {
             value.trim() ? parseTime(value) : [0, Infinity][i],
         );
         const problem = this.check({ from, to });
-        if (problem) showText("range-error", problem);
-        else this.address.change(rangeState({ from, to }));
+        if (problem) return showText("range-error", problem);
+        // The export's own range may cut it, which the fields must then show.
+        for (const field of this.fields) field.defaultValue = field.value;
+        this.address.change(rangeState({ from, to }));
     }
 
     /** @param {TimeRange} range */

@@ -24,6 +24,15 @@ export function chosenFunction({ stacks }, state) {
 }
 
 /**
+ * The changes to the address that close the pane, and with it the graph of callers.
+ * @param {State} state
+ * @returns {State}
+ */
+export function withoutFunction({ graph }) {
+    return graph === "callers" ? { function: "", graph: "", zoom: "" } : { function: "" };
+}
+
+/**
  * The lines that make the calls between a box and its parent.
  * @param {Box} box
  */
@@ -61,7 +70,7 @@ export class FunctionPane {
         this.shown = null;
         this.name = "";
         byId("close-function", HTMLElement).addEventListener("click", () =>
-            address.change({ function: "" }),
+            address.change(withoutFunction(address.state)),
         );
     }
 
@@ -166,10 +175,10 @@ export class FunctionPane {
             func >= 0 && slice.stacks.func.some((own, node) => own === func && slice.total[node]);
         const isClickedElsewhere =
             this.shown && isAnother && !document.activeElement?.closest("#flame");
-        this.name =
-            func >= 0 ? slice.stacks.nameOf(func) : isAnother ? "The chosen function" : this.name;
+        const { texts, functionNames } = slice.recording.report;
+        this.name = func >= 0 ? slice.stacks.nameOf(func) : texts[functionNames[Number(id)]];
         this.shown = { slice, id };
-        this.section.hidden = !id;
+        this.section.hidden = !id || !this.name;
         byId("function-name", HTMLElement).textContent = this.name;
         for (const part of ["function-parts", "function-commands"])
             byId(part, HTMLElement).hidden = !hasSamples;

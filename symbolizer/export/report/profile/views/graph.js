@@ -56,7 +56,7 @@ export class GraphView {
         this.flame = new FlameGraph((box) => {
             const choice =
                 this.direction === "callers" ? {} : { function: box.parent ? String(box.id) : "" };
-            address.change({ zoom: zoomOf(box), ...choice });
+            address.change({ graph: this.direction, zoom: zoomOf(box), ...choice });
         });
         this.search = new SearchField("search", address, () => this.flame.scroller.focus());
         byId("reset-zoom", HTMLElement).addEventListener("click", () =>

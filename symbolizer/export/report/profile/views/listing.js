@@ -10,8 +10,6 @@ import { weightFigures } from "./cells.js";
 /** @typedef {NonNullable<ReportData["sources"]>[number]} Source */
 
 const CONTEXT_LINES = 2;
-/** A function that spans more shows only the lines around its samples. */
-const LONGEST_WHOLE = 40;
 
 /**
  * @param {number[]} sampled
@@ -19,12 +17,10 @@ const LONGEST_WHOLE = 40;
  * @param {Map<number, string>} texts
  */
 function linesToShow(sampled, declared, texts) {
-    const anchors = declared ? [declared, ...sampled] : sampled;
-    const [first, last] = [Math.min(...anchors), Math.max(...anchors)];
-    const isNear = (/** @type {number} */ line) =>
-        last - first <= LONGEST_WHOLE
-            ? line >= first && line <= last + CONTEXT_LINES
-            : anchors.some((anchor) => Math.abs(anchor - line) <= CONTEXT_LINES);
+    const least = Math.min(...sampled);
+    const first = declared && declared <= least ? declared : least - CONTEXT_LINES;
+    const last = Math.max(...sampled) + CONTEXT_LINES;
+    const isNear = (/** @type {number} */ line) => line >= first && line <= last;
     return [...new Set([...sampled, ...[...texts.keys()].filter(isNear)])].sort((a, b) => a - b);
 }
 

@@ -19,10 +19,10 @@ export function hasFewSamples({ samples, event, rows }) {
 /** @param {Slice} slice */
 function caution(slice) {
     if (!hasFewSamples(slice)) return "";
+    if (!slice.samples) return "No sample stands for this time, so its stacks are not known.";
     const start = `Only ${formatCount(slice.samples, "sample")}, so the shares are rough`;
     // A long wait and a large block are measured, and no matter of chance.
-    if (slice.event.spans || slice.event.unit === "bytes" || !slice.samples)
-        return `${start}, the small ones most.`;
+    if (slice.event.spans || slice.event.unit === "bytes") return `${start}, the small ones most.`;
     return `${start}: chance alone can move one by ${Math.min(50, Math.round(100 / Math.sqrt(slice.samples)))} points.`;
 }
 
@@ -45,12 +45,17 @@ function describeMoment(slice, address) {
             : [];
     }
     if (!event.isSnapshot) return [];
-    const end = range.to < Infinity ? `at ${formatDuration(range.to)}` : "at the end";
+    const { runs } = recording.report;
+    const moment = range.to < Infinity ? `at ${formatDuration(range.to)}` : "at the end";
+    const end =
+        runs.length > 1 ? `${moment} of each run, summed over the ${runs.length} runs` : moment;
     if (!range.from) return [`What was still held ${end}.`];
     const text = `What was taken after ${formatDuration(range.from)} and still held ${end}. `;
     if (range.from === recording.report.runs[0].from) return [text];
     const { amounts, rows } = slice.vary({ range: { from: 0, to: range.to } });
-    const all = `Show all ${formatAmount(slice.sum(amounts.weight, rows), event.unit)} that were held then`;
+    const held = slice.sum(amounts.weight, rows);
+    if (held === slice.weight) return [text];
+    const all = `Show all ${formatAmount(held, event.unit)} that were held then`;
     return [text, button("link", () => address.change({ from: "" }), all)];
 }
 
