@@ -60,46 +60,57 @@ static void write_samples(struct dataset *set)
     free(row_of_source);
 }
 
-// Also gives the rows that it has their contexts. `rows` gets the profile's for each of the set's.
-static struct profile *build(struct dataset *set, const struct selection *selection,
+// `rows` gets the profile's row, or NO_INDEX, for each of the set's.
+static struct profile *build(const struct dataset *set, const struct selection *selection,
                              struct id_list *rows)
 {
     const struct shares *shares = &set->history.shares;
     uint32_t *by_source = mem_alloc(shares->amounts.count, sizeof *by_source);
     struct profile *profile =
         profile_of_shares(set->w->recording, set->event, selection, shares, by_source);
-    values_switch_profile(&set->w->values);
-    for (size_t i = 0; i < set->sources.count; i++) {
-        uint32_t row = by_source[set->sources.items[i]], values[MAX_DIMENSIONS];
-        array_push(rows, row);
-        if (row == NO_INDEX || set->context_of_row[i])
-            continue;
-        for (size_t k = 0; k < set->list.count; k++)
-            values[k] = value_of_row(&set->w->values, set->list.items[k], profile,
-                                     &profile->rows.items[row]);
-        set->context_of_row[i] =
-            intern(&set->contexts, values, set->list.count * sizeof *values) + 1;
-    }
+    for (size_t i = 0; i < set->sources.count; i++)
+        array_push(rows, by_source[set->sources.items[i]]);
     free(by_source);
     return profile;
 }
 
+static void add_contexts(struct dataset *set, const struct profile *profile,
+                         const struct id_list *rows)
+{
+    values_switch_profile(&set->w->values);
+    for (size_t i = 0; i < rows->count; i++) {
+        if (rows->items[i] == NO_INDEX || set->context_of_row[i])
+            continue;
+        uint32_t values[MAX_DIMENSIONS];
+        for (size_t k = 0; k < set->list.count; k++)
+            values[k] = value_of_row(&set->w->values, set->list.items[k], profile,
+                                     &profile->rows.items[rows->items[i]]);
+        set->context_of_row[i] =
+            intern(&set->contexts, values, set->list.count * sizeof *values) + 1;
+    }
+}
+
 // Of all threads, as culprits_find() takes them.
-static void write_culprits(struct dataset *set, const struct selection *selection)
+static void write_culprits(const struct dataset *set, const struct selection *selection)
 {
     struct selection wider = selection_of_processes(selection);
     struct id_list rows = {0};
     struct frame_list frames = {0};
-    struct page_column column = {0};
+    struct page_column lock = {0}, culprit = {0};
     struct profile *profile = has_locks(set->event) ? build(set, &wider, &rows) : NULL;
     for (size_t i = 0; i < rows.count; i++) {
+        const struct profile_row *row =
+            rows.items[i] == NO_INDEX ? NULL : &profile->rows.items[rows.items[i]];
         const struct profile_function *function =
-            rows.items[i] == NO_INDEX
-                ? NULL
-                : culprit_in(profile, profile->rows.items[rows.items[i]].stack, &frames);
-        column_add(&column, function ? intern_text(&set->w->texts, function->label) : 0);
+            row ? culprit_in(profile, row->stack, &frames) : NULL;
+        column_add(&lock,
+                   row ? intern_text(&set->w->texts, profile->names.items[row->details[0]]) : 0);
+        column_add(&culprit, function ? intern_text(&set->w->texts, function->label) : 0);
     }
-    column_write(&column, "culprit", &set->w->json);
+    json_begin_object(&set->w->json, "waits");
+    column_write(&lock, "lock", &set->w->json);
+    column_write(&culprit, "culprit", &set->w->json);
+    json_end_object(&set->w->json);
     profile_destroy(profile);
     array_free(&frames);
     array_free(&rows);
@@ -116,6 +127,7 @@ static void write_variant(struct dataset *set, const struct selection *selection
     json_bool(json, "mine", selection->only_mine);
     json_string(json, "frameChoice", flags[selection->frames]);
     page_write_stacks(set->w, profile, &rows);
+    add_contexts(set, profile, &rows);
     profile_destroy(profile);
     array_free(&rows);
     write_culprits(set, selection);

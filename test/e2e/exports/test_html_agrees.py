@@ -20,6 +20,8 @@ ALL_EVENTS = "cpu,wall,alloc,lock"
 # The terminal rounds each row of these to nanoseconds, and the page each sample.
 ROUNDED_EVENTS, ROUNDING_A_SAMPLE = ("cpu", "held"), 4
 
+COVERED_MS = """const { begin, end } = JSON.parse(document.getElementById("data").text);
+    return [Math.ceil(begin / 1e6), Math.floor(end / 1e6)]"""
 SCRIPT = """
 import json, threading, time, zlib
 def pack(rounds):
@@ -225,7 +227,7 @@ def choose_family(page, generator):
         (
             "market",
             [
-                "--from=0.1s",
+                "--from=0.05s",
                 "--to=+250ms",
                 "--focus=haggle|restock|trade",
                 "--tag=buy",
@@ -242,7 +244,7 @@ def test_random_selections_of_every_event(driver, recordings, recording, exporte
     sampler("export", "-o", "report.html", *exported, *files)
     page = ReportPage(driver, "report.html")
     generator = random.Random(f"{driver.name} {recording} {exported} {SEED}")
-    span = (100, 350) if "--to=+250ms" in exported else (0, 300)
+    span = driver.execute_script(COVERED_MS)
     with_samples = 0
     for event in page.texts("#events button") * rounds:
         page.click("#events button", event)

@@ -77,8 +77,8 @@ interface VariantData {
     nodes: PackedTable<"depth" | "frame">;
     /** Node 0 is for a row that the export's selectors leave out. */
     rows: PackedTable<"node" | "childWait">;
-    /** Of waits for locks: the function that each row counts for. */
-    culprit: PackedColumn;
+    /** Of waits for locks: each row's lock, and the function that it counts for. */
+    waits: PackedTable<"lock" | "culprit">;
 }
 
 /** A process between two execs. */

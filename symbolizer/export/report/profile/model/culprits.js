@@ -8,16 +8,16 @@ import { heaviestName } from "./ranking.js";
 /** @typedef {{longest: number, waiter: string, holder: string}} Culprits */
 
 /**
- * @param {Map<number, Culprits>} found by lock
+ * @param {Map<string, Culprits>} found by the lock's name
  * @param {Side} side
  * @param {"waiter" | "holder"} role
  * @param {{amounts: import("./weighing.js").RowAmounts, rows: Iterable<number>}} chosen
  */
-function addSide(found, { dataset, stacks }, role, { amounts, rows }) {
-    /** @type {Map<number, Map<string, number>>} By lock, and by the function's name. */
+function addSide(found, { stacks }, role, { amounts, rows }) {
+    /** @type {Map<string, Map<string, number>>} By lock, and by the function's name. */
     const weights = new Map();
     for (const row of rows) {
-        const lock = dataset.contexts.lock[dataset.contextOfRow[row]];
+        const lock = stacks.texts[stacks.rows.lock[row]];
         const culprits = found.get(lock) ?? { longest: 0, waiter: "", holder: "" };
         const byName = weights.get(lock) ?? new Map();
         const name = stacks.texts[stacks.rows.culprit[row]];
@@ -39,17 +39,15 @@ export function findCulprits(slice) {
     return slice.keep("culprits", () => {
         const { recording, selection, other } = slice;
         const showsWaiters = slice.event.spans;
-        /** @type {Map<number, Culprits>} */
+        /** @type {Map<string, Culprits>} */
         const found = new Map();
         addSide(found, slice, showsWaiters ? "waiter" : "holder", slice);
         if (!other) return found;
         const event = { ...slice.event, spans: !showsWaiters };
         const amounts = recording.weigh(other.dataset, { ...selection, event });
         const images = recording.imageMask(selection.filters);
-        const { contextOfRow, imageOfRow } = other.dataset;
-        const rows = [...contextOfRow.keys()].filter(
-            (row) => contextOfRow[row] && images[imageOfRow[row]],
-        );
+        const { imageOfRow } = other.dataset;
+        const rows = [...imageOfRow.keys()].filter((row) => images[imageOfRow[row]]);
         addSide(found, other, showsWaiters ? "holder" : "waiter", { amounts, rows });
         return found;
     });

@@ -30,7 +30,7 @@ export async function loadStacks(data, texts) {
         unpack(data.functions),
         unpack(data.frames),
         unpack(data.nodes),
-        unpack({ ...data.rows, culprit: data.culprit }),
+        unpack({ ...data.rows, ...data.waits }),
     ]);
     return new Stacks(data, texts, { functions, frames, nodes, rows });
 }

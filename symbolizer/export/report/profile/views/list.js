@@ -79,14 +79,19 @@ function amountColumns(slice, dimension) {
 
 /**
  * @param {Slice} slice
+ * @param {Dimension} locks
  * @returns {ListColumn[]}
  */
-function culpritColumns(slice) {
+function culpritColumns(slice, { values }) {
     const culprits = findCulprits(slice);
     return [
-        numberColumn("Longest", ({ id }) => culprits.get(id)?.longest ?? 0, formatDuration),
-        textColumn("Heaviest waiter", ({ id }) => culprits.get(id)?.waiter ?? ""),
-        textColumn("Heaviest holder", ({ id }) => culprits.get(id)?.holder ?? ""),
+        numberColumn(
+            "Longest",
+            ({ id }) => culprits.get(values[id][0])?.longest ?? 0,
+            formatDuration,
+        ),
+        textColumn("Heaviest waiter", ({ id }) => culprits.get(values[id][0])?.waiter ?? ""),
+        textColumn("Heaviest holder", ({ id }) => culprits.get(values[id][0])?.holder ?? ""),
     ];
 }
 
@@ -178,7 +183,7 @@ export class ListView {
                 false,
             ),
             ...columns.map((column, i) => textColumn(column, ({ id }) => values[id][2 + i])),
-            ...(namesCulprits ? culpritColumns(slice) : []),
+            ...(namesCulprits ? culpritColumns(slice, dimension) : []),
         ];
     }
 
