@@ -33,15 +33,15 @@ static void add_blocks(struct history *history, struct recording *recording)
         uint64_t *other = map_at(&unmatched, reading->sample->allocation_id, reading->image);
         if (*other && is_free == (*other >= IS_FREE))
             continue;
-        uint64_t own = is_free ? reading->time_ns | IS_FREE
-                               : add(history, recording, heap_block_of(recording, reader, reading),
-                                     reading->time_ns);
-        if (*other == 0) {
-            *other = own;
-            continue;
+        uint64_t place = is_free ? *other
+                                 : add(history, recording,
+                                       heap_block_of(recording, reader, reading), reading->time_ns);
+        uint64_t freed = is_free ? reading->time_ns | IS_FREE : *other;
+        *other = place | freed;
+        if (freed && place && place <= history->lifetimes.count) {
+            end(history, place, freed & ~IS_FREE);
+            map_remove(&unmatched, reading->sample->allocation_id, reading->image);
         }
-        end(history, smaller(own, *other), larger(own, *other) & ~IS_FREE);
-        map_remove(&unmatched, reading->sample->allocation_id, reading->image);
     }
     reader_destroy(reader);
     map_free(&unmatched);

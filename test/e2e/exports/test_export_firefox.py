@@ -100,13 +100,8 @@ def test_the_firefox_profiler_has_our_figures(opened, event):
 
 @pytest.mark.full
 def test_it_agrees_on_a_real_program_that_execs(opened):
-    profile(
-        [
-            "sh",
-            "-c",
-            "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done; exec xz -1 -c </usr/bin/python3 >/dev/null",
-        ]
-    )
+    loop = "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done"
+    profile(["sh", "-c", f"{loop}; exec xz -1 -c </usr/bin/python3 >/dev/null"])
     sampler("export", "-o", "out.firefox.json")
     ours = {row["name"]: row["self"] / MS for row in view_json("report")["rows"] if row["self"]}
     with opened("out.firefox.json") as ask:

@@ -289,10 +289,9 @@ def test_a_phone_shows_whole_names_and_does_not_scroll_sideways(driver, fragment
 
 
 def test_it_works_inside_another_page(driver, page, shop_report):
-    Path("outer.html").write_text(
-        f'<meta charset=utf-8><iframe width=1200 height=900 srcdoc="{html.escape(shop_report.read_text())}">',
-        "utf-8",
-    )
+    inner = html.escape(shop_report.read_text("utf-8"))
+    outer = f'<meta charset=utf-8><iframe width=1200 height=900 srcdoc="{inner}">'
+    Path("outer.html").write_text(outer, "utf-8")
     driver.get(Path("outer.html").resolve().as_uri())
     driver.switch_to.frame(0)
     page.settle()

@@ -186,7 +186,7 @@ def named_columns(row):
 
 
 def choose_at_random(page, generator, span):
-    """Changes some of the controls that the page offers. Returns words that its command must have."""
+    """Changes some of the page's controls. Returns words that its command must then have."""
     words = []
     if generator.random() < 0.7 and page.find("#from").is_enabled():
         start, end = sorted(generator.sample(range(span[0] + 1, span[1]), 2))

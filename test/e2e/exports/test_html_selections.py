@@ -193,9 +193,8 @@ def test_source_stays_text_and_says_when_it_has_changed(driver):
 
 
 def test_switches_for_own_code_and_for_frames(driver):
-    Path("app.py").write_text(
-        "import zlib\ndef pack():\n    zlib.compress(bytes(range(256)) * 9999)\nfor _ in range(60): pack()"
-    )
+    pack = "def pack():\n    zlib.compress(bytes(range(256)) * 9999)"
+    Path("app.py").write_text(f"import zlib\n{pack}\nfor _ in range(60): pack()")
     page = open_report(driver, profile(["/usr/bin/python3", "app.py"]).path)
     assert "deflate" in page.functions() and "_PyEval_EvalFrameDefault" not in page.functions()
     page.click("#frames button", "All frames")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 import pytest
-from dumpwriter import MS, SECOND
-from harness import compile_program, profile, sampler
+from dumpwriter import MS
+from harness import profile, sampler
 from timed_dumps import write_build
 from views import on_terminal, rows_by_name, view_json, width
 

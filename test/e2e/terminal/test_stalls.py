@@ -7,7 +7,7 @@ import pytest
 from dumpwriter import KEEPS_BOOKS, MS, REALTIME_ORIGIN, DumpWriter
 from harness import compile_program, profile, sampler
 from timed_dumps import Thread
-from views import TICK, on_terminal, view_json, width
+from views import on_terminal, view_json, width
 
 
 @pytest.fixture
