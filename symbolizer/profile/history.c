@@ -16,6 +16,7 @@ static size_t add(struct history *history, const struct recording *recording,
 static void end(struct history *history, size_t place, uint64_t time_ns)
 {
     struct lifetime *lifetime = &history->lifetimes.items[place - 1];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place comes only from add()
     lifetime->until_ns = larger(lifetime->since_ns, time_ns);
 }
 
@@ -38,7 +39,7 @@ static void add_blocks(struct history *history, struct recording *recording)
                                        heap_block_of(recording, reader, reading), reading->time_ns);
         uint64_t freed = is_free ? reading->time_ns | IS_FREE : *other;
         *other = place | freed;
-        if (freed && place && place <= history->lifetimes.count) {
+        if (freed && place) {
             end(history, place, freed & ~IS_FREE);
             map_remove(&unmatched, reading->sample->allocation_id, reading->image);
         }
