@@ -1,9 +1,10 @@
 # Builds the agent and the sampler command into $(BUILD). Each part lists its own rules.
 VERSION := 1.0.0
-BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+include scripts/packaging/cross.mk
+BUILD ?= build
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
             -Wformat=2 -Wundef -Wvla -Wpointer-arith -Wwrite-strings $(if $(WERROR),-Werror)

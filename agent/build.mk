@@ -6,7 +6,8 @@ AGENT_OBJECTS := $(patsubst %,$(BUILD)/obj/pic/%.o,$(basename $(AGENT_SOURCES)))
 AGENT_CORE_OBJECTS := $(filter-out $(addprefix $(BUILD)/obj/pic/agent/,interpose/% os/strings.o), \
                                    $(AGENT_OBJECTS))
 
-LIBUNWIND_DIRECTORY ?= $(shell $(PKG_CONFIG) --variable=libdir libunwind-generic 2>/dev/null)
+LIBUNWIND_DIRECTORY ?= $(patsubst $(SYSROOT)/%,/%, \
+                         $(shell $(PKG_CONFIG) --variable=libdir libunwind-generic 2>/dev/null))
 AGENT_INCLUDES := -Iagent/include $(shell $(PKG_CONFIG) --cflags libunwind-generic 2>/dev/null) \
                   $(if $(LIBUNWIND_DIRECTORY),-DLIBUNWIND_DIRECTORY='"$(LIBUNWIND_DIRECTORY)"')
 
@@ -21,7 +22,7 @@ WHOLE_PROGRAM := $(shell $(CC) -Werror $(WHOLE_PROGRAM) -S -x c -o /dev/null /de
 # These follow CFLAGS, since the agent is not correct without them: exceptions and cancellation
 # unwind through its wrappers, and fortified calls would leave its own string functions for libc's.
 AGENT_FLAGS := -fPIC -fvisibility=hidden -fno-strict-aliasing -fasynchronous-unwind-tables \
-               -fno-semantic-interposition -fno-plt -U_FORTIFY_SOURCE $(WHOLE_PROGRAM)
+               -fno-semantic-interposition -fno-plt -U_FORTIFY_SOURCE $(ARCH_FLAGS) $(WHOLE_PROGRAM)
 # Or the compiler would turn these functions into calls to themselves.
 $(BUILD)/obj/pic/agent/os/strings.o: AGENT_FLAGS += -fno-builtin -fno-lto
 

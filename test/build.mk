@@ -10,15 +10,18 @@ helpers_in = $(call test_objects,$(filter-out $(1)/test_% $(1)/unit.c,$(wildcard
 
 UNIT_MAIN := $(call test_objects,test/unit/unit.c)
 SYMBOLIZER_TESTS := $(call tests_in,test/unit)
-AGENT_TESTS := $(call tests_in,test/unit/agent)
+AGENT_TESTS := $(call tests_in,test/unit/agent) $(call tests_in,test/unit/agent/$(ARCH))
 
 .PHONY: test-programs unit-tests hosts
 test-programs: unit-tests hosts
 unit-tests: $(SYMBOLIZER_TESTS) $(AGENT_TESTS)
 
+HOSTS_TOOLS := $(if $(IS_CROSS),$(ARCH)-linux-gnu-)
+
 # The hosts stand for other people's programs, so our compiler and flags do not reach them.
 hosts:
-	+$(MAKE) -s -C test/hosts OUT=$(abspath $(BUILD))/test/hosts CC=gcc CFLAGS='-O2 -g' LDFLAGS=
+	+$(MAKE) -s -C test/hosts OUT=$(abspath $(BUILD))/test/hosts CFLAGS='-O2 -g' \
+	    CC=$(HOSTS_TOOLS)gcc CXX=$(HOSTS_TOOLS)g++ LDFLAGS='$(CROSS_LDFLAGS)'
 
 $(BUILD)/obj/test/unit/%.o: test/unit/%.c
 	@mkdir -p $(@D)

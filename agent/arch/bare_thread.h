@@ -5,6 +5,11 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+enum {
+    // More than all the agent's thread-local variables, which lie together.
+    AGENT_LOCALS_SIZE = 4096
+};
+
 // The memory that such a thread needs for the agent's thread-local variables.
 size_t arch_bare_thread_locals_size(void);
 // clone() with `flags`. `memory` holds the stack, and its last bytes the thread-local variables,

@@ -2,7 +2,8 @@
 // hold for any CPU. Signal-safe.
 //
 // Registers have their DWARF numbers. As a source, ARCH_REGISTER_PC is the address of the next
-// instruction; an indirect jump or a return sets it. A call is taken to have no effect.
+// instruction; an indirect jump or a return sets it. A call is taken to change nothing but a link
+// register.
 #ifndef ARCH_EFFECTS_H
 #define ARCH_EFFECTS_H
 

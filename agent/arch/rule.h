@@ -29,7 +29,7 @@ typedef bool read_word_fn(void *reader, uintptr_t address, uintptr_t *ret);
 
 // False if no rule can say that.
 static inline bool arch_rule_of_row(struct frame_row row, struct arch_rule *ret);
-// To and from the low ARCH_RULE_BITS of a word. The word 0 is a rule that never advances.
+// To and from the low ARCH_RULE_BITS of a word. The word 0 advances only by a link register.
 static inline uint64_t arch_rule_pack(struct arch_rule rule);
 static inline struct arch_rule arch_rule_unpack(uint64_t word);
 // The rule at a function's first instruction.
@@ -39,6 +39,8 @@ static inline struct arch_rule arch_record_rule(void);
 // For an instruction where no frame record is in place yet or any more: a PLT stub, a prologue, a
 // return. False for any other.
 bool arch_frameless_rule(const uint8_t code[ARCH_PEEK_SIZE], struct arch_rule *ret);
+// For the instruction in the middle of `code`, if it belongs to a linker's stub that has no table.
+bool arch_stub_rule(const uint8_t code[2 * ARCH_STUB_SIZE], struct arch_rule *ret);
 
 // Whether the return address is on the stack, and not in a link register.
 static inline bool arch_saves_return(struct arch_saves saves);
@@ -56,6 +58,8 @@ ARCH_STEP_INLINE bool arch_step_return(struct arch_saves saves, struct registers
 
 #if defined(__x86_64__)
 #include "arch/x86_64/rule.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/rule.h"
 #endif
 
 static inline uintptr_t arch_rule_cfa(struct arch_rule rule, const struct registers *at)

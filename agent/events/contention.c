@@ -120,6 +120,7 @@ void contention_begin(struct lock_wait *wait)
     wait->start = clock_now() & ~1ULL;
     wait->queue = lock_queue_join(wait->lock, wait->kind, wait->start);
     if (thread) {
+        atomic_thread_fence(memory_order_release);
         thread->locks.wait = *wait;
         atomic_store_explicit(&thread->locks.ticket, wait->start, memory_order_release);
     }

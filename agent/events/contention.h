@@ -1,5 +1,9 @@
 // Records waits for contended locks, under the waiter's stack and under the holder's. Signal-safe,
 // and keeps errno.
+//
+// Ordering: a thread's ticket is a sequence lock over its wait. The thread clears the ticket,
+// fences, writes the wait and releases the ticket; the agent's thread acquires it, copies, fences,
+// and reads it again.
 #ifndef EVENTS_CONTENTION_H
 #define EVENTS_CONTENTION_H
 

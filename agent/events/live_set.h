@@ -1,6 +1,11 @@
 // The sampled allocations that have not been freed, by address. Every free() asks whether its
 // address is one, so the usual answer takes one or two loads. Signal-safe and lock-free: a call may
 // be interrupted, or never finished.
+//
+// Ordering: an address's id and its count in the filter may be relaxed, since the host itself must
+// order a free after its allocation. A way is released when it is emptied and acquired when it is
+// claimed, so its next owner's id comes last. A level is published before the count that includes
+// it.
 #ifndef EVENTS_LIVE_SET_H
 #define EVENTS_LIVE_SET_H
 

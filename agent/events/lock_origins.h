@@ -1,5 +1,8 @@
 // Remembers where each lock was initialised or first taken, which is the only name that one on the
 // heap has. Signal-safe and lock-free, and keeps errno.
+//
+// Ordering: an origin's frames are released by its odd digest, which readers acquire. The ways are
+// read relaxed, since they only lead to a digest.
 #ifndef EVENTS_LOCK_ORIGINS_H
 #define EVENTS_LOCK_ORIGINS_H
 

@@ -2,6 +2,9 @@
 // what its holder has cost them. Signal-safe and lock-free.
 //
 // Races can move a few microseconds from one holder to the next, but do no other harm.
+//
+// Ordering: all is sequentially consistent but for the look that an unlock takes. That is relaxed,
+// and publishes nothing: a waiter that it misses has only just come.
 #ifndef EVENTS_LOCK_QUEUES_H
 #define EVENTS_LOCK_QUEUES_H
 

@@ -1,6 +1,9 @@
 // Puts wrappers in the place of a library's functions after the loader has done its binding.
 // Normal context, at start-up or under the loader's lock. Both steps return false if memory could
 // not be made writable.
+//
+// Ordering: a host's call through its table acquires nothing. So the real functions are all noted
+// first, and the mprotect() that comes before any change of a table lies between the two.
 #ifndef INTERPOSE_REBIND_H
 #define INTERPOSE_REBIND_H
 

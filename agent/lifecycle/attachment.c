@@ -256,7 +256,7 @@ static bool set_up_once(void)
     if (is_in_same_process)
         return true;
     page_init(getauxval(AT_PAGESZ));
-    arch_init(getauxval(AT_HWCAP2));
+    arch_init(getauxval);
     if (!platform_init() || !libc_threads_init((uintptr_t)pthread_self()) || !threads_init() ||
         !(is_in_same_process = sys_map(1)))
         return false;

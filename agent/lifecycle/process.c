@@ -127,7 +127,7 @@ bool lifecycle_start(void)
         !atomic_exchange(&was_tried, true)) {
         int saved_errno = errno;
         page_init(getauxval(AT_PAGESZ));
-        arch_init(getauxval(AT_HWCAP2));
+        arch_init(getauxval);
         if (!getauxval(AT_SECURE) && is_first_copy() && inherited_filter_read())
             start_agent();
         errno = saved_errno;

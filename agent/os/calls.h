@@ -1,5 +1,8 @@
 // Which of the agent's system calls the host has barred. sys() fails a barred call with EPERM
 // instead of making it. Signal-safe.
+//
+// Ordering: sequentially consistent, but for the relaxed first look at `calls_are_checked`. A
+// thread that misses it is one whose call was already under way.
 #ifndef OS_CALLS_H
 #define OS_CALLS_H
 

@@ -1,6 +1,8 @@
 // Lends memory to a vfork child, which never gives it back: once its exec works it is gone, and the
 // memory stays with the parent. A loan is a robust futex, so the kernel marks it as lapsed when its
 // holder execs or dies, before the parent wakes. Signal-safe and lock-free.
+//
+// Ordering: taking a loan acquires the memory, and ending it releases that.
 #ifndef OS_LOAN_H
 #define OS_LOAN_H
 

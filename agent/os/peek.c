@@ -1,5 +1,6 @@
 #include "os/peek.h"
 
+#include "arch/probe.h"
 #include "os/syscall.h"
 
 #include <stdatomic.h>
@@ -8,7 +9,7 @@
 
 static atomic_bool copying_is_refused;
 
-// rt_sigprocmask reads its argument before it rejects the operation.
+// As arch_can_read(), unless the call is barred.
 static bool is_readable(uintptr_t page)
 {
     return sys(rt_sigprocmask, -1, page, 0, sizeof(uint64_t)) == -EINVAL;
@@ -16,8 +17,7 @@ static bool is_readable(uintptr_t page)
 
 WITHOUT_THREAD_POINTER bool is_readable_word(uintptr_t word)
 {
-    return word && word % sizeof word == 0 &&
-           sys_unchecked(rt_sigprocmask, -1, word, 0, sizeof(uint64_t)) == -EINVAL;
+    return word % sizeof word == 0 && arch_can_read(word);
 }
 
 static bool is_impossible(uintptr_t address, size_t size)

@@ -1,5 +1,7 @@
 // Which of the host's functions an agent that came late has put wrappers in the place of, so that
 // it can find the real ones and put them back. Signal-safe. Add only under the loader's lock.
+//
+// Ordering: an entry is written before the count releases it.
 #ifndef OS_REDIRECTIONS_H
 #define OS_REDIRECTIONS_H
 

@@ -1,6 +1,10 @@
 // The agent does its real work sheltered: with every signal blocked, on a stack of its own. There
 // nothing can interrupt it, cancel it or jump out of it, and it needs none of the host's stack.
 // Locks are taken only in shelter, which is why the host can never be holding one. Signal-safe.
+//
+// Ordering: a guest is counted before it asks whether the agent is active, and the agent becomes
+// inactive before it reads the count. All four are sequentially consistent, so one side sees the
+// other.
 #ifndef OS_SHELTER_H
 #define OS_SHELTER_H
 

@@ -17,6 +17,7 @@ enum uring_argument {
 enum {
     URING_ENTER_WAITS = 1 << 0,
     URING_ENTER_EXTENDED = 1 << 3,   // the argument is a struct uring_extended
+    URING_ENTER_BY_INDEX = 1 << 4,   // the ring is named by its place among the registered ones
     URING_ENTER_REGISTERED = 1 << 6, // or rather an offset into memory that only the kernel knows
     URING_MAX_ENTRIES = 1 << 16,
 };

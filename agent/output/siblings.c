@@ -1,32 +1,31 @@
 #include "output/siblings.h"
 
-#include "os/syscall.h"
+#include "os/directory.h"
 #include "os/text.h"
 
-#include <dirent.h>
+#include <limits.h>
 #include <string.h>
+
+struct family {
+    const char *name;
+    void (*visit)(const char *suffix, void *argument);
+    void *argument;
+};
+
+static void consider(const char *suffix, void *argument)
+{
+    const struct family *family = argument;
+    if (text_skip(&suffix, family->name) && *suffix == '.')
+        family->visit(suffix, family->argument);
+}
 
 void siblings_visit(const char *root, void (*visit)(const char *suffix, void *argument),
                     void *argument)
 {
-    union {
-        char path[PATH_MAX];
-        struct dirent64 alignment;
-    } buffer;
+    char folder[PATH_MAX];
     const char *name = root + strlen(root);
     while (name[-1] != '/')
         name--;
-    text_format(buffer.path, sizeof buffer.path, "%.*s", (int)(name - root), root);
-    int fd = sys_open(buffer.path, O_RDONLY | O_DIRECTORY);
-    if (fd < 0)
-        return;
-    for (long size; (size = sys(getdents64, fd, &buffer, sizeof buffer)) > 0;)
-        for (long at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(buffer.path + at);
-            const char *suffix = entry->d_name;
-            if (text_skip(&suffix, name) && *suffix == '.')
-                visit(suffix, argument);
-            at += entry->d_reclen;
-        }
-    sys(close, fd);
+    text_format(folder, sizeof folder, "%.*s", (int)(name - root), root);
+    directory_visit(folder, consider, &(struct family){name, visit, argument});
 }

@@ -250,7 +250,7 @@ static void gather_evidence(const struct capture *capture, struct walk *walk, st
     sample->stack_buffer[1] = code_word(stack, capture->at.sp + sizeof(uintptr_t));
     if (capture->context) {
         sample->pc_marker = frame_pointer_owner(stack, capture->at);
-        sample->lr = modules_code_frame(FRAME_RETURN, arch_context_link_register(capture->context));
+        sample->lr = code_frame(stack, arch_link_register(&capture->at));
     }
 }
 
@@ -303,8 +303,8 @@ void capture_sample(const struct capture *capture, struct sample *ret)
     if (capture->scratch && walk.has_left_tables)
         name_generated_code(capture->frames, walk.count);
     if (thread) {
-        ret->vm_tag = atomic_load_explicit(&thread->vm_tag, memory_order_relaxed);
-        ret->user_tag = atomic_load_explicit(&thread->user_tag, memory_order_relaxed);
+        ret->vm_tag = atomic_load_explicit(&thread->vm_tag, memory_order_acquire);
+        ret->user_tag = atomic_load_explicit(&thread->user_tag, memory_order_acquire);
     }
 }
 

@@ -6,7 +6,6 @@
 
 #define SS_AUTODISARM_FLAG (1U << 31)
 #define ROOM_ON_OWN_STACK (32 * 1024UL)
-#define ROOM_FOR_TICK (8 * 1024UL)
 
 // The kernel takes such a stack away and back around each handler, which cannot be imitated.
 static bool must_stay_installed(const stack_t *stack)
@@ -61,7 +60,7 @@ static bool needs_agents_stack(struct thread *thread, const stack_t *present, ui
     thread->host_signal_stack.ss_flags &= ~SS_ONSTACK;
     thread->finding.has_room_for_ticks = true;
     if (present->ss_size)
-        return present->ss_size < ROOM_FOR_TICK && !must_stay_installed(present);
+        return present->ss_size < arch_room_for_tick() && !must_stay_installed(present);
     thread->finding.leaves_own_stack |=
         thread->has_inner_stack ||
         !range_holds(thread->stack.range, sp - ROOM_ON_OWN_STACK, ROOM_ON_OWN_STACK);

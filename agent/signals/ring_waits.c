@@ -5,12 +5,14 @@
 #include "os/peek.h"
 #include "os/shelter.h"
 #include "os/signals.h"
-#include "os/text.h"
 #include "os/uring.h"
+#include "signals/ring_files.h"
 #include "store/process.h"
 #include "store/thread.h"
 #include "timer/posix_timer.h"
 
+#define RING_FILE "anon_inode:[io_uring]"
+#define VIRTUAL_CPU_FILE "anon_inode:kvm-vcpu"
 #define LONGEST_SUSPENSION_NS SECOND
 
 enum {
@@ -120,14 +122,6 @@ void ring_waits_resume(void)
     suspensions--;
 }
 
-static bool is_open_as(long fd, const char *kind)
-{
-    char path[48], target[32] = "";
-    const char *text = target;
-    text_format(path, sizeof path, "/proc/thread-self/fd/%d", (int)fd);
-    return sys(readlinkat, AT_FDCWD, path, target, sizeof target - 1) > 0 && text_skip(&text, kind);
-}
-
 static bool is_small(long argument, long most)
 {
     return argument >= 0 && argument <= most;
@@ -142,8 +136,8 @@ static bool is_ring_wait(const ucontext_t *context, const long *a)
         !uring_enter_waits(a))
         return false;
     return (peek(arch_context_registers(context).pc - sizeof code, code, sizeof code) &&
-            arch_ends_with_call(code, sizeof code, SYS_io_uring_enter)) ||
-           is_open_as(a[URING_FD], "anon_inode:[io_uring]");
+            arch_context_follows_call(context, code, sizeof code, SYS_io_uring_enter)) ||
+           (ARCH_CALL_KEEPS_ARGUMENTS && ring_files_is_open_as(a[URING_FD], RING_FILE));
 }
 
 static bool has_frame_below(const ucontext_t *context, uintptr_t top)
@@ -184,24 +178,54 @@ static void warn_once(void *unused)
                  "were asked for. Link liburing dynamically, or call through syscall()");
 }
 
+struct lost_descriptor {
+    const char *kind;
+    long fd;
+};
+
+static void find_lost(void *argument)
+{
+    struct lost_descriptor *lost = argument;
+    lost->fd = ring_files_find_only(lost->kind);
+}
+
+// The call's first argument, or -1. Where its result has replaced that, only one may fit.
+static long descriptor_of(const long *a, const char *kind)
+{
+    struct lost_descriptor lost = {kind, -1};
+    if (ARCH_CALL_KEEPS_ARGUMENTS)
+        return a[0];
+    shelter_run_blocked(find_lost, &lost);
+    return lost.fd;
+}
+
 // A wait that is cut short returns EINTR only if it submitted nothing and no completion is ready.
 // Otherwise it looks like one that a timeout has ended, which must not be made again.
 static void mend_ring_wait(ucontext_t *context, const struct thread *thread, const long *a)
 {
-    bool wants_one = a[URING_WAIT_FOR] == 1;
-    if (arch_context_result(context) == -EINTR) {
-        if (!may_be_hosts_doing(context, thread))
-            arch_context_restart_call(context, SYS_io_uring_enter);
-    } else if (wants_one && !a[URING_SUBMIT]) {
+    bool wants_one = a[URING_WAIT_FOR] == 1, has_failed = arch_context_result(context) == -EINTR;
+    if (!has_failed && wants_one && !a[URING_SUBMIT])
         return;
-    } else if (wants_one && !(a[URING_FLAGS] & URING_ENTER_EXTENDED) && !a[URING_ARGUMENT] &&
-               has_room_on_stack(context, thread)) {
-        // If the completion is there, this returns at once.
-        if (!may_be_hosts_doing(context, thread))
-            arch_context_repeat_call(context, SYS_io_uring_enter);
-    } else {
+    // If the completion is there, the second call returns at once.
+    bool can_wait_again = has_failed || (wants_one && !(a[URING_FLAGS] & URING_ENTER_EXTENDED) &&
+                                         !a[URING_ARGUMENT] && has_room_on_stack(context, thread));
+    if (can_wait_again && may_be_hosts_doing(context, thread))
+        return;
+    bool is_lost = !ARCH_CALL_KEEPS_ARGUMENTS && a[URING_FLAGS] & URING_ENTER_BY_INDEX;
+    long ring = can_wait_again && !is_lost ? descriptor_of(a, RING_FILE) : -1;
+    if (ring < 0)
         shelter_run_blocked(warn_once, NULL);
-    }
+    else if (has_failed)
+        arch_context_restart_call(context, SYS_io_uring_enter, ring);
+    else
+        arch_context_repeat_call(context, SYS_io_uring_enter, ring);
+}
+
+static void mend_virtual_cpu(ucontext_t *context, const struct thread *thread, const long *a)
+{
+    long fd = descriptor_of(a, VIRTUAL_CPU_FILE);
+    if (ring_files_is_open_as(fd, VIRTUAL_CPU_FILE) && !may_be_hosts_doing(context, thread))
+        arch_context_restart_call(context, SYS_ioctl, fd);
 }
 
 static __attribute__((noinline)) void mend(ucontext_t *context, const struct thread *thread)
@@ -211,9 +235,8 @@ static __attribute__((noinline)) void mend(ucontext_t *context, const struct thr
         a[i] = arch_context_argument(context, i);
     if (is_ring_wait(context, a))
         mend_ring_wait(context, thread, a);
-    else if (result == -EINTR && a[1] == KVM_RUN_REQUEST &&
-             is_open_as(a[0], "anon_inode:kvm-vcpu") && !may_be_hosts_doing(context, thread))
-        arch_context_restart_call(context, SYS_ioctl);
+    else if (result == -EINTR && a[1] == KVM_RUN_REQUEST)
+        mend_virtual_cpu(context, thread, a);
 }
 
 void ring_wait_mend(ucontext_t *context)

@@ -18,9 +18,16 @@ enum {
 
 struct entry {
     _Atomic uint64_t state;
-    uint64_t hash;
+    // A search compares these without a reference.
+    _Atomic uint64_t hash;
+    _Atomic uint32_t count;
     uintptr_t function;
+};
+
+struct wanted {
+    uint64_t hash;
     uint32_t count;
+    uintptr_t function;
 };
 
 struct pool {
@@ -86,7 +93,8 @@ static uint64_t hash_of(const frame_t *frames, uint32_t count, uintptr_t functio
     return hash;
 }
 
-static uint64_t claim(struct pool *pool, uint32_t index, struct entry wanted, const frame_t *frames)
+static uint64_t claim(struct pool *pool, uint32_t index, struct wanted wanted,
+                      const frame_t *frames)
 {
     struct entry *entry = &pool->entries[index];
     uint64_t state = atomic_load(&entry->state);
@@ -94,9 +102,10 @@ static uint64_t claim(struct pool *pool, uint32_t index, struct entry wanted, co
     if ((uint32_t)state ||
         !atomic_compare_exchange_strong(&entry->state, &state, generation | WRITING))
         return 0;
-    entry->hash = wanted.hash;
+    atomic_thread_fence(memory_order_release);
+    atomic_store_explicit(&entry->hash, wanted.hash, memory_order_relaxed);
+    atomic_store_explicit(&entry->count, wanted.count, memory_order_relaxed);
     entry->function = wanted.function;
-    entry->count = wanted.count;
     memcpy(pool->frames[index], frames, wanted.count * sizeof *frames);
     atomic_store(&entry->state, generation | 1);
     return generation | index;
@@ -105,7 +114,7 @@ static uint64_t claim(struct pool *pool, uint32_t index, struct entry wanted, co
 uint64_t async_stacks_add(const frame_t *frames, uint32_t count, uintptr_t function)
 {
     struct pool *pool = get_pool();
-    struct entry wanted = {.function = function, .count = count};
+    struct wanted wanted = {.function = function, .count = count};
     wanted.hash = hash_of(frames, count, function);
     for (uint32_t probe = 0; pool && probe < PROBES; probe++) {
         uint32_t index = (uint32_t)(wanted.hash + probe) % ENTRY_COUNT;

@@ -1,6 +1,9 @@
 // A fixed pool of the stacks that queued work. Equal stacks share an entry, so a long queue needs
 // few. A stale or made-up handle is refused. Signal-safe and lock-free. The pool is mapped by the
 // first async_stacks_add(), which the agent's own handler never calls.
+//
+// Ordering: an entry's state is a sequence lock. The writer claims it, fences, writes, and releases
+// it; a reader acquires it, copies, fences, and reads it again.
 #ifndef STORE_ASYNC_STACKS_H
 #define STORE_ASYNC_STACKS_H
 

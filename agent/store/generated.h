@@ -1,5 +1,8 @@
 // What a runtime has said of the code that it generates: which function lies where, right now. A
 // sample is named as it is taken, so it stays right when the runtime reuses an address.
+//
+// Ordering: each bucket has a sequence lock, whose writers hold a lock too. The nodes' fields are
+// sequentially consistent atomics, so a reader needs no fence.
 #ifndef STORE_GENERATED_H
 #define STORE_GENERATED_H
 

@@ -1,5 +1,8 @@
 // Notes of programs that will probably not join the run, until a flush writes them. Signal-safe and
 // lock-free, so that a vfork child can leave one for its parent. A fork child starts with none.
+//
+// Ordering: a note belongs to whoever has acquired its loan. The kernel releases that at the exec,
+// and the flush acquires it as lapsed.
 #ifndef STORE_LAUNCHES_H
 #define STORE_LAUNCHES_H
 

@@ -1,5 +1,7 @@
 // Accounts for everything that is not a sample in the dump, so that a report can say what is
 // missing and why. Signal-safe.
+//
+// Ordering: every count is an atomic of its own, and publishes nothing else.
 #ifndef STORE_LEDGER_H
 #define STORE_LEDGER_H
 

@@ -1,4 +1,7 @@
 // Tag, mark and class names, each kept once and for good. Signal-safe and lock-free.
+//
+// Ordering: a text is written before its pointer is released, and that before its id is, in a slot
+// or a hint. Readers acquire each.
 #ifndef STORE_NAMES_H
 #define STORE_NAMES_H
 

@@ -38,8 +38,7 @@ extern struct process process;
 
 static inline bool process_is_active(void)
 {
-    return atomic_load_explicit(process.is_active, memory_order_acquire) &&
-           !agent_has_stepped_aside();
+    return atomic_load(process.is_active) && !agent_has_stepped_aside();
 }
 
 static inline bool process_is_paused(void)

@@ -2,6 +2,10 @@
 // producer and one consumer at a time, neither of which waits for the other. Signal-safe.
 //
 // The consumer may take the block that is being filled: it seals it, and the producer moves on.
+//
+// Ordering: a sample's bytes are released by the change of its block's state, and a new block by
+// `head`; the consumer acquires both. Advancing `tail` hands a block back. Where the ring
+// overwrites, a copy may race with the producer, and counts only if the consumer then wins `tail`.
 #ifndef STORE_RING_H
 #define STORE_RING_H
 

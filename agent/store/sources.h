@@ -1,5 +1,8 @@
 // What interpreted and generated frames stand for: lines of functions, and the texts that name
 // those. Each is kept once and for good, and found by its content alone. Signal-safe and lock-free.
+//
+// Ordering: an entry is written in full before a slot releases its id, which readers acquire. The
+// marks of use are sequentially consistent.
 #ifndef STORE_SOURCES_H
 #define STORE_SOURCES_H
 

@@ -7,8 +7,8 @@
 #include <sys/prctl.h>
 
 enum {
-    // Large, since Go runs its own handlers on whatever alternate stack it finds.
-    SIGNAL_STACK_SIZE = 64 * 1024,
+    // Beside a tick. Large, since Go runs its own handlers on whatever alternate stack it finds.
+    HANDLERS_ROOM = 56 * 1024,
     WORK_STACK_SIZE = 80 * 1024,
     // The encoder's, and two each for the thread itself and for its wall samples.
     FRAME_BUFFERS = 5,
@@ -28,9 +28,14 @@ uint32_t thread_max_frames(void)
     return (uint32_t)process.config.depth + SAMPLE_MAX_EXTRA_FRAMES;
 }
 
+static size_t signal_stack_size(void)
+{
+    return page_ceiling(HANDLERS_ROOM + arch_room_for_tick() + WORK_STACK_SIZE) - WORK_STACK_SIZE;
+}
+
 static size_t stacks_size(void)
 {
-    return page_size + SIGNAL_STACK_SIZE + WORK_STACK_SIZE;
+    return page_size + signal_stack_size() + WORK_STACK_SIZE;
 }
 
 static size_t ring_size(void)
@@ -114,8 +119,8 @@ struct thread *thread_create(void)
         return NULL;
     char *base = (char *)thread;
     thread->work_stack_top = base;
-    thread->signal_stack = (stack_t){.ss_sp = base - WORK_STACK_SIZE - SIGNAL_STACK_SIZE,
-                                     .ss_size = SIGNAL_STACK_SIZE};
+    thread->signal_stack = (stack_t){.ss_sp = base - WORK_STACK_SIZE - signal_stack_size(),
+                                     .ss_size = signal_stack_size()};
     thread->timers.posix_id = -1;
     if (process.is_attached)
         return thread;

@@ -1,5 +1,9 @@
 // Everything that the agent keeps for one thread, in one mapping, and the list of those threads.
 // Signal-safe. A field belongs to the thread itself unless it says otherwise.
+//
+// Ordering: the list and the pool are sequentially consistent. `locks.ticket` is a sequence lock
+// over `locks.wait`: see events/contention.h. A tag releases its name. A scope's subject releases
+// its levels, and other threads trust those only while the thread has not run.
 #ifndef STORE_THREAD_H
 #define STORE_THREAD_H
 

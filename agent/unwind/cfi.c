@@ -1,6 +1,7 @@
 #include "unwind/cfi.h"
 
 #include "os/log.h"
+#include "unwind/advisories.h"
 #include "unwind/libunwind.h"
 #include "unwind/made_up.h"
 #include "unwind/modules.h"
@@ -13,6 +14,11 @@ struct table_description {
     unw_word_t start_ip, end_ip, gp;
     int32_t format, padding;
     unw_word_t rest[5];
+};
+
+// How dwarf_cie_info_t begins, in every version.
+struct procedure_description {
+    struct range common_operations, operations;
 };
 
 enum table_fields {
@@ -29,11 +35,14 @@ struct query {
     struct stack_reader *stack; // or else the registers are made up
     struct made_up *made_up;
     struct range function; // empty if no unwind information was found
+    bool has_guessed;
+    struct advisories advisories;
     struct peek_window window;
 };
 
-static bool read_word(struct query *query, uintptr_t address, uintptr_t *ret)
+static bool read_word(void *argument, uintptr_t address, uintptr_t *ret)
 {
+    struct query *query = argument;
     if (query->is_pinned && module_readable_size(query->module, address) >= sizeof *ret) {
         *ret = load_word(address);
         return true;
@@ -45,11 +54,18 @@ static bool read_word(struct query *query, uintptr_t address, uintptr_t *ret)
     return made_up_load(query->made_up, address, ret) || peek_word(&query->window, address, ret);
 }
 
+// On some CPUs libunwind does not fail with a table, but looks at the code and guesses.
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                         void *query)
+                         void *argument)
 {
+    struct query *query = argument;
     (void)space;
-    return !write && read_word(query, address, value) ? 0 : -UNW_EINVAL;
+    query->has_guessed |= query->function.end && query->registers &&
+                          address == query->registers->values[ARCH_REGISTER_PC];
+    if (write || !read_word(query, address, value))
+        return -UNW_EINVAL;
+    *value = advisories_hide(&query->advisories, address, *value);
+    return 0;
 }
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
@@ -82,6 +98,10 @@ static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_i
     if (libunwind.search_table(space, address, &table, ret, need_unwind_info, query) < 0)
         return -UNW_EINVAL;
     query->function = (struct range){ret->start_ip, ret->end_ip};
+    const struct procedure_description *procedure = need_unwind_info ? ret->unwind_info : NULL;
+    if (procedure)
+        query->advisories = (struct advisories){
+            .operations = procedure->operations, .read = read_word, .reader = query};
     return 0;
 }
 
@@ -116,9 +136,12 @@ static int step(struct query *query, uintptr_t address, struct register_file *re
     struct register_file before = *registers;
     before.values[ARCH_REGISTER_PC] = address;
     query->registers = &before;
+    query->function = (struct range){0};
     int result = query->table_fields ? libunwind.init_remote(&cursor, libunwind.space, query) : -1;
     if (result == 0)
         result = libunwind.step(&cursor);
+    if (query->has_guessed || !query->function.end)
+        result = -1;
     registers->known = 0;
     for (int number = 0; result > 0 && number < ARCH_REGISTER_COUNT; number++)
         if (libunwind.get_reg(&cursor, number == ARCH_REGISTER_PC ? UNW_REG_IP : number,
@@ -141,6 +164,20 @@ static int step_made_up(struct query *query, uintptr_t address, unsigned variant
     return result;
 }
 
+// The table of glibc's lazy binding leaves out what the PLT has pushed, and so has the return
+// address beyond the frame's end. Once that is popped, the link register has it.
+static void include_return_address(struct recipe *recipe)
+{
+    struct term *cfa = &recipe->registers[ARCH_REGISTER_SP],
+                *pc = &recipe->registers[ARCH_REGISTER_PC];
+    if (cfa->base != ARCH_REGISTER_SP || cfa->loads || pc->base != cfa->base || pc->loads != 1 ||
+        pc->offsets[0] != cfa->offsets[0] + (int32_t)sizeof(uintptr_t))
+        return;
+    cfa->offsets[0] = pc->offsets[0] + (int32_t)sizeof(uintptr_t);
+    if (pc->offsets[0] < 0)
+        *pc = (struct term){.base = ARCH_REGISTER_RETURN};
+}
+
 // An expression that does more than add and load, such as one that aligns, gives terms that differ
 // with the values.
 static rule_t derive(struct query *query, uintptr_t address)
@@ -154,6 +191,8 @@ static rule_t derive(struct query *query, uintptr_t address)
         return rule_make(RULE_ROOT, 0);
     bool is_linear = result > 0 && step_made_up(query, address, 1, &second) > 0 &&
                      memcmp(&first, &second, sizeof first) == 0;
+    if (is_linear && ARCH_HAS_LINK_REGISTER)
+        include_return_address(&first);
     if (is_linear && recipe_as_rule(&first, &rule))
         return rule;
     for (unsigned number = 0; is_linear && number < ARCH_REGISTER_COUNT; number++)
@@ -202,5 +241,8 @@ bool cfi_step(struct module *module, uintptr_t address, struct stack_reader *sta
 {
     struct query query = query_about(module, module->is_permanent);
     query.stack = stack;
-    return step(&query, address, registers) > 0 && registers->known >> ARCH_REGISTER_PC & 1;
+    if (step(&query, address, registers) <= 0 || !(registers->known >> ARCH_REGISTER_PC & 1))
+        return false;
+    registers->values[ARCH_REGISTER_PC] = arch_return_address(registers->values[ARCH_REGISTER_PC]);
+    return true;
 }

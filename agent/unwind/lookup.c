@@ -1,6 +1,9 @@
 #include "unwind/lookup.h"
 
+#include "os/clock.h"
+#include "os/page.h"
 #include "os/shelter.h"
+#include "unwind/analysis/lagging_rows.h"
 #include "unwind/cfi.h"
 #include "unwind/modules.h"
 #include "unwind/plain_rows.h"
@@ -31,11 +34,35 @@ bool lookup_call(uintptr_t address, uintptr_t *target)
     return follows_call(address, peek, target);
 }
 
+// What lies beyond the ends of the mapping is left as it is.
+static void peek_around(uintptr_t pc, uint8_t *code, size_t size)
+{
+    uintptr_t start = pc - size / 2;
+    size_t first = min_u64(min_page_ceiling(start + 1) - start, size);
+    peek(start, code, first);
+    if (first < size)
+        peek(start + first, code + first, size - first);
+}
+
 // Debuggers know the code that a handler returns to by its bytes, so it often has no table.
 static bool is_signal_return(uintptr_t pc)
 {
-    uint8_t code[ARCH_STUB_SIZE];
-    return peek(pc, code, sizeof code) && arch_is_signal_return(code);
+    uint8_t code[2 * ARCH_STUB_SIZE] = {0};
+    peek_around(pc, code, sizeof code);
+    return arch_is_signal_return(code + ARCH_STUB_SIZE);
+}
+
+// For an interrupted address without a table. Code that leaves its return address in a register
+// gets none from the linker or the kernel.
+static __attribute__((noinline)) rule_t recognize(uintptr_t pc, rule_t none)
+{
+    uint8_t code[2 * ARCH_STUB_SIZE] = {0};
+    struct arch_rule step;
+    const uint8_t *middle = code + ARCH_STUB_SIZE;
+    peek_around(pc, code, sizeof code);
+    if (arch_is_signal_return(middle) || arch_is_signal_return(middle - ARCH_SIGNAL_RETURN_CALL))
+        return rule_make(RULE_SIGNAL, ARCH_SIGNAL_CONTEXT_OFFSET);
+    return arch_stub_rule(code, &step) ? arch_rule_pack(step) : none;
 }
 
 static rule_t derive(struct module *module, const struct miss *miss)
@@ -49,6 +76,14 @@ static rule_t derive(struct module *module, const struct miss *miss)
     rule_t rule;
     if (!is_pinned || !plain_rows_find(module, address, &rule))
         rule = cfi_derive_rule(module, address, is_pinned);
+    uintptr_t lagging =
+        ARCH_TABLES_MAY_LAG && miss->exact && is_pinned && rule_kind(rule) == RULE_STEP
+            ? plain_rows_without_epilogue(module, address)
+            : 0;
+    if (lagging)
+        return lagging_rows_correct(lagging, address, rule);
+    if (ARCH_HAS_LINK_REGISTER && miss->exact && rule_kind(rule) == RULE_NO_CFI)
+        return recognize(miss->pc, rule);
     // Wrong unwind information and stray frame pointers lead to words that merely point at code.
     bool is_plausible = miss->exact || rule_kind(rule) == RULE_SIGNAL ||
                         rule_kind(rule) == RULE_ROOT || module->layout.is_go ||

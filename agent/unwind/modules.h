@@ -1,6 +1,9 @@
 // The table of the host's modules, filled as addresses in them turn up. It never takes the loader's
 // lock. An id stands for one file at one address for good, even after dlclose(). Signal-safe and
 // lock-free, except for modules_init().
+//
+// Ordering: an entry is written before `is_complete` is released, and its link map and any hint
+// come after that. All are sequentially consistent, as the counts of unloads must be.
 #ifndef UNWIND_MODULES_H
 #define UNWIND_MODULES_H
 

@@ -9,8 +9,9 @@ enum {
     WORD = sizeof(uintptr_t),
     MAX_REMEMBERED = 4,
     OPERAND_MASK = 0x3f,
-    // -WORD as a signed varint.
-    DATA_ALIGNMENT = 0x80 - WORD,
+    // Negative numbers count down from here, as signed varints of one byte.
+    VARINT_ZERO = 0x80,
+    FIRST_VECTOR_REGISTER = 64,
     ADDRESS_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4,
 };
 
@@ -23,7 +24,9 @@ struct row {
 
 struct program {
     uint64_t distance; // from the row's start to the address that is wanted
+    uint64_t code_unit, data_unit;
     bool has_arrived;
+    bool has_epilogue; // some row has undone what one before it did
     struct row row, initial, remembered[MAX_REMEMBERED];
     unsigned remembered_count;
 };
@@ -71,7 +74,7 @@ static uintptr_t search_table(struct module *module, uintptr_t address)
 
 static void advance(struct program *program, uint64_t units)
 {
-    uint64_t step = units * ARCH_CODE_ALIGNMENT;
+    uint64_t step = units * program->code_unit;
     program->has_arrived = step > program->distance;
     program->distance -= step;
 }
@@ -83,6 +86,13 @@ static bool set_slot(struct row *row, unsigned dwarf_register, uint64_t slot)
     if (dwarf_register == ARCH_REGISTER_RETURN)
         row->return_slot = slot;
     return dwarf_register != ARCH_REGISTER_SP && dwarf_register < ARCH_REGISTER_COUNT;
+}
+
+static bool save(struct program *program, unsigned dwarf_register, uint64_t units)
+{
+    uint64_t distance = units * program->data_unit;
+    return units && units <= UINT32_MAX && distance % WORD == 0 &&
+           set_slot(&program->row, dwarf_register, distance / WORD);
 }
 
 static bool execute(struct program *program, struct cursor *c)
@@ -102,12 +112,16 @@ static bool execute(struct program *program, struct cursor *c)
         advance(program, cursor_fixed(c, 1U << (code - DW_CFA_advance_loc1)));
         return true;
     case DW_CFA_offset:
-        slot = cursor_varint(c);
-        return slot && slot != NO_CALLER && set_slot(row, operand, slot);
+        return save(program, operand, cursor_varint(c));
+    case DW_CFA_offset_extended:
+        return cursor_varint(c) >= FIRST_VECTOR_REGISTER && cursor_varint(c);
+    case DW_CFA_restore_extended:
+        return cursor_varint(c) >= FIRST_VECTOR_REGISTER;
     case DW_CFA_undefined:
         return cursor_varint(c) == ARCH_REGISTER_RETURN &&
                set_slot(row, ARCH_REGISTER_RETURN, NO_CALLER);
     case DW_CFA_restore:
+        program->has_epilogue = true;
         slot =
             operand == ARCH_REGISTER_FP ? program->initial.fp_slot : program->initial.return_slot;
         return set_slot(row, operand, slot);
@@ -120,6 +134,7 @@ static bool execute(struct program *program, struct cursor *c)
         return true;
     case DW_CFA_def_cfa_offset:
         row->offset = cursor_varint(c);
+        program->has_epilogue |= !row->offset;
         return true;
     case DW_CFA_remember_state:
         if (program->remembered_count == MAX_REMEMBERED)
@@ -148,7 +163,7 @@ static bool run(struct program *program, struct cursor c)
 }
 
 // Moves on to a CIE's instructions, if all before them is as compilers write it.
-static bool skip_usual_header(struct cursor *cie)
+static bool read_usual_header(struct program *program, struct cursor *cie)
 {
     if (next_offset(cie) != 0 || cursor_fixed(cie, 1) != 1 || cursor_fixed(cie, 1) != 'z')
         return false;
@@ -156,8 +171,11 @@ static bool skip_usual_header(struct cursor *cie)
     uint64_t letter = cursor_fixed(cie, 1);
     while (letter == 'P' || letter == 'L')
         letter = cursor_fixed(cie, 1);
-    if (letter != 'R' || cursor_fixed(cie, 1) != '\0' ||
-        cursor_varint(cie) != ARCH_CODE_ALIGNMENT || cursor_varint(cie) != DATA_ALIGNMENT ||
+    if (letter != 'R' || cursor_fixed(cie, 1) != '\0')
+        return false;
+    program->code_unit = cursor_fixed(cie, 1);
+    program->data_unit = VARINT_ZERO - cursor_fixed(cie, 1);
+    if (program->code_unit > WORD || program->data_unit - 1 >= WORD ||
         cursor_varint(cie) != ARCH_REGISTER_RETURN)
         return false;
     struct bytes augmentation = cursor_bytes(cie);
@@ -176,22 +194,46 @@ static bool make_rule(const struct row *row, rule_t *ret)
                        ret);
 }
 
-bool plain_rows_find(struct module *module, uintptr_t address, rule_t *ret)
+// Gets the program ready for the operations of the function that holds `address`, and finds those.
+static inline bool begin(struct program *program, struct module *module, uintptr_t address,
+                         struct cursor *fde)
 {
     uintptr_t entry = search_table(module, address);
     if (!entry)
         return false;
-    struct cursor fde = entry_at(module, entry);
-    uintptr_t place = place_of(&fde);
-    struct cursor cie = entry_at(module, place - (uint32_t)next_offset(&fde));
-    place = place_of(&fde);
-    uintptr_t start = place + (uintptr_t)(intptr_t)next_offset(&fde);
-    uint32_t size = (uint32_t)next_offset(&fde);
-    cursor_bytes(&fde);
+    *fde = entry_at(module, entry);
+    uintptr_t place = place_of(fde);
+    struct cursor cie = entry_at(module, place - (uint32_t)next_offset(fde));
+    place = place_of(fde);
+    uintptr_t start = place + (uintptr_t)(intptr_t)next_offset(fde);
+    uint32_t size = (uint32_t)next_offset(fde);
+    cursor_bytes(fde);
 
-    struct program program = {.distance = address - start};
-    if (program.distance >= size || !skip_usual_header(&cie) || !run(&program, cie))
+    *program = (struct program){.distance = address - start};
+    if (program->distance >= size || !read_usual_header(program, &cie) || !run(program, cie))
         return false;
-    program.initial = program.row;
-    return run(&program, fde) && make_rule(&program.row, ret);
+    program->initial = program->row;
+    return true;
+}
+
+bool plain_rows_find(struct module *module, uintptr_t address, rule_t *ret)
+{
+    struct program program;
+    struct cursor fde;
+    return begin(&program, module, address, &fde) && run(&program, fde) &&
+           make_rule(&program.row, ret);
+}
+
+uintptr_t plain_rows_without_epilogue(struct module *module, uintptr_t address)
+{
+    struct program program;
+    struct cursor fde;
+    if (!begin(&program, module, address, &fde))
+        return 0;
+    uintptr_t start = address - program.distance;
+    program.distance = UINT64_MAX;
+    while (!program.has_epilogue && cursor_has_more(&fde))
+        if (!execute(&program, &fde))
+            return 0;
+    return program.has_epilogue ? 0 : start;
 }

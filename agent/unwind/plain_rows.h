@@ -10,5 +10,8 @@
 
 // The module must not be unloaded meanwhile. False if the row is of another kind, or missing.
 bool plain_rows_find(struct module *module, uintptr_t address, rule_t *ret);
+// The start of the function that holds `address`, if its rows are all of that kind and none takes
+// its frame down again. Else 0.
+uintptr_t plain_rows_without_epilogue(struct module *module, uintptr_t address);
 
 #endif

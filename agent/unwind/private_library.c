@@ -113,11 +113,13 @@ static bool tag_is_understood(const Elf64_Dyn *entry)
 {
     // Those that dynamic_of_section() reads, and those that are of no concern to a private copy.
     static const int32_t plain[] = {
-        DT_SYMTAB, DT_STRTAB,     DT_STRSZ,      DT_HASH,         DT_GNU_HASH,    DT_VERSYM,
-        DT_RELA,   DT_JMPREL,     TAG_RELR,      DT_RELACOUNT,    DT_PLTGOT,      DT_NEEDED,
-        DT_SONAME, DT_RPATH,      DT_RUNPATH,    DT_SYMBOLIC,     DT_BIND_NOW,    DT_FLAGS_1,
-        DT_VERDEF, DT_VERDEFNUM,  DT_VERNEED,    DT_VERNEEDNUM,   DT_DEBUG,       DT_INIT,
-        DT_FINI,   DT_INIT_ARRAY, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, DT_TLSDESC_PLT, DT_TLSDESC_GOT,
+        DT_SYMTAB,       DT_STRTAB,     DT_STRSZ,        DT_HASH,        DT_GNU_HASH,
+        DT_VERSYM,       DT_RELA,       DT_JMPREL,       TAG_RELR,       DT_RELACOUNT,
+        DT_PLTGOT,       DT_NEEDED,     DT_SONAME,       DT_RPATH,       DT_RUNPATH,
+        DT_SYMBOLIC,     DT_BIND_NOW,   DT_FLAGS_1,      DT_VERDEF,      DT_VERDEFNUM,
+        DT_VERNEED,      DT_VERNEEDNUM, DT_DEBUG,        DT_INIT,        DT_FINI,
+        DT_INIT_ARRAY,   DT_FINI_ARRAY, DT_FINI_ARRAYSZ, DT_TLSDESC_PLT, DT_TLSDESC_GOT,
+        DT_INIT_ARRAYSZ,
     };
     uint64_t value = entry->d_un.d_val;
     switch (entry->d_tag) {
@@ -136,9 +138,6 @@ static bool tag_is_understood(const Elf64_Dyn *entry)
         return value == sizeof(Elf64_Sym);
     case DT_FLAGS:
         return !(value & ~(uint64_t)(DF_ORIGIN | DF_SYMBOLIC | DF_BIND_NOW | DF_STATIC_TLS));
-    // The compiler's start files add one constructor, which does nothing that matters here.
-    case DT_INIT_ARRAYSZ:
-        return value <= sizeof(void *);
     default:
         for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
             if (entry->d_tag == plain[i])
@@ -147,15 +146,19 @@ static bool tag_is_understood(const Elf64_Dyn *entry)
     }
 }
 
+// The compiler's start files add one constructor, which does nothing that matters here.
 static bool tags_are_understood(struct image *image, const Elf64_Dyn *entry)
 {
-    bool has_constructor = false, has_start_files = false;
+    uint64_t constructors_size = 0;
+    bool has_start_files = false;
     for (; holds(image, entry, sizeof *entry, 0); entry++) {
         if (entry->d_tag == DT_NULL)
-            return !has_constructor || has_start_files;
+            return constructors_size <=
+                   (size_t)(has_start_files + ARCH_IDLE_CONSTRUCTORS) * sizeof(void *);
         if (!tag_is_understood(entry))
             return false;
-        has_constructor |= entry->d_tag == DT_INIT_ARRAYSZ && entry->d_un.d_val;
+        if (entry->d_tag == DT_INIT_ARRAYSZ)
+            constructors_size = entry->d_un.d_val;
         has_start_files |= entry->d_tag == DT_INIT;
         if (entry->d_tag == DT_STRSZ)
             image->strings_size = entry->d_un.d_val;

@@ -1,5 +1,7 @@
 // A recipe gives each of the caller's registers in terms of this frame's. It stands for a table's
 // row that fits no rule, or for what analysing the code has found. Signal-safe and lock-free.
+//
+// Ordering: an entry is written before `is_complete` is released, which readers acquire.
 #ifndef UNWIND_RECIPE_H
 #define UNWIND_RECIPE_H
 

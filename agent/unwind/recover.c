@@ -13,12 +13,28 @@ struct attempt {
     bool succeeded;
 };
 
+// A caller that has saved the frame pointer is taken to have pointed it at its own record.
+bool recover_stack_pointer(struct registers *caller)
+{
+    if (ARCH_RECORD_ENDS_FRAME)
+        return true;
+    rule_t rule = lookup_rule(caller->pc, false, false);
+    struct arch_rule step = rule_step(rule);
+    if (rule_kind(rule) != RULE_STEP || step.from_fp)
+        return true;
+    uintptr_t sp = caller->fp + arch_saves_fp(step.saves) - step.offset;
+    bool is_found = arch_saves_fp(step.saves) && sp - caller->sp < MAX_FRAME_SIZE;
+    caller->sp = is_found ? sp : caller->sp;
+    return is_found;
+}
+
 static bool step_by_record(struct stack_reader *stack, struct register_file *file)
 {
     struct registers at = register_file_kept(file);
     struct arch_rule record = arch_record_rule();
     if (at.fp == UNKNOWN_FP || !stack_step(stack, record.saves, &at, arch_rule_cfa(record, &at)))
         return false;
+    recover_stack_pointer(&at);
     register_file_init(file, at);
     return true;
 }
@@ -105,6 +121,7 @@ bool recover_complex_step(const struct frame_state *frame, struct registers *ret
         return false;
     if (caller.sp < frame->at.sp || !range_holds(frame->stack->direct, caller.sp, 0))
         stack_reader_move(frame->stack, caller.sp);
+    arch_reach_caller(&caller, 0);
     *ret = caller;
     return true;
 }

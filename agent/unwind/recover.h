@@ -27,9 +27,8 @@ struct frame_state {
 bool recover_registers(const struct frame_state *frame, struct register_file *ret);
 // Finds the caller through libunwind.
 bool recover_complex_step(const struct frame_state *frame, struct registers *ret);
-// Finds at->fp by looking up the stack for the frame record of the function at at->pc, whose rule
-// is `step`.
-bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, struct arch_rule step,
-                           bool exact);
+// For a caller that was reached through a frame record, which on some CPUs gives only the least
+// that its stack pointer can be. False if its rule needs that, and it stays unsure.
+bool recover_stack_pointer(struct registers *caller);
 
 #endif

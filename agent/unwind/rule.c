@@ -4,7 +4,7 @@ struct rule_set return_rules[RETURN_RULE_SETS], exact_rules[EXACT_RULE_SETS];
 
 static void write_entry(struct rule_entry *entry, uint64_t check, rule_t rule)
 {
-    atomic_store_explicit(&entry->rule, rule, memory_order_relaxed);
+    atomic_store_explicit(&entry->rule, rule, memory_order_release);
     atomic_store_explicit(&entry->check, check, memory_order_relaxed);
 }
 

@@ -1,5 +1,8 @@
 // A rule says, in one word, how to get from an address's frame to its caller's. The cache keeps
 // rules by address in fixed tables that all threads share. Signal-safe and lock-free.
+//
+// Ordering: an entry checks itself, so its two words need no order. But a rule names a module, so
+// it is released and acquired.
 #ifndef UNWIND_RULE_H
 #define UNWIND_RULE_H
 
@@ -87,7 +90,8 @@ extern struct rule_set return_rules[RETURN_RULE_SETS], exact_rules[EXACT_RULE_SE
 // Low address bits are hash enough, and keep one library's rules on few pages.
 static inline struct rule_set *rule_set_for(uintptr_t address, bool exact)
 {
-    return exact ? &exact_rules[address / 2 % EXACT_RULE_SETS]
+    const unsigned spacing = ARCH_INSTRUCTION_ALIGNMENT > 2 ? ARCH_INSTRUCTION_ALIGNMENT : 2;
+    return exact ? &exact_rules[address / spacing % EXACT_RULE_SETS]
                  : &return_rules[address / 8 % RETURN_RULE_SETS];
 }
 
@@ -98,7 +102,7 @@ static inline uint64_t rule_check(uintptr_t address, rule_t rule)
 
 static inline bool rule_entry_read(struct rule_entry *entry, uintptr_t address, rule_t *ret)
 {
-    *ret = atomic_load_explicit(&entry->rule, memory_order_relaxed);
+    *ret = atomic_load_explicit(&entry->rule, memory_order_acquire);
     return atomic_load_explicit(&entry->check, memory_order_relaxed) == rule_check(address, *ret);
 }
 

@@ -1,5 +1,7 @@
 // Finds the sorted index of a module's unwind table. Linkers usually write one. For a module that
 // has none, it is built once, in memory that is never released. Signal-safe, in shelter.
+//
+// Ordering: a built index is complete before its pointer is released.
 #ifndef UNWIND_TABLE_INDEX_H
 #define UNWIND_TABLE_INDEX_H
 

@@ -1,6 +1,8 @@
 // One stack's recent plain frames, in the order in which walks met them. Most frames outlast a
 // sample, so the next walk reads on through them and looks nothing up. An entry holds for its
 // address wherever that turns up; only its place is a guess. Signal-safe.
+//
+// Ordering: only its own thread and that one's handlers use it, so compiler fences do.
 #ifndef UNWIND_TRAIL_H
 #define UNWIND_TRAIL_H
 

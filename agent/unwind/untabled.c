@@ -41,6 +41,14 @@ static struct untabled_step by_rule(const struct frame_state *state, struct arch
                : NO_STEP;
 }
 
+static struct untabled_step by_record(const struct frame_state *state, enum step_kind kind)
+{
+    struct untabled_step step = by_rule(state, arch_record_rule(), kind);
+    if (step.kind != STEP_NONE && !recover_stack_pointer(&step.caller))
+        step.kind = kind == STEP_CERTAIN ? STEP_TO_PROVE : STEP_DOUBTFUL;
+    return step;
+}
+
 static bool has_record_above(struct registers at)
 {
     return at.fp && at.fp % sizeof(uintptr_t) == 0 && at.fp - at.sp < MAX_FRAME_SIZE;
@@ -60,7 +68,7 @@ static struct untabled_step step_in_go(const struct frame_state *state)
         return by_rule(state, frameless, STEP_CERTAIN);
     if (state->at.fp == 0 || state->at.fp % sizeof(uintptr_t))
         return state->at.fp ? NO_STEP : FIRST_FRAME;
-    struct untabled_step step = by_rule(state, arch_record_rule(), STEP_TRUSTED);
+    struct untabled_step step = by_record(state, STEP_TRUSTED);
     if (step.kind != STEP_NONE && !has_record_above(state->at))
         stack_reader_move(state->stack, step.caller.sp);
     return step;
@@ -71,7 +79,7 @@ static struct untabled_step by_analysis(const struct frame_state *state, rule_t 
     struct registers caller;
     enum verdict verdict = callers_find(state, rule, &caller);
     if (verdict == VERDICT_RECORD && has_record_above(state->at))
-        return by_rule(state, arch_record_rule(), STEP_CERTAIN);
+        return by_record(state, STEP_CERTAIN);
     return verdict == VERDICT_CALLER ? (struct untabled_step){STEP_TO_PROVE, caller} : NO_STEP;
 }
 
@@ -106,7 +114,7 @@ static struct untabled_step by_frame_pointer(const struct untabled_frame *frame)
     if (!has_record_above(state->at) ||
         range_holds(home, state->at.sp, 0) != range_holds(home, state->at.fp, 0))
         return NO_STEP;
-    struct untabled_step step = by_rule(state, arch_record_rule(), STEP_TRUSTED);
+    struct untabled_step step = by_record(state, STEP_TRUSTED);
     if (step.kind == STEP_NONE)
         return step;
     if (frame_module(frame->rule))

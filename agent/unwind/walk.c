@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "unwind/analysis/call_sites.h"
 #include "unwind/lookup.h"
+#include "unwind/sleeping.h"
 #include "unwind/untabled.h"
 
 enum {
@@ -147,8 +148,14 @@ static bool leave_signal_frame(struct walk *walk, uintptr_t context)
 static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
 {
     struct registers *at = &walk->at;
+    if (!arch_saves_return(step.saves) && exact && at->fp == UNKNOWN_FP &&
+        !arch_link_register(at)) {
+        enum sleeping_caller caller = sleeping_leave_leaf(&walk->stack, at, step);
+        walk->may_have_skipped |= caller == CALLER_SKIPPED;
+        return caller != CALLER_UNKNOWN;
+    }
     if (step.from_fp && at->fp == UNKNOWN_FP &&
-        !recover_frame_pointer(&walk->stack, at, step, exact))
+        !sleeping_find_frame_pointer(&walk->stack, at, step, exact))
         return false;
     uintptr_t cfa = arch_rule_cfa(step, at);
     // Only code that switches stacks, and keeps the old one in its frame pointer, goes down.

@@ -3,11 +3,11 @@
 #   NAME:COMMAND   not needed when COMMAND is on the PATH, however it got there
 #   ONE|OTHER      the first that this distribution has
 
-BUILD_PACKAGES=(
-    gcc libc6-dev make 'pkgconf|pkg-config:pkg-config'
-    libcapstone-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev liblzma-dev libncurses-dev
-    libunwind-dev zlib1g-dev
+LIBRARY_PACKAGES=(
+    libc6-dev libcapstone-dev libdeflate-dev libdw-dev libelf-dev libiberty-dev liblzma-dev
+    libncurses-dev libunwind-dev zlib1g-dev
 )
+BUILD_PACKAGES=(gcc make 'pkgconf|pkg-config:pkg-config' "${LIBRARY_PACKAGES[@]}")
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     binutils-gold:ld.gold check g++ musl-tools:musl-gcc python3-pytest python3-pytest-xdist
@@ -40,6 +40,19 @@ BENCH_PACKAGES=(
     python3-dbg redis-server redis-tools time
     "${SHIPPED_PACKAGES[@]}" default-jdk-headless:javac gpg libjpeg-turbo-progs nodejs:node zstd
     'chromium-driver|chromium-chromedriver:chromedriver' python3-selenium
+)
+ARM64_CROSS_PACKAGES=(
+    debian-archive-keyring g++-aarch64-linux-gnu gcc-aarch64-linux-gnu libc6-dev-arm64-cross make
+    'pkgconf|pkg-config:pkg-config' python3
+)
+ARM64_EMULATOR_PACKAGES=(cpio e2fsprogs kmod qemu-system-arm xz-utils)
+# These are Debian's for arm64, and are only unpacked: see arm64_root.sh.
+ARM64_GUEST_PACKAGES=(
+    "${LIBRARY_PACKAGES[@]}"
+    base-files base-passwd bash busybox-static coreutils dash debianutils diffutils findutils grep
+    gzip hostname libc-bin mawk mount ncurses-base procps sed tar util-linux xz-utils
+    check g++ gcc libseccomp-dev liburing-dev make musl-tools pkgconf
+    python3 python3-pytest python3-pytest-xdist sqlite3 strace
 )
 
 as_root() {
@@ -90,4 +103,15 @@ require_packages() {
     done
     as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         install --no-install-recommends "${names[@]}" >/dev/null
+}
+
+# $DEBIAN_MIRROR, or the mirror from which this machine takes its own release.
+debian_mirror() {
+    local mirror=${DEBIAN_MIRROR-} ID VERSION_CODENAME
+    eval "$(grep -E '^(ID|VERSION_CODENAME)=' /etc/os-release)"
+    # shellcheck disable=SC2016
+    [[ $mirror || $ID != debian ]] || mirror=$(apt-get indextargets --no-release-info \
+        --format '$(REPO_URI)' "Release: $VERSION_CODENAME" | sed -n 1p)
+    [[ $mirror ]] || fail "this machine's apt names no mirror of Debian; set DEBIAN_MIRROR"
+    echo "$mirror"
 }

@@ -10,7 +10,10 @@ MISSING := $(if $(shell command -v $(firstword $(CC))),,$(firstword $(CC))) \
            $(if $(shell command -v $(firstword $(PKG_CONFIG))),,pkg-config) \
            $(shell printf '\043if !__has_include(<%s>)\n%s\n\043endif\n' $(REQUIRED_HEADERS) | \
                    $(CC) $(CPPFLAGS) $(CFLAGS) -E -P - 2>/dev/null)
+# This machine's own headers may be found, though its libraries are for another CPU.
+MISSING += $(if $(IS_CROSS),$(if $(wildcard $(LIBRARY_FOLDER)/libdw.so),,the libraries for $(ARCH)))
+INSTALLER := $(if $(IS_CROSS),'scripts/arm64 true',scripts/demo)
 ifneq ($(strip $(MISSING)),)
-$(error Missing: $(strip $(MISSING)). On Debian or Ubuntu, scripts/demo installs what is missing)
+$(error Missing: $(strip $(MISSING)). On Debian or Ubuntu, $(INSTALLER) installs what is missing)
 endif
 endif

@@ -8,9 +8,11 @@ PACKAGING := scripts/packaging
 COMPLETIONS := share/bash-completion/completions
 
 .PHONY: install uninstall
-$(MAN_BUILD)/sampler.1: $(BUILD)/sampler scripts/sampler-push $(wildcard $(PACKAGING)/man*)
+# The pages come from --help, so a cross build needs a `sampler` that runs here.
+MAN_SAMPLER ?= $(if $(IS_CROSS),build,$(BUILD))/sampler
+$(MAN_BUILD)/sampler.1: $(MAN_SAMPLER) scripts/sampler-push $(wildcard $(PACKAGING)/man*)
 	$(RM) $(@D)/sampler*.1
-	$(PACKAGING)/man-pages $(BUILD)/sampler $(@D)
+	$(PACKAGING)/man-pages $(MAN_SAMPLER) $(@D)
 
 # The loader finds a bare LD_PRELOAD=libsampler.so in /usr/local/lib only through its cache.
 refresh_loader_cache = $(if $(DESTDIR),,PATH="$$PATH:/sbin"; \

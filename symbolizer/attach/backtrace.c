@@ -148,6 +148,7 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *ret, void *
     (void)session;
     if (!read_through_window(unwinder, address, ret))
         return false;
+    *ret = cpu_code_address(*ret);
     bool is_new = !map_find(&unwinder->places, *ret, 0);
     *map_at(&unwinder->places, *ret, 0) = is_new ? address : 0;
     return true;

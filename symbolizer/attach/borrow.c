@@ -54,6 +54,17 @@ static bool unmap(struct tracee *tracee, uint64_t stub)
     return tracee_set_registers(tracee, &registers) && tracee_pass_call(tracee);
 }
 
+static void give_back(struct tracee *tracee, struct cpu_registers *original, uint64_t mask,
+                      uint64_t stub)
+{
+    struct cpu_registers registers = tracee->registers;
+    if (cpu_plan_idle_call(&registers, original, stub) &&
+        !(tracee_set_registers(tracee, &registers) && tracee_run_to_end_of_call(tracee)))
+        return;
+    if (tracee_set_mask(tracee, mask))
+        tracee_set_registers(tracee, original);
+}
+
 // After each step here, the thread would come out right if it were left alone.
 enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
                              struct script_outcome *outcome, struct error *why)
@@ -98,8 +109,8 @@ enum borrowing borrow_thread(struct tracee *tracee, struct script_plan plan,
                 : 0;
         if (with_tables && cpu_pc(&original) == stub_label(stub, stub_transfer))
             cpu_jump(&original, with_tables);
-        if (unmap(tracee, stub) && tracee_set_mask(tracee, mask))
-            tracee_set_registers(tracee, &original);
+        if (unmap(tracee, stub))
+            give_back(tracee, &original, mask, stub);
     }
     script_destroy(script);
     return result;

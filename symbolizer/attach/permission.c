@@ -132,13 +132,10 @@ static bool judge_filters(struct tracee *tracee, struct call_set *barred, struct
 // A sleep that has been stopped goes on by a system call of its own, which may be forbidden too.
 bool permission_check_filters(struct tracee *tracee, struct call_set *barred, struct error *why)
 {
-    struct cpu_registers registers = tracee->registers;
     if (judge_filters(tracee, barred, why))
         return true;
-    if (cpu_call_resumes_from_note(&registers)) {
-        cpu_restart_call(&registers);
-        tracee_set_registers(tracee, &registers);
-    }
+    if (cpu_call_resumes_from_note(&tracee->registers))
+        tracee_begin_call_anew(tracee);
     return false;
 }
 

@@ -64,8 +64,10 @@ struct task_status procfs_status(pid_t tid)
             status.uids[i] = (uid_t)number(field(&text, "\nUid:"), i);
             status.gids[i] = (gid_t)number(field(&text, "\nGid:"), i);
         }
-        status.due_signals = strtoull(field(&text, "\nSigPnd:"), NULL, 16) &
-                             ~strtoull(field(&text, "\nSigBlk:"), NULL, 16);
+        uint64_t blocked = strtoull(field(&text, "\nSigBlk:"), NULL, 16);
+        status.due_signals = strtoull(field(&text, "\nSigPnd:"), NULL, 16) & ~blocked;
+        status.shared_signals = strtoull(field(&text, "\nShdPnd:"), NULL, 16) & ~blocked;
+        status.caught_signals = strtoull(field(&text, "\nSigCgt:"), NULL, 16);
         status.seccomp = (unsigned)number(field(&text, "\nSeccomp:"), 0);
         status.filter_count = (unsigned)number(field(&text, "\nSeccomp_filters:"), 0);
         status.is_kernel_thread =

@@ -20,7 +20,9 @@ struct task_status {
     pid_t inner_id; // in its own pid namespace
     uid_t uids[3];
     gid_t gids[3];
-    uint64_t due_signals; // pending for this very thread, and not blocked
+    uint64_t due_signals;    // pending for this very thread, and not blocked
+    uint64_t shared_signals; // the same for its process
+    uint64_t caught_signals;
     unsigned seccomp, filter_count;
     bool is_kernel_thread, has_shadow_stack;
 };

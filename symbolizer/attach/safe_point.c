@@ -213,6 +213,8 @@ enum hazard judge_thread(struct judge *judge, struct tracee *tracee,
         return HAZARD_HANDLER;
     if (!is_libcs_thread(target, tracee, inner_id))
         return HAZARD_FOREIGN_THREAD;
+    if (tracee->registers.is_in_odd_mode)
+        return HAZARD_MODE;
     if (target_read_lock(target, target->load_lock).__data.__owner == inner_id ||
         target_read_lock(target, target->list_lock).__data.__lock)
         return HAZARD_LOADER;
@@ -239,6 +241,7 @@ const char *hazard_text(enum hazard hazard)
     static const char *const texts[HAZARD_COUNT] = {
         [HAZARD_NONE] = "in system calls that a stop would cut short, such as a long writev",
         [HAZARD_FOREIGN_THREAD] = "not libc's own",
+        [HAZARD_MODE] = "in the CPU's streaming mode, or on a shadow stack",
         [HAZARD_SEQUENCE] = "in a restartable sequence",
         [HAZARD_LIBC] = "inside libc, which may hold its locks",
         [HAZARD_ALLOCATOR] = "inside the allocator",

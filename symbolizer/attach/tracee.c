@@ -1,14 +1,13 @@
 #include "attach/tracee.h"
 
+#include "attach/procfs.h"
 #include "base/clock.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,24 +40,31 @@ static int look(const struct tracee *tracee)
     return GONE;
 }
 
-static bool transfer_registers(struct tracee *tracee, long what, struct cpu_registers *registers)
-{
-    struct iovec set = {&registers->set, sizeof registers->set};
-    return request(tracee, what, NT_PRSTATUS, (uintptr_t)&set) == 0 &&
-           set.iov_len == sizeof registers->set;
-}
-
 // Some waits fail at a mere stop. close() has done its work even then.
 static bool take_stock(struct tracee *tracee)
 {
     struct cpu_registers *registers = &tracee->registers;
-    if (!transfer_registers(tracee, PTRACE_GETREGSET, registers))
+    if (!cpu_read_registers(tracee->tid, registers))
         return false;
     long call = cpu_call_number(registers);
     if (call < 0 || call == SYS_close || cpu_call_result(registers) != -EINTR)
         return true;
     cpu_restart_call(registers);
-    return transfer_registers(tracee, PTRACE_SETREGSET, registers);
+    return cpu_write_registers(tracee->tid, registers);
+}
+
+// `signo`, unless 0, is the signal at which it has stopped.
+static long detach(struct tracee *tracee, int signo)
+{
+    struct cpu_registers registers = tracee->registers;
+    if (cpu_yield_to_handler(&registers)) {
+        struct task_status status = procfs_status(tracee->tid);
+        uint64_t due =
+            status.due_signals | status.shared_signals | (signo ? 1ULL << (signo - 1) : 0);
+        if (due & status.caught_signals)
+            tracee_set_registers(tracee, &registers);
+    }
+    return request(tracee, PTRACE_DETACH, 0, (uint64_t)signo);
 }
 
 static bool accept_stop(struct tracee *tracee, int stop, int wanted)
@@ -66,7 +72,7 @@ static bool accept_stop(struct tracee *tracee, int stop, int wanted)
     if (stop != GONE && take_stock(tracee) && stop == wanted)
         return true;
     bool is_signal = stop > 0 && stop < NSIG;
-    request(tracee, PTRACE_DETACH, 0, is_signal ? (uint64_t)stop : 0);
+    detach(tracee, is_signal ? stop : 0);
     return tracee->is_held = false;
 }
 
@@ -103,7 +109,7 @@ int tracee_stop(struct tracee *ret, pid_t tid)
 
 void tracee_release(struct tracee *tracee)
 {
-    if (tracee->is_held && request(tracee, PTRACE_DETACH, 0, 0) != 0)
+    if (tracee->is_held && detach(tracee, 0) != 0)
         await(tracee, GONE);
     tracee->is_held = false;
 }
@@ -111,7 +117,7 @@ void tracee_release(struct tracee *tracee)
 bool tracee_set_registers(struct tracee *tracee, const struct cpu_registers *registers)
 {
     tracee->registers = *registers;
-    return transfer_registers(tracee, PTRACE_SETREGSET, &tracee->registers);
+    return cpu_write_registers(tracee->tid, registers);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes to *ret.
@@ -125,11 +131,33 @@ bool tracee_set_mask(struct tracee *tracee, uint64_t mask)
     return request(tracee, PTRACE_SETSIGMASK, sizeof mask, (uintptr_t)&mask) == 0;
 }
 
+static bool run_to_call(struct tracee *tracee)
+{
+    request(tracee, PTRACE_SYSCALL, 0, 0);
+    return await(tracee, AT_SYSTEM_CALL);
+}
+
+bool tracee_run_to_end_of_call(struct tracee *tracee)
+{
+    bool has_entered = run_to_call(tracee);
+    return has_entered && run_to_call(tracee);
+}
+
+void tracee_begin_call_anew(struct tracee *tracee)
+{
+    struct cpu_registers registers = tracee->registers;
+    if (!cpu_facts.prepares_restarts) {
+        cpu_restart_call(&registers);
+        tracee_set_registers(tracee, &registers);
+    } else if (run_to_call(tracee)) {
+        cpu_replace_call(tracee->tid, cpu_call_number(&registers));
+    }
+}
+
 // Only at an interruption does the kernel go on to restart a call by the registers that it finds.
 bool tracee_pass_call(struct tracee *tracee)
 {
-    request(tracee, PTRACE_SYSCALL, 0, 0);
-    if (!await(tracee, AT_SYSTEM_CALL))
+    if (!run_to_call(tracee))
         return false;
     request(tracee, PTRACE_INTERRUPT, 0, 0);
     return tracee_resume(tracee) && await(tracee, INTERRUPTED);

@@ -26,6 +26,11 @@ bool tracee_get_mask(struct tracee *tracee, uint64_t *ret);
 bool tracee_set_mask(struct tracee *tracee, uint64_t mask);
 // Lets it make its next system call, and stops it after that.
 bool tracee_pass_call(struct tracee *tracee);
+// The same, but it stops before the kernel has looked for signals.
+bool tracee_run_to_end_of_call(struct tracee *tracee);
+// Has a sleep that the stop has cut short start over, and not go on by restart_syscall. The thread
+// can only be released after this.
+void tracee_begin_call_anew(struct tracee *tracee);
 bool tracee_resume(struct tracee *tracee);
 // For one that was resumed: whether it still runs, and stopping it again.
 bool tracee_is_undisturbed(struct tracee *tracee);

@@ -146,16 +146,17 @@ void transfer_resume(struct tracee *tracee, uint64_t stub)
     uint64_t earlier = is_rest ? remote_word(tracee->tid, cpu_sp(&registers)) : 0;
     struct cpu_frame frame = is_rest ? (struct cpu_frame){cpu_sp(&registers), sizeof earlier, {0}}
                                      : cpu_plan_transfer_frame(&registers);
-    uint64_t room_address = frame.address + CPU_TRANSFER_WORDS * sizeof(uint64_t);
+    uint64_t room_address = frame.address + cpu_facts.transfer_room;
     struct rest rest = {0};
     // A signal for the program would have cut the call short in any case.
-    if (moved <= 0 || !find_rest(tracee, (uint64_t)moved, room_address, &rest) ||
+    if (moved <= 0 || registers.is_in_odd_mode ||
+        !find_rest(tracee, (uint64_t)moved, room_address, &rest) ||
         procfs_status(tracee->tid).due_signals)
         return;
     frame.words[0] = earlier + (uint64_t)moved;
     cpu_enter_transfer(&registers, stub_label(stub, stub_transfer), &frame, rest.arguments);
     if (stub_install(tracee, stub) &&
-        remote_write(tracee->tid, room_address, &rest.room, sizeof rest.room) &&
-        remote_write(tracee->tid, frame.address, frame.words, frame.size))
+        remote_write(tracee->tid, frame.address, frame.words, frame.size) &&
+        remote_write(tracee->tid, room_address, &rest.room, sizeof rest.room))
         tracee_set_registers(tracee, &registers);
 }

@@ -9,11 +9,13 @@ static bool is_waiting(const struct trap *trap, uint64_t stub)
     return trap->tid && remote_word(trap->tid, trap->place) == stub_label(stub, stub_trap);
 }
 
-// The stub has room for one return address, and the last thread may not have read that yet.
+// The stub has room for one return address, and the last thread may not have read that yet. A
+// function that has signed its own would not return to another.
 void trap_set(struct trap *trap, struct tracee *tracee, uint64_t stub, uint64_t place)
 {
     uint64_t return_address = remote_word(tracee->tid, place), entry = stub_label(stub, stub_trap);
-    if (!is_waiting(trap, stub) && stub_install(tracee, stub) &&
+    if (cpu_code_address(return_address) == return_address && !is_waiting(trap, stub) &&
+        stub_install(tracee, stub) &&
         tracee_patch(tracee, stub_label(stub, stub_return_address),
                      (const uint8_t *)&return_address, sizeof return_address) &&
         remote_write(tracee->tid, place, &entry, sizeof entry))

@@ -52,7 +52,7 @@ static bool is_innermost(const struct image *image, const struct range *function
 }
 
 // The function that `function` calls directly and that passes the test, or NULL. A helper hands on
-// the call's number, its seventh argument, where a caller such as clock_nanosleep() pushes its own.
+// the call's number, its seventh argument, where a caller such as clock_nanosleep() passes its own.
 static const struct range *callee_of_helper(const struct image *image, const struct range *function,
                                             bool (*test)(const struct image *,
                                                          const struct range *))
@@ -60,7 +60,7 @@ static const struct range *callee_of_helper(const struct image *image, const str
     const struct range *found = NULL;
     struct code code = code_of(image, function);
     for (struct instruction step; instruction_next(&code, &step);) {
-        if (step.pushes_constant)
+        if (step.passes_constant)
             return NULL;
         const struct range *callee =
             step.flow == FLOW_CALL && !found ? ranges_find(image->extents, step.target) : NULL;

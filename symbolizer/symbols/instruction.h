@@ -8,8 +8,9 @@
 struct instruction {
     uint64_t address, target;
     enum flow flow;
-    bool is_system_call, pushes_constant, is_filler;
-    bool reads_table; // its operand has an index that counts in fours or eights
+    bool is_system_call, is_filler;
+    bool passes_constant; // as the seventh argument of a call, for all that it tells
+    bool reads_table;     // by an index, as a switch does
 };
 
 // Takes the first instruction off `code`. False if it is invalid, cut off, or of an unknown CPU.

@@ -44,5 +44,7 @@ struct plt_stub {
 
 // False unless `code` begins with a PLT stub.
 bool machine_plt_stub(struct code code, struct plt_stub *ret);
+// How far on a stub may begin, where `code` begins with none.
+size_t machine_plt_alignment(struct code code);
 
 #endif

@@ -19,7 +19,6 @@ static uint64_t slot_of_lazy_stub(const struct elf_file *file, uint64_t index)
 
 static void find_stubs(struct plt_reader *reader, const char *section)
 {
-    const uint64_t alignment = 16;
     GElf_Shdr header;
     if (!elf_file_section(reader->file, section, &header))
         return;
@@ -29,7 +28,7 @@ static void find_stubs(struct plt_reader *reader, const char *section)
             return;
         struct plt_stub stub;
         if (!machine_plt_stub(code, &stub)) {
-            offset += alignment;
+            offset += machine_plt_alignment(code);
             continue;
         }
         uint64_t slot = stub.slot ? stub.slot : slot_of_lazy_stub(reader->file, stub.relocation);

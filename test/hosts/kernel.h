@@ -19,17 +19,6 @@ struct kernel_sigaction {
     uint64_t mask;
 };
 
-// A system call that no preloaded library can see. Returns a negative errno on failure.
-static inline long inline_syscall(long number, long a, long b, long c, long d)
-{
-    register long r10 __asm__("r10") = d;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10)
-                     : "rcx", "r11", "memory");
-    return number;
-}
-
 static inline void inline_set_mask(uint64_t mask)
 {
     MUST(inline_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&mask, 0, sizeof mask) == 0);

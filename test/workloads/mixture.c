@@ -13,6 +13,7 @@
 //   kernel    A of computing, B of page faults and C in a single system call
 //   threads   as steady, but each round is a new thread. Likewise "forks"
 #define _GNU_SOURCE
+#include "cpu.h"
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -173,7 +174,7 @@ static void spin_until(const char *kind, long turn)
         if (yields)
             sched_yield();
         for (int i = 0; i < pauses; i++)
-            __builtin_ia32_pause();
+            spin_politely();
     }
 }
 

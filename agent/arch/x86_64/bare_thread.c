@@ -8,8 +8,6 @@
 enum {
     // Compiled code reads the block's own address from its first word, and the stack's canary.
     CONTROL_BLOCK_SIZE = 64,
-    // More than all the agent's thread-local variables, which lie together.
-    AGENT_LOCALS_SIZE = 4096,
 };
 
 static _Thread_local __attribute__((tls_model("initial-exec"))) char landmark;

@@ -11,6 +11,11 @@ enum {
 
 void arch_repeat_call(void);
 
+size_t arch_room_for_tick(void)
+{
+    return 8 * 1024UL;
+}
+
 struct registers arch_context_registers(const ucontext_t *context)
 {
     const greg_t *r = context->uc_mcontext.gregs;
@@ -24,12 +29,6 @@ size_t arch_context_offset(unsigned dwarf_register)
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP,
     };
     return offsetof(ucontext_t, uc_mcontext.gregs) + index[dwarf_register] * sizeof(greg_t);
-}
-
-uintptr_t arch_context_link_register(const ucontext_t *context)
-{
-    (void)context;
-    return 0;
 }
 
 // The syscall instruction copies the next address to rcx. A call that will restart is backed up.
@@ -72,13 +71,14 @@ void arch_context_end_call(ucontext_t *context, long result)
     context->uc_mcontext.gregs[REG_RAX] = result;
 }
 
-void arch_context_restart_call(ucontext_t *context, long number)
+void arch_context_restart_call(ucontext_t *context, long number, long first_argument)
 {
+    context->uc_mcontext.gregs[REG_RDI] = first_argument;
     context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_SIZE;
     context->uc_mcontext.gregs[REG_RAX] = number;
 }
 
-void arch_context_repeat_call(ucontext_t *context, long number)
+void arch_context_repeat_call(ucontext_t *context, long number, long first_argument)
 {
     greg_t *r = context->uc_mcontext.gregs;
     r[REG_RSP] -= ARCH_REPEAT_ROOM;
@@ -86,6 +86,7 @@ void arch_context_repeat_call(ucontext_t *context, long number)
     memcpy((void *)r[REG_RSP], saved, sizeof saved);
     r[REG_RIP] = (greg_t)arch_repeat_call;
     r[REG_RAX] = number;
+    r[REG_RDI] = first_argument;
     r[REG_RSI] = 0;
 }
 

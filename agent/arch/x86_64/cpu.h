@@ -21,15 +21,22 @@ enum {
     ARCH_REGISTER_RETURN = 16, // the column of an unwind table that has the return address
     ARCH_REGISTER_COUNT = 17,
     ARCH_CALLEE_SAVED = 1 << 3 | 1 << 6 | 0xf << 12, // rbx, rbp, r12 to r15
-    ARCH_CODE_ALIGNMENT = 1, // the unit in which compilers' unwind tables count code
+
+    ARCH_HAS_LINK_REGISTER = false,
+    ARCH_RECORD_ENDS_FRAME = true,
+    ARCH_TABLES_MAY_LAG = false,
+    ARCH_CALL_KEEPS_ARGUMENTS = true,
+    ARCH_IDLE_CONSTRUCTORS = 0,
 
     ARCH_RED_ZONE = 128,
     ARCH_SIGNAL_CONTEXT_OFFSET = 0,
+    ARCH_SIGNAL_RETURN_CALL = 7,
     ARCH_SA_RESTORER = 0x04000000,
     ARCH_REPEAT_ROOM = ARCH_RED_ZONE + 3 * 8,
     ARCH_TRANSFER_PC_OFFSET = 5 * 8,
     ARCH_TRANSFER_FRAME_SIZE = ARCH_RED_ZONE + TRANSFER_ROOM + 6 * 8,
 
+    ARCH_INSTRUCTION_ALIGNMENT = 1,
     ARCH_MAX_INSTRUCTION_SIZE = 15,
     ARCH_CALL_SIZE = 8,
     ARCH_PEEK_SIZE = 8,
@@ -58,25 +65,32 @@ struct registers {
     ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
                         *(const uintptr_t *)__builtin_frame_address(0)})
 
-// Where on the stack the pc of a caller that a walk has reached was read.
 static inline uintptr_t arch_return_place(const struct registers *caller)
 {
     return caller->sp - sizeof(uintptr_t);
 }
 
-// Where any call made with this stack pointer leaves its return address; 0 if calls push nothing.
+static inline void arch_reach_caller(struct registers *caller, uintptr_t return_place)
+{
+    (void)caller, (void)return_place;
+}
+
 static inline uintptr_t arch_pushed_return_place(uintptr_t sp)
 {
     return sp - sizeof(uintptr_t);
 }
 
-// The address that a saved return address stands for. Some CPUs sign them.
 static inline uintptr_t arch_return_address(uintptr_t word)
 {
     return word;
 }
 
-// An operation in unwind tables, of this CPU's own and without operands, that changes no rule.
+static inline uintptr_t arch_link_register(const struct registers *at)
+{
+    (void)at;
+    return 0;
+}
+
 static inline bool arch_table_operation_is_advisory(unsigned code)
 {
     (void)code;

@@ -69,6 +69,13 @@ bool arch_frameless_rule(const uint8_t code[ARCH_PEEK_SIZE], struct arch_rule *r
     return returns || enters || jumps_through_got(first);
 }
 
+// Linkers give their stubs a table here.
+bool arch_stub_rule(const uint8_t code[2 * ARCH_STUB_SIZE], struct arch_rule *ret)
+{
+    (void)code, (void)ret;
+    return false;
+}
+
 bool arch_is_stub(const uint8_t code[ARCH_PEEK_SIZE])
 {
     const uint8_t *first = skip_landing_pad(code);
@@ -133,8 +140,11 @@ bool arch_is_signal_return(const uint8_t code[ARCH_STUB_SIZE])
            STARTS_WITH(code, "\xb8\x0f\0\0\0\x0f\x05");
 }
 
-bool arch_ends_with_call(const uint8_t *code, size_t size, long number)
+// The result has replaced the number, so the code must be seen to load it.
+bool arch_context_follows_call(const ucontext_t *context, const uint8_t *code, size_t size,
+                               long number)
 {
+    (void)context;
     static const uint8_t system_call[] = {0x0f, 0x05};
     const uint8_t load[] = {0xb8, (uint8_t)number, (uint8_t)(number >> 8), 0, 0}; // mov to eax
     size_t end = size - sizeof system_call;

@@ -7,9 +7,9 @@
 
 bool arch_reads_thread_pointer;
 
-void arch_init(unsigned long hwcap2)
+void arch_init(unsigned long (*auxiliary_value)(unsigned long type))
 {
-    arch_reads_thread_pointer = hwcap2 & HWCAP2_FSGSBASE;
+    arch_reads_thread_pointer = auxiliary_value(AT_HWCAP2) & HWCAP2_FSGSBASE;
 }
 
 WITHOUT_THREAD_POINTER uintptr_t arch_ask_thread_pointer(void)

@@ -1,5 +1,7 @@
 // Tests whether a word from the stack can be the return address of a given function. Signal-safe.
 // Answers are cached, and then cost no system call.
+//
+// Ordering: an answer is one word that holds its question, so it is relaxed.
 #ifndef UNWIND_ANALYSIS_CALL_SITES_H
 #define UNWIND_ANALYSIS_CALL_SITES_H
 

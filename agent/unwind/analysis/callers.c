@@ -59,7 +59,8 @@ static bool stays_on_stack(const struct search *search, struct term cfa_term)
         if (!term_evaluate(cfa_term, &search->registers, stack, &place) ||
             !range_holds((struct range){sp - ARCH_RED_ZONE, cfa}, place, WORD))
             return false;
-    return cfa > sp && is_home == range_holds(stack->home, cfa, 0) &&
+    bool may_be_empty = ARCH_HAS_LINK_REGISTER && search->frame->exact;
+    return cfa + may_be_empty > sp && is_home == range_holds(stack->home, cfa, 0) &&
            cfa - sp <= (is_home || is_usual ? MAX_FRAME_SIZE : MAX_FIBER_FRAME);
 }
 
@@ -70,18 +71,30 @@ static bool unlinks_record(const struct recipe *recipe)
     return memcmp(&recipe->registers[ARCH_REGISTER_FP], &unlinked, sizeof unlinked) == 0;
 }
 
+// Where the term's last load reads; 0 if it has none.
+static uintptr_t place_of(const struct search *search, struct term term)
+{
+    uintptr_t place;
+    return term.loads-- && term_evaluate(term, &search->registers, search->frame->stack, &place)
+               ? place
+               : 0;
+}
+
 static enum verdict judge(struct search *search, const struct recipe *recipe, uintptr_t landmark)
 {
-    if (unlinks_record(recipe))
+    if ((ARCH_RECORD_ENDS_FRAME || search->is_generated) && unlinks_record(recipe))
         return VERDICT_RECORD;
     provide_base(search, recipe->registers[ARCH_REGISTER_SP]);
+    provide_base(search, recipe->registers[ARCH_REGISTER_PC]);
     struct register_file caller;
     if (!recipe_apply(recipe, search->frame->stack, &search->registers, KEPT_REGISTERS, &caller))
         return VERDICT_NONE;
     search->caller = register_file_kept(&caller);
+    if (ARCH_HAS_LINK_REGISTER)
+        arch_reach_caller(&search->caller, place_of(search, recipe->registers[ARCH_REGISTER_PC]));
     if (!stays_on_stack(search, recipe->registers[ARCH_REGISTER_SP]))
         return VERDICT_NONE;
-    if (is_by_record(search))
+    if ((ARCH_RECORD_ENDS_FRAME || search->is_generated) && is_by_record(search))
         return VERDICT_RECORD;
     uintptr_t pc = search->caller.pc;
     return !range_holds(search->frame->stack->home, pc, 0) && call_site_leads_to(pc, landmark)
@@ -170,7 +183,7 @@ static enum doubt run_from(const struct search *search, struct routes *routes,
     return route.doubt;
 }
 
-// The word at `place` follows a direct call to `entry`.
+// The word at `place`, or with 0 the link register, follows a direct call to `entry`.
 static bool try_entry(struct search *search, struct routes *routes, struct machine *machine,
                       uintptr_t entry, uintptr_t place)
 {
@@ -189,7 +202,10 @@ static void search_from_entries(struct search *search, struct routes *routes,
                                 struct machine *machine)
 {
     uintptr_t sp = search->frame->at.sp, word, entry;
+    uintptr_t link = arch_link_register(&search->frame->at);
     unsigned tried = 0;
+    if (link && lookup_call(link, &entry) && entry && try_entry(search, routes, machine, entry, 0))
+        return;
     for (uintptr_t place = sp; place < sp + MAX_SCANNED_BYTES && tried < MAX_ENTRIES &&
                                stack_read(search->frame->stack, place, &word);
          place += WORD) {
@@ -221,9 +237,9 @@ static uintptr_t find_record_setup(uintptr_t pc)
 static void search_for_record(struct search *search, struct routes *routes, struct machine *machine)
 {
     uintptr_t pc = search->frame->at.pc, setup = find_record_setup(pc);
-    const struct term first_sp = {.base = ARCH_REGISTER_SP};
+    const struct term *fp = &machine->registers[ARCH_REGISTER_FP];
     if (setup && run_from(search, routes, machine, setup) <= DOUBT_CALL &&
-        memcmp(&machine->registers[ARCH_REGISTER_FP], &first_sp, sizeof first_sp) == 0)
+        fp->base == ARCH_REGISTER_SP && !fp->loads && (!fp->offsets[0] || !ARCH_RECORD_ENDS_FRAME))
         accept(search, VERDICT_RECORD, NULL, pc);
 }
 

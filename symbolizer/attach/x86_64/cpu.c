@@ -1,6 +1,7 @@
 #include "attach/cpu.h"
 
 #include "arch/transfer_room.h"
+#include "attach/register_sets.h"
 #include "base/units.h"
 
 #include <cpuid.h>
@@ -9,29 +10,42 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-// The kernel's own results for a call that is to be made again.
-enum {
-    RESTART_BY_FLAGS = -512,
-    RESTART_ALWAYS = -513,
-    RESTART_WITHOUT_HANDLER = -514,
-    RESTART_FROM_NOTE = -516,
-};
-
 enum {
     RED_ZONE = 128,
     SYSCALL_SIZE = 2,
+    TRANSFER_WORDS = 6,
     TRAP_FLAG = 1 << 8,
     DIRECTION_FLAG = 1 << 10,
     ALIGNMENT_FLAG = 1 << 18,
 };
 
-const struct cpu_facts cpu_facts = {EM_X86_64, R_X86_64_IRELATIVE, R_X86_64_TPOFF64,
-                                    "libunwind-x86_64.so.8"};
+const struct cpu_facts cpu_facts = {
+    .machine = EM_X86_64,
+    .indirect_type = R_X86_64_IRELATIVE,
+    .thread_local_type = R_X86_64_TPOFF64,
+    .unwinder = "libunwind-x86_64.so.8",
+    .transfer_room = TRANSFER_WORDS * sizeof(uint64_t),
+};
 
 bool cpu_can_run_stub(void)
 {
     unsigned a, b, c, d;
     return __get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE;
+}
+
+bool cpu_read_registers(pid_t tid, struct cpu_registers *ret)
+{
+    return register_set_read(tid, NT_PRSTATUS, &ret->set, sizeof ret->set) == sizeof ret->set;
+}
+
+bool cpu_write_registers(pid_t tid, const struct cpu_registers *registers)
+{
+    return register_set_write(tid, NT_PRSTATUS, &registers->set, sizeof registers->set);
+}
+
+uint64_t cpu_code_address(uint64_t word)
+{
+    return word;
 }
 
 uint64_t cpu_pc(const struct cpu_registers *registers)
@@ -88,22 +102,28 @@ long cpu_call_result(const struct cpu_registers *registers)
     return (long)registers->set.rax;
 }
 
-bool cpu_call_restarts(const struct cpu_registers *registers)
-{
-    long result = cpu_call_result(registers);
-    return cpu_call_number(registers) >= 0 &&
-           (result == RESTART_BY_FLAGS || result == RESTART_ALWAYS ||
-            result == RESTART_WITHOUT_HANDLER || result == RESTART_FROM_NOTE);
-}
-
-bool cpu_call_resumes_from_note(const struct cpu_registers *registers)
-{
-    return cpu_call_restarts(registers) && cpu_call_result(registers) == RESTART_FROM_NOTE;
-}
-
 void cpu_restart_call(struct cpu_registers *registers)
 {
     registers->set.rax = (uint64_t)RESTART_WITHOUT_HANDLER;
+}
+
+bool cpu_yield_to_handler(struct cpu_registers *registers)
+{
+    (void)registers;
+    return false;
+}
+
+bool cpu_replace_call(pid_t tid, long number)
+{
+    (void)tid, (void)number;
+    return false;
+}
+
+bool cpu_plan_idle_call(struct cpu_registers *registers, struct cpu_registers *original,
+                        uint64_t stub)
+{
+    (void)registers, (void)original, (void)stub;
+    return false;
 }
 
 static struct cpu_frame frame_of(const struct user_regs_struct *r, const uint64_t *words,
@@ -156,9 +176,9 @@ void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct
 struct cpu_frame cpu_plan_transfer_frame(const struct cpu_registers *registers)
 {
     const struct user_regs_struct *r = &registers->set;
-    struct cpu_frame frame = frame_of(
-        r, (const uint64_t[CPU_TRANSFER_WORDS]){0, r->rdi, r->rsi, r->rdx, r->eflags, r->rip},
-        CPU_TRANSFER_WORDS);
+    struct cpu_frame frame =
+        frame_of(r, (const uint64_t[TRANSFER_WORDS]){0, r->rdi, r->rsi, r->rdx, r->eflags, r->rip},
+                 TRANSFER_WORDS);
     frame.address -= TRANSFER_ROOM;
     return frame;
 }

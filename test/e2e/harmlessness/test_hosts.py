@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import ROOT
+from harness import HIGH_RATE, ROOT, own_files
 from hosts import ALL_EVENTS, NAMES, NOT_WITH_WALL, check_host
 
 # These meet the writer thread in a mode of their own, and the others together with all events.
@@ -14,14 +14,15 @@ HARD_ON_THE_WRITER = sorted(
 )
 WITH_THREADS = sorted(
     path.stem
-    for path in ROOT.glob("test/hosts/*/*.c*")
+    for path in own_files(ROOT, "test/hosts/*/*.c*")
     if path.stem in NAMES and re.search("start_thread|pthread_create|thrd_create", path.read_text())
 )
+SIGNAL_RETURNS = {"__restore_rt", "__kernel_rt_sigreturn"}
 MODES = [
     pytest.param({}, id="default", marks=pytest.mark.full),
-    pytest.param({"frequency": 10000}, id="10000hz"),
+    pytest.param({"frequency": HIGH_RATE}, id=f"{HIGH_RATE}hz"),
     pytest.param(
-        {"frequency": 10000, "events": ALL_EVENTS, "alloc_interval": "4K"},
+        {"frequency": HIGH_RATE, "events": ALL_EVENTS, "alloc_interval": "4K"},
         id="all_events",
         marks=pytest.mark.full,
     ),
@@ -52,7 +53,7 @@ def test_host_with_locks_alone(name):
 
 
 def test_file_size_limit_is_reported_once():
-    (warning,) = check_host("small_fsize", frequency=10000).result.stderr.splitlines()
+    (warning,) = check_host("small_fsize", frequency=HIGH_RATE).result.stderr.splitlines()
     assert "sampler.data" in warning
 
 
@@ -86,5 +87,5 @@ def test_generated_code_without_a_frame_pointer_keeps_its_callers():
 def test_hosts_own_cpu_timer_does_not_draw_the_samples_to_its_handler(name):
     folded = check_host(name).folded()
     burning = [stack for stack in folded if "burn" in stack]
-    below_signal = sum(folded[stack] for stack in burning if "__restore_rt" in stack)
+    below_signal = sum(folded[stack] for stack in burning if SIGNAL_RETURNS & set(stack))
     assert below_signal < 0.1 * folded.weight("burn"), folded.most_common(5)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, own_files
 from layers import cycles, symbols, uses
 
 # Each folder may include only those before it.
@@ -44,7 +44,7 @@ CPU_ASSUMPTIONS = {
 
 
 def agent_files(pattern):
-    return [path.relative_to(ROOT / "agent") for path in (ROOT / "agent").rglob(pattern)]
+    return [path.relative_to(ROOT / "agent") for path in own_files(ROOT / "agent", f"**/{pattern}")]
 
 
 def agent_objects():

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, own_files
 from layers import cycles, uses
 
 # Each folder may use only those before it. The first four are the agent's.
@@ -13,7 +13,7 @@ SOURCES = ROOT / "symbolizer"
 
 def objects():
     """By the source's name without its suffix."""
-    names = [path.relative_to(SOURCES).with_suffix("") for path in SOURCES.rglob("*.[cS]")]
+    names = [path.relative_to(SOURCES).with_suffix("") for path in own_files(SOURCES, "**/*.[cS]")]
     return {str(name): BUILD / "obj/symbolizer" / name.with_suffix(".o") for name in names}
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from harness import ROOT, SAMPLER, run
+from harness import ROOT, SAMPLER, own_files, run
 
 
 def unit_tests():
-    for source in sorted(ROOT.glob("test/unit/**/test_*.c")):
+    for source in own_files(ROOT, "test/unit/**/test_*.c"):
         # They come from the same build as `sampler`, sanitizers included.
         program = SAMPLER.parent / source.relative_to(ROOT).with_suffix("")
         names = run([program, "--list"]).stdout.split() if program.exists() else ["not_built"]

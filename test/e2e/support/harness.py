@@ -10,6 +10,7 @@ import functools
 import json
 import math
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -25,11 +26,25 @@ SAMPLER = (ROOT / os.environ.get("TEST_SAMPLER", BUILD / "sampler")).resolve()
 PROGRAMS = ROOT / "test/programs"
 WORKLOADS = ROOT / "test/workloads"
 
+CPU = platform.machine()
+CPUS = {path.name for path in (ROOT / "agent/arch").iterdir() if path.is_dir()}
+# An emulator takes longer over a signal than the period of the highest rate.
+IS_EMULATED = "TEST_EMULATED" in os.environ
+HIGH_RATE = 1000 if IS_EMULATED else 10000
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
 TIMEOUT = 120
 # A sanitizer's report must not pass for an expected exit status.
 SANITIZER_STATUS = 99
+
+
+def own_files(folder, pattern):
+    """The files that match, but for those in another CPU's folders."""
+    return sorted(
+        path
+        for path in folder.glob(pattern)
+        if not (CPUS - {CPU}) & set(path.relative_to(folder).parts)
+    )
 
 
 @functools.lru_cache(maxsize=None)

@@ -4,10 +4,12 @@ import functools
 import os
 import re
 
-from harness import BUILD, ROOT, Dump, agent_environment, run
+from harness import BUILD, ROOT, Dump, agent_environment, own_files, run
 
 NAMES = sorted(
-    source.stem for source in ROOT.glob("test/hosts/*/*.c*") if source.parent.name != "support"
+    source.stem
+    for source in own_files(ROOT, "test/hosts/*/*.c*")
+    if source.parent.name != "support"
 )
 ALL_EVENTS = "cpu,wall,alloc,lock"
 LEAST_BURN_US = 100_000

@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from harness import PROGRAMS, Dump, compile_program, profile
+from harness import CPU, PROGRAMS, Dump, compile_program, profile
 from shipped import single_step
 
-SHAPES = PROGRAMS / "unwind/shapes.S"
+SHAPES = PROGRAMS / "unwind" / CPU / "shapes.S"
 SHAPE_NAMES = re.findall(r"^end (\w+)", SHAPES.read_text(), re.M)
 
 

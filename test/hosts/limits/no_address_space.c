@@ -6,7 +6,7 @@
 
 enum {
     THREADS = 8,
-    STACK_SIZE = 64 * 1024
+    STACK_SIZE = THREAD_STACK(64 * 1024)
 };
 
 static void *work(void *unused)

@@ -1,31 +1,20 @@
-// Hand-written x86-64 assembly without CFI keeps arbitrary data in %rbp while
-// it spins and calls burn. It must not crash and the register must be
-// preserved.
+// Hand-written assembly without CFI keeps arbitrary data in the frame pointer while it spins and
+// calls burn. It must not crash and the register must be preserved.
 #include "burn.h"
 #include "host.h"
+#include FOR_CPU(assembly.h)
 
 enum {
     ROUNDS = 10,
     SPINS = 4000000
 };
 
-uintptr_t with_rbp(long usec, void (*callback)(long), long spins, uintptr_t value);
+uintptr_t with_frame_pointer(long usec, void (*callback)(long), long spins, uintptr_t value);
 
 __asm__(".pushsection .text\n"
-        ".type with_rbp, @function\n"
-        "with_rbp:\n"
-        "  push %rbp\n"
-        "  push %rcx\n"
-        "  push %rcx\n"
-        "  mov %rcx, %rbp\n"
-        "1:dec %rdx\n"
-        "  jnz 1b\n"
-        "  call *%rsi\n"
-        "  mov %rbp, %rax\n"
-        "  add $16, %rsp\n"
-        "  pop %rbp\n"
-        "  ret\n"
-        ".size with_rbp, . - with_rbp\n"
+        ".type with_frame_pointer, @function\n"
+        "with_frame_pointer:\n" WITH_FRAME_POINTER_CODE
+        ".size with_frame_pointer, . - with_frame_pointer\n"
         ".popsection\n");
 
 int main(void)
@@ -42,7 +31,7 @@ int main(void)
     };
     for (int round = 0; round < ROUNDS; round++)
         for (int i = 0; i < COUNT(values); i++)
-            CHECK(with_rbp(5 * MS, burn, SPINS, values[i]) == values[i],
-                  "rbp value %d was not preserved", i);
-    puts("rbp preserved");
+            CHECK(with_frame_pointer(5 * MS, burn, SPINS, values[i]) == values[i],
+                  "value %d was not preserved", i);
+    puts("the frame pointer was preserved");
 }

@@ -2,12 +2,10 @@
 // the one before, which it has since unmapped.
 #include "burn.h"
 #include "host.h"
+#include FOR_CPU(assembly.h)
 
 void call_on_stack(long usec, void (*function)(long), char *top, char *frame_pointer);
-__asm__(".text\n"
-        "call_on_stack: push %rbp; push %rbx; mov %rsp, %rbx\n"
-        "  mov %rdx, %rsp; mov %rcx, %rbp; call *%rsi\n"
-        "  mov %rbx, %rsp; pop %rbx; pop %rbp; ret\n");
+__asm__(".text\ncall_on_stack:\n" CALL_ON_STACK_CODE);
 
 int main(void)
 {

@@ -2,13 +2,10 @@
 // that handles no signals is free to.
 #include "burn.h"
 #include "host.h"
+#include FOR_CPU(assembly.h)
 
 void spin_without_stack(uintptr_t value);
-__asm__(".text\n"
-        "spin_without_stack: .cfi_startproc\n"
-        "  mov %rsp, %rdx; mov %rdi, %rsp; mov $20000000, %ecx\n"
-        "1: dec %ecx; jnz 1b\n"
-        "  mov %rdx, %rsp; ret; .cfi_endproc\n");
+__asm__(".text\nspin_without_stack: .cfi_startproc\n" SPIN_WITHOUT_STACK_CODE ".cfi_endproc");
 
 int main(void)
 {

@@ -27,7 +27,7 @@ static void report_contents(const char *what, const char *path, const void *data
 
 static void try_wild_pointers(const char *program)
 {
-    char *end = map_stack(8192) + 4096;
+    char *end = map_stack(2 * (size_t)getpagesize()) + getpagesize();
     MUST(mprotect(end, 4096, PROT_NONE) == 0);
     memset(end - 16, 'x', 16);
     report("no path", NULL, environ);

@@ -1,8 +1,7 @@
-// Forbids itself the time stamp counter, cpuid, new executable memory, core dumps and its perf
+// Enters modes of its CPU, forbids itself new executable memory, core dumps and its perf
 // events, and tries filters that the kernel rejects. None of that is a reason to stop profiling it.
 #include "burn.h"
 #include "kernel.h"
-#include <asm/prctl.h>
 
 enum {
     SET_MDWE = 65
@@ -31,12 +30,11 @@ int main(void)
 {
     burn(10 * MS);
     try_bad_filters();
-    MUST(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0);
+    MUST(enter_cpu_modes() == 0);
     MUST(prctl(PR_SET_DUMPABLE, 0) == 0);
     // Not every kernel or CPU has these.
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     prctl(SET_MDWE, 1, 0, 0, 0);
-    syscall(SYS_arch_prctl, ARCH_SET_CPUID, 0);
     work(NULL);
     run_threads(1, work);
     run_in_child(work);

@@ -1,19 +1,11 @@
-// Points %fs at memory of its own, as Zig's start-up code and Wine do, and at nothing. It burns and
-// takes a signal like that, and exits without giving libc's pointer back.
+// Points its thread pointer at memory of its own, as Zig's start-up code and Wine do, and at
+// nothing. It burns and takes a signal like that, and exits without giving libc's pointer back.
 #include "kernel.h"
-#include <asm/prctl.h>
 
 #define WITHOUT_LIBC __attribute__((noinline, noclone, no_stack_protector))
 
 static uintptr_t area[4096];
 static volatile uintptr_t seen_by_handler;
-
-WITHOUT_LIBC static uintptr_t thread_pointer(void)
-{
-    uintptr_t pointer = 1;
-    inline_syscall(SYS_arch_prctl, ARCH_GET_FS, (long)&pointer, 0, 0);
-    return pointer;
-}
 
 WITHOUT_LIBC static void burn(long ns)
 {
@@ -29,15 +21,15 @@ WITHOUT_LIBC static void burn(long ns)
 
 WITHOUT_LIBC static void on_signal(int signo)
 {
-    seen_by_handler = thread_pointer();
+    seen_by_handler = get_thread_pointer();
 }
 
 WITHOUT_LIBC static bool works_with(uintptr_t pointer)
 {
-    syscall(SYS_arch_prctl, ARCH_SET_FS, pointer);
+    set_thread_pointer_by_libc(pointer);
     burn(65000000);
     syscall(SYS_kill, syscall(SYS_getpid), SIGUSR1);
-    return thread_pointer() == pointer && seen_by_handler == pointer;
+    return get_thread_pointer() == pointer && seen_by_handler == pointer;
 }
 
 WITHOUT_LIBC int main(void)

@@ -1,8 +1,7 @@
-// Reads the clock through libc where the agent must not: with %fs pointing at memory of its own or
-// at nothing, and in seccomp's strict mode, where only the coarse clocks can be read.
+// Reads the clock through libc where the agent must not: with a thread pointer at memory of its own
+// or at nothing, and in seccomp's strict mode, where only the coarse clocks can be read.
 #include "burn.h"
 #include "kernel.h"
-#include <asm/prctl.h>
 #include <sys/time.h>
 
 #define WITHOUT_LIBC __attribute__((noinline, noclone, no_stack_protector))
@@ -15,14 +14,13 @@ static uintptr_t area[4096];
 
 WITHOUT_LIBC static bool reads_with(uintptr_t pointer)
 {
-    uintptr_t libcs = 0;
+    uintptr_t libcs = get_thread_pointer();
     struct timeval now;
     int failures = 0;
-    inline_syscall(SYS_arch_prctl, ARCH_GET_FS, (long)&libcs, 0, 0);
-    inline_syscall(SYS_arch_prctl, ARCH_SET_FS, (long)pointer, 0, 0);
+    set_thread_pointer(pointer);
     for (int i = 0; i < READS; i++)
         failures += gettimeofday(&now, NULL) != 0;
-    inline_syscall(SYS_arch_prctl, ARCH_SET_FS, (long)libcs, 0, 0);
+    set_thread_pointer(libcs);
     return failures == 0;
 }
 

@@ -24,7 +24,7 @@ static void *work(void *unused)
 
 int main(void)
 {
-    const int allowed[] = {SYS_write, SYS_pause, SYS_clock_nanosleep, SYS_exit_group};
+    const int allowed[] = {SYS_write, CALL_OF_PAUSE, SYS_clock_nanosleep, SYS_exit_group};
     burn(130 * MS);
     start_thread(work, NULL);
     start_thread(work, NULL);

@@ -8,11 +8,9 @@
 static int ends[2];
 static volatile sig_atomic_t was_restarted;
 
-// The kernel leaves a call that it will restart at its syscall instruction, whose end is in rcx.
 static void note(int signo, siginfo_t *info, void *context)
 {
-    const greg_t *r = ((ucontext_t *)context)->uc_mcontext.gregs;
-    was_restarted |= r[REG_RCX] == r[REG_RIP] + 2;
+    was_restarted |= will_restart_call(context);
 }
 
 int main(void)

@@ -11,7 +11,7 @@ static void report(int signo, siginfo_t *info, void *opaque)
     const ucontext_t *context = opaque;
     void *frames[32];
     int count = backtrace(frames, COUNT(frames)), at = 0;
-    while (at < count && frames[at] != (void *)context->uc_mcontext.gregs[REG_RIP])
+    while (at < count && frames[at] != (void *)CONTEXT_PC(context))
         at++;
     CHECK(at + 1 < count && frames[at + 1] == caller, "the trace misses the fault");
     dprintf(STDOUT_FILENO, "the fault is frame %d of %d\n", at, count);

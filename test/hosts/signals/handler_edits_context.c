@@ -2,14 +2,13 @@
 // mask. The interrupted code must resume with those changes.
 #include "burn.h"
 #include "host.h"
+#include FOR_CPU(assembly.h)
 
 static void emulate(int signo, siginfo_t *info, void *opaque)
 {
     ucontext_t *context = opaque;
-    MUST(info->si_addr == (void *)context->uc_mcontext.gregs[REG_RIP]);
-    context->uc_mcontext.gregs[REG_RIP] += 2;
-    context->uc_mcontext.gregs[REG_RAX] += 1;
-    context->uc_mcontext.fpregs->_xmm[7].element[0] += 2;
+    MUST(info->si_addr == (void *)CONTEXT_PC(context));
+    emulate_additions(context);
     sigaddset(&context->uc_sigmask, SIGUSR2);
 }
 
@@ -22,10 +21,7 @@ int main(void)
             int general = round, vector;
             sigset_t mask;
             unblock_all_signals();
-            __asm__ volatile("movd %0, %%xmm7; ud2; movd %%xmm7, %1"
-                             : "+a"(general), "=d"(vector)
-                             :
-                             : "xmm7", "memory");
+            add_by_illegal_instruction(&general, &vector);
             CHECK(general == round + 1 && vector == round + 2, "the edited registers were lost");
             MUST(sigprocmask(SIG_SETMASK, NULL, &mask) == 0 && sigismember(&mask, SIGUSR2));
         }

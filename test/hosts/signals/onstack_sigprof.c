@@ -11,7 +11,7 @@ static void count_tick(int signo, siginfo_t *info, void *opaque)
 {
     const ucontext_t *context = opaque;
     CHECK(is_on_stack(&own, __builtin_frame_address(0)), "the handler ran elsewhere");
-    CHECK((size_t)(main_frame - (char *)context->uc_mcontext.gregs[REG_RSP]) < 65536,
+    CHECK((size_t)(main_frame - (char *)CONTEXT_SP(context)) < 65536,
           "interrupted something on a foreign stack");
     ticks++;
 }

@@ -24,7 +24,7 @@ static void suspend(int signo, siginfo_t *info, void *opaque)
     const ucontext_t *context = opaque;
     sigset_t all_but_resume;
     CHECK(is_on_a_thread_stack(__builtin_frame_address(0)), "suspended on a foreign stack");
-    CHECK(is_on_a_thread_stack((void *)context->uc_mcontext.gregs[REG_RSP]), "foreign context");
+    CHECK(is_on_a_thread_stack((void *)CONTEXT_SP(context)), "foreign context");
     sigfillset(&all_but_resume);
     sigdelset(&all_but_resume, SIGUSR2);
     sem_post(&answered);

@@ -4,9 +4,9 @@
 #include "host.h"
 
 enum {
-    PAGES = 32,
-    PAGE = 4096
+    PAGES = 32
 };
+#define PAGE ((size_t)getpagesize())
 static char *heap;
 static volatile sig_atomic_t faults;
 

@@ -18,7 +18,8 @@ int main(void)
     static pthread_t threads[THREADS];
     pthread_attr_t attributes;
     MUST(pthread_barrier_init(&finished, NULL, THREADS + 1) == 0);
-    MUST(pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, 32768) == 0);
+    MUST(pthread_attr_init(&attributes) == 0 &&
+         pthread_attr_setstacksize(&attributes, THREAD_STACK(32768)) == 0);
     for (int i = 0; i < THREADS; i++)
         MUST(pthread_create(&threads[i], &attributes, idle, NULL) == 0);
     burn(250 * MS);

@@ -36,7 +36,7 @@ int main(void)
     MUST(sem_init(&finished, 0, 0) == 0 && pthread_sigmask(SIG_BLOCK, &mask, NULL) == 0);
     MUST(pthread_setname_np(pthread_self(), "renamed") == 0);
     MUST(pthread_attr_init(&attributes) == 0);
-    MUST(pthread_attr_setstacksize(&attributes, 80 * 1024) == 0);
+    MUST(pthread_attr_setstacksize(&attributes, LEAST_THREAD_STACK + 64 * 1024) == 0);
     MUST(pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED) == 0);
     MUST(pthread_create(&thread, &attributes, describe, NULL) == 0 && sem_wait(&finished) == 0);
     sigfillset(&mask);

@@ -39,12 +39,7 @@ static inline __attribute__((always_inline)) long thread_charged_usec(void)
 #define ASSEMBLY(name, code)                                                                      \
     __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" code \
             "\n.size " #name ", . - " #name "\n.popsection")
-#define COUNT_DOWN_CODE "1: dec %rdi\njnz 1b\n"
-// A function that no walk gets past: it has no table and no frame pointer, and its frame's size is
-// computed.
-#define OPAQUE(name, code) \
-    ASSEMBLY(name,         \
-             "push %rbp\nxor %ebp, %ebp\nsub %rbp, %rsp\n" code "\nadd %rbp, %rsp\npop %rbp\nret")
+#define OPAQUE(name, code) ASSEMBLY(name, OPAQUE_CODE(code))
 
 typedef void work_fn(long rounds);
 
@@ -57,17 +52,17 @@ static inline work_fn *generate(const void *code, size_t size)
 {
     void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     MUST(page != MAP_FAILED);
-    memcpy(page, code, size);
+    place_code(page, code, size);
     MUST(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
     return (work_fn *)page;
 }
 
 // Generated code that counts down in a frame of its own.
+MACHINE_CODE(framed_code, FRAMED_CODE(COUNT_DOWN_CODE));
+
 static inline work_fn *generate_code(void)
 {
-    static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff,
-                                         0xcf, 0x75, 0xfb, 0x5d, 0xc3};
-    return generate(code, sizeof code);
+    return generate(framed_code, (size_t)(framed_code_end - framed_code));
 }
 
 #endif

@@ -5,11 +5,11 @@ void library_call(work_fn *work, long rounds);
 
 // None of these has unwind information, but for the tail call.
 work_fn jumps_away, has_no_frame, has_frame, ruins_frame_pointer, hides_its_caller;
-ASSEMBLY(jumps_away, ".cfi_startproc\njmp spin\n.cfi_endproc");
+ASSEMBLY(jumps_away, ".cfi_startproc\n" JUMP_CODE(spin) ".cfi_endproc");
 ASSEMBLY(has_no_frame, COUNT_DOWN_CODE "ret");
-ASSEMBLY(has_frame, "push %rbp\nmov %rsp, %rbp\n" COUNT_DOWN_CODE "pop %rbp\nret");
+ASSEMBLY(has_frame, FRAMED_CODE(COUNT_DOWN_CODE));
 OPAQUE(ruins_frame_pointer, COUNT_DOWN_CODE);
-OPAQUE(hides_its_caller, "call spin");
+OPAQUE(hides_its_caller, CALL_CODE(spin));
 
 static work_fn *generated;
 

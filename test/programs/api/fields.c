@@ -5,14 +5,7 @@
 work_fn ruins_frame_pointer;
 OPAQUE(ruins_frame_pointer, COUNT_DOWN_CODE);
 
-// It has no frame, and hides that from analysis.
-static const unsigned char frameless_code[] = {
-    0x31, 0xc0,       // xor %eax, %eax
-    0x48, 0xff, 0xcf, // 1: dec %rdi
-    0x75, 0xfb,       // jnz 1b
-    0x48, 0x01, 0xc4, // add %rax, %rsp
-    0xc3,             // ret
-};
+MACHINE_CODE(frameless_code, HIDDEN_LEAF_CODE(COUNT_DOWN_CODE));
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
 
 static long long now(void)
@@ -92,7 +85,8 @@ int main(void)
     work("external", call_out, ROUNDS);
     work("truncated", recurse, 300);
     work("broken", ruins_frame_pointer, ROUNDS);
-    work("repaired", generate(frameless_code, sizeof frameless_code), ROUNDS);
+    work("repaired", generate(frameless_code, (size_t)(frameless_code_end - frameless_code)),
+         ROUNDS);
     work("overhead", keep_agent_busy, 1000);
     pthread_mutex_unlock(&gate);
     join_thread(waiter);

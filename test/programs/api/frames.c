@@ -93,7 +93,7 @@ static void compare_context(const void *context, void *const *expected, size_t d
                                       &info) == count);
         MUST(frames[count] == UNTOUCHED && info.frames_count == count);
         MUST(info.truncated_trace == (count < depth) && !info.broken_trace);
-        MUST(info.pc == (void *)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]);
+        MUST(info.pc == (void *)CONTEXT_PC(context));
         MUST(count == 0 || frames[0] == info.pc);
         check_frames(frames, expected, count);
     }
@@ -154,7 +154,7 @@ static volatile sig_atomic_t signals_seen;
 
 static void on_signal(int signo, siginfo_t *info, void *context)
 {
-    void *frames[ROOM], *pc = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    void *frames[ROOM], *pc = (void *)CONTEXT_PC(context);
     size_t depth = backtrace(frames, ROOM), first = 0;
     while (first < depth && frames[first] != pc)
         first++;
@@ -229,9 +229,9 @@ static void check_tags(void)
 
 // Calls its argument, with no unwind information and no frame pointer.
 void opaque_call(void (*function)(void));
-OPAQUE(opaque_call, "call *%rdi");
+OPAQUE(opaque_call, CALL_ARGUMENT_CODE);
 void tail_call(void (*function)(void));
-ASSEMBLY(tail_call, ".cfi_startproc\njmp *%rdi\n.cfi_endproc");
+ASSEMBLY(tail_call, ".cfi_startproc\n" JUMP_TO_ARGUMENT_CODE ".cfi_endproc");
 
 FRAME static void plain_call(void (*function)(void))
 {
@@ -284,15 +284,17 @@ static void check_entries(void)
 
 static void on_trap(int signo, siginfo_t *info, void *context)
 {
+    pass_breakpoint(context);
     struct sampler_sample_info sample;
     void *frames[2];
     MUST(sampler_get_stack_sample(context, SAMPLER_SKIP_ENTRY_FRAME, frames, 2, &sample) == 2);
-    MUST(signo == SIGTRAP ? sample.tos == frames[1] : sample.state == SAMPLER_STATE_SYSTEM_CALL);
+    MUST(signo == SIGTRAP ? (sample.tos == frames[1]) == CALL_PUSHES
+                          : sample.state == SAMPLER_STATE_SYSTEM_CALL);
     signals_seen++;
 }
 
 void trap(void);
-ASSEMBLY(trap, ".cfi_startproc\nxor %ecx, %ecx\nint3\nret\n.cfi_endproc");
+ASSEMBLY(trap, ".cfi_startproc\n" BREAKPOINT_CODE "ret\n.cfi_endproc");
 
 static void check_registers(void)
 {

@@ -36,9 +36,9 @@ static void wild_arguments(void)
     ucontext_t context = {0};
     void *frames[16];
     for (int i = 0; i < count * count * count; i++) {
-        context.uc_mcontext.gregs[REG_RIP] = values[i % count];
-        context.uc_mcontext.gregs[REG_RSP] = values[i / count % count];
-        context.uc_mcontext.gregs[REG_RBP] = values[i / count / count];
+        CONTEXT_PC(&context) = values[i % count];
+        CONTEXT_SP(&context) = values[i / count % count];
+        CONTEXT_FP(&context) = values[i / count / count];
         sampler_external_enter((void *)values[i % count]);
         MUST(sampler_get_stack_sample(&context, i % 3, frames, 16, NULL) <= 16);
         sampler_mark("wild");

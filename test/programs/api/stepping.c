@@ -1,23 +1,23 @@
 // Takes a sample at every instruction of a scope's life, in a handler that opens scopes of its own.
+#include "../unwind/steps.h"
 #include "api.h"
 
 #include <execinfo.h>
 
 enum {
-    ROOM = 64,
-    TRAP_FLAG = 0x100,
+    ROOM = 64
 };
 
 work_fn opaque;
-OPAQUE(opaque, "call spin");
+OPAQUE(opaque, CALL_CODE(spin));
 
 static void *root;
 static volatile sig_atomic_t is_stepping, is_inside, switches, steps;
 
 static void on_step(int signo, siginfo_t *info, void *context)
 {
-    greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
-    *flags = is_stepping ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+    pass_breakpoint(context);
+    steps_take_next(context, is_stepping);
     sampler_external_enter(SAMPLER_FUNCTION(on_step));
     sampler_external_leave();
 
@@ -56,12 +56,13 @@ int main(void)
 {
     void *frames[ROOM];
     root = frames[backtrace(frames, ROOM) - 1];
+    steps_prepare();
     set_info_handler(SIGTRAP, on_step, 0);
     // The agent blocks signals while it learns a frame's rule, and a blocked trap is fatal. So the
     // first round takes no steps.
     for (volatile int round = 0; round < 2; round++) {
         is_stepping = round;
-        __asm__ volatile("int3");
+        BREAKPOINT();
         call_out();
         is_stepping = 0;
     }

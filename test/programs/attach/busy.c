@@ -70,7 +70,7 @@ static void load_in_thread(const char *library)
 
 typedef uint64_t vector __attribute__((vector_size(64)));
 
-// The sums stay in registers throughout, and the x87 and SSE units round in a way of their own.
+// The sums stay in registers throughout, and are rounded in an unusual way.
 static NOT_INLINED uint64_t mix(void)
 {
     vector a = {1, 2, 3, 4, 5, 6, 7, 8}, b = a * 3, c = a * 5, d = a * 7;
@@ -93,8 +93,8 @@ static void compute(const char *unused)
     const uint64_t mask = SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(40);
     (void)unused;
     inline_set_mask(mask);
-    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 3 << 13);
-    const unsigned rounding = __builtin_ia32_stmxcsr() >> 13;
+    round_towards_zero();
+    const unsigned rounding = get_rounding();
     const uint64_t expected = mix();
     ready();
     for (;; ++*progress) {
@@ -102,7 +102,7 @@ static void compute(const char *unused)
         errno = EDOM;
         CHECK(mix() == expected, "a register has changed");
         CHECK(*(volatile int *)&errno == EDOM, "errno has changed");
-        CHECK(__builtin_ia32_stmxcsr() >> 13 == rounding, "the rounding has changed");
+        CHECK(get_rounding() == rounding, "the rounding has changed");
         inline_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&now, sizeof now);
         CHECK(now == mask, "the signal mask has changed");
     }

@@ -15,13 +15,8 @@ static struct io_uring ring;
 
 static inline int enter(long submit, long wait_for)
 {
-    register long flags __asm__("r10") = IORING_ENTER_GETEVENTS, mask __asm__("r8") = 0;
-    long result = SYS_io_uring_enter;
-    __asm__ volatile("syscall"
-                     : "+a"(result)
-                     : "D"((long)ring.ring_fd), "S"(submit), "d"(wait_for), "r"(flags), "r"(mask)
-                     : "rcx", "r11", "memory");
-    return result;
+    return inline_syscall(SYS_io_uring_enter, ring.ring_fd, submit, wait_for,
+                          IORING_ENTER_GETEVENTS);
 }
 
 WAY by_library(struct io_uring *unused)
@@ -72,12 +67,7 @@ static int count_empty_returns(bool submits_first)
 static void on_alarm(int signo)
 {
     uint64_t tick = 1ULL << 32;
-    register long size __asm__("r10") = sizeof tick;
-    long number = SYS_rt_sigprocmask;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(SIG_BLOCK), "S"(&tick), "d"(0), "r"(size)
-                     : "rcx", "r11", "memory");
+    inline_syscall(SYS_rt_sigprocmask, SIG_BLOCK, (long)&tick, 0, sizeof tick);
     burn(12 * MS);
 }
 

@@ -1,4 +1,5 @@
 // Native code for Python to call through ctypes.
+#include "cpu.h"
 #include <pthread.h>
 #include <time.h>
 #include <ucontext.h>
@@ -9,9 +10,8 @@ void spin(double seconds);
 void spin_on_fiber(void *stack, size_t size);
 
 // Calls spin() with no table, no frame pointer, and a frame whose size is computed.
-__asm__(".pushsection .text\n.globl opaque\n.type opaque, @function\nopaque:\n"
-        "push %rbp\nxor %ebp, %ebp\nsub %rbp, %rsp\ncall spin@PLT\nadd %rbp, %rsp\npop %rbp\nret\n"
-        ".size opaque, . - opaque\n.popsection");
+__asm__(".pushsection .text\n.globl opaque\n.type opaque, @function\nopaque:\n" OPAQUE_CODE(
+    CALL_CODE(spin)) ".size opaque, . - opaque\n.popsection");
 
 static volatile unsigned long sum;
 

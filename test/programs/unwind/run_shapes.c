@@ -1,5 +1,8 @@
 // Runs the assembly of shapes.S: `all` of its shapes in turn, through pointers and directly, or the
 // one that `never-returns`, or the `opaque` one.
+#include "cpu.h"
+#include FOR_CPU(code.h)
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -14,7 +17,7 @@ void never_returns(long turns, void (*leave)(void));
 FRAME void compiled_leaf(long turns)
 {
     while (turns--)
-        __asm__ volatile("" ::: "rbx");
+        __asm__ volatile("" ::: SAVED_REGISTER);
 }
 
 // gcc realigns this frame in a way of its own, and describes its epilogue wrongly.

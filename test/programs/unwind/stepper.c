@@ -1,8 +1,10 @@
 // Preloaded beside the agent, this single-steps bursts of any program, asks for the stack at every
 // instruction, and holds each answer to the calls and returns that really happen. At exit it writes
 // its counts to stepper.json, and the first wrong answers to standard error. STEPS is how many
-// steps to take. With BEGIN_UNTABLED, bursts begin only in code that has no unwind table.
+// steps to take. With BEGIN_UNTABLED, bursts begin only in code that has no unwind table. With
+// BEGIN_ON_REQUEST, the program begins each by sending itself SIGVTALRM.
 #include "sampler.h"
+#include "steps.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -13,7 +15,6 @@
 #include <ucontext.h>
 
 enum {
-    TRAP_FLAG = 0x100,
     MAX_DEPTH = 512,
     MAX_CLAIMS = 16,
     MAX_SHOWN = 20,
@@ -47,6 +48,7 @@ static __thread __attribute__((tls_model("initial-exec"))) struct burst burst;
 static struct counts counts[2]; // by whether the instruction has a table
 static long steps_left;
 static int begins_untabled;
+static struct itimerval pause_between_bursts;
 static struct {
     void *pc, *claimed, *real;
 } shown[MAX_SHOWN];
@@ -107,23 +109,16 @@ static void check_stack(ucontext_t *context, void *pc)
         counts[has_table].broken++;
 }
 
-static const uint8_t *skip_prefixes(const uint8_t *code)
-{
-    while (*code == 0xf2 || *code == 0xf3 || *code == 0x3e || *code == 0x66 || *code == 0x67 ||
-           *code >> 4 == 4)
-        code++;
-    return code;
-}
-
 // Returns whether the burst goes on.
-static int follow_last_instruction(void *pc, void *const *sp)
+static int follow_last_instruction(const ucontext_t *context)
 {
-    const uint8_t *code = skip_prefixes(burst.last_pc);
-    if (code[0] == 0xe8 || (code[0] == 0xff && (code[1] >> 3 & 7) == 2)) {
-        burst.returns[burst.depth++] = *sp;
+    void *pc = (void *)CONTEXT_PC(context),
+         *return_address = return_address_of(burst.last_pc, context);
+    if (return_address) {
+        burst.returns[burst.depth++] = return_address;
         return burst.depth < MAX_DEPTH;
     }
-    if (code[0] != 0xc3 && code[0] != 0xc2)
+    if (!is_return(burst.last_pc))
         return 1;
     if (burst.depth)
         return burst.returns[--burst.depth] == pc; // not after a longjmp()
@@ -134,28 +129,26 @@ static int follow_last_instruction(void *pc, void *const *sp)
 // A system call might block the trap, which is fatal.
 static void go_on(ucontext_t *context, int wants_to)
 {
-    greg_t *r = context->uc_mcontext.gregs;
-    const uint8_t *pc = (const uint8_t *)r[REG_RIP];
-    wants_to &= ++burst.steps < MOST_STEPS && --steps_left > 0 && !(pc[0] == 0x0f && pc[1] == 0x05);
-    r[REG_EFL] = wants_to ? r[REG_EFL] | TRAP_FLAG : r[REG_EFL] & ~TRAP_FLAG;
+    const uint8_t *pc = (const uint8_t *)CONTEXT_PC(context);
+    wants_to &= ++burst.steps < MOST_STEPS && --steps_left > 0 && !is_system_call(pc);
+    steps_take_next(context, wants_to);
     burst.last_pc = wants_to ? pc : NULL;
     if (wants_to)
         check_stack(context, (void *)pc);
     else
-        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 1000}, NULL);
+        setitimer(ITIMER_VIRTUAL, &pause_between_bursts, NULL);
 }
 
 static void on_signal(int signo, siginfo_t *info, void *argument)
 {
     ucontext_t *context = argument;
-    const greg_t *r = context->uc_mcontext.gregs;
     (void)info;
     if (signo == SIGTRAP) {
-        go_on(context, follow_last_instruction((void *)r[REG_RIP], (void *const *)r[REG_RSP]));
+        go_on(context, follow_last_instruction(context));
     } else if (steps_left > 0) {
         burst.steps = burst.depth = burst.claim_count = 0;
         go_on(context, !sigismember(&context->uc_sigmask, SIGTRAP) &&
-                           !(begins_untabled && has_table_at((void *)r[REG_RIP])));
+                           !(begins_untabled && has_table_at((void *)CONTEXT_PC(context))));
     }
 }
 
@@ -168,11 +161,13 @@ __attribute__((constructor)) static void begin(void)
     const char *steps = getenv("STEPS");
     steps_left = steps ? strtol(steps, NULL, 0) : 0;
     begins_untabled = getenv("BEGIN_UNTABLED") != NULL;
+    pause_between_bursts.it_value.tv_usec = getenv("BEGIN_ON_REQUEST") ? 0 : 1000;
+    steps_prepare();
     sigfillset(&action.sa_mask);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigaction(SIGTRAP, &action, NULL);
     sigaction(SIGVTALRM, &action, NULL);
-    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 1000}, NULL);
+    setitimer(ITIMER_VIRTUAL, &pause_between_bursts, NULL);
 }
 
 static void show(const char *label, void *address)

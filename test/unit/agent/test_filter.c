@@ -1,3 +1,4 @@
+#include "arch/arch.h"
 #include "os/syscall.h"
 #include "seccomp/filter.h"
 #include "unit.h"
@@ -8,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define OWN_AUDIT_ARCH (ARCH_MACHINE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE)
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define LOAD(field) BPF_STMT(BPF_LD | BPF_ABS, offsetof(struct seccomp_data, field))
 #define ALLOW BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
@@ -40,7 +42,7 @@ TEST(each_action_has_its_verdict)
 TEST(unknown_argument_takes_both_branches_and_a_known_one_only_its_own)
 {
     struct sock_filter program[] = {
-        LOAD(arch),    BPF_JUMP(BPF_JMP | BPF_JEQ, AUDIT_ARCH_X86_64, 0, 3),
+        LOAD(arch),    BPF_JUMP(BPF_JMP | BPF_JEQ, OWN_AUDIT_ARCH, 0, 3),
         LOAD(args[0]), BPF_JUMP(BPF_JMP | BPF_JGT, 2, 1, 0),
         ALLOW,         KILL,
     };

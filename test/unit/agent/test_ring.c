@@ -159,12 +159,12 @@ static void *consume(void *fixture)
     return NULL;
 }
 
-TEST_LOOP(a_racing_consumer_never_gets_a_torn_or_doubled_sample, 2)
+static void race(bool overwrites)
 {
     enum {
         COUNT = 300000
     };
-    struct fixture *f = create(0, _i);
+    struct fixture *f = create(0, overwrites);
     pthread_t consumer;
     ck_assert_int_eq(pthread_create(&consumer, NULL, consume, f), 0);
     for (uint64_t number = 1; number <= COUNT; number++)
@@ -173,4 +173,14 @@ TEST_LOOP(a_racing_consumer_never_gets_a_torn_or_doubled_sample, 2)
     pthread_join(consumer, NULL);
     drain_and_balance(f, COUNT);
     destroy(f);
+}
+
+TEST(a_racing_consumer_never_gets_a_torn_or_doubled_sample)
+{
+    race(false);
+}
+
+TEST(an_overwriting_ring_never_gives_it_one_either)
+{
+    race(true);
 }

@@ -1,4 +1,5 @@
 // The unwinder, on this process's own stack and on made-up ones.
+#include "../../hosts/cpu.h"
 #include "os/clock.h"
 #include "os/syscall.h"
 #include "unit.h"
@@ -8,6 +9,7 @@
 #include "unwind/private_library.h"
 #include "unwind/walk.h"
 #include "unwinder.h"
+#include FOR_CPU(code.h)
 
 #include <execinfo.h>
 #include <link.h>
@@ -15,6 +17,9 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
+// clang-format off
+#define CODE(text) {(const uint8_t *)(text), sizeof(text) - 1}
+// clang-format on
 #define KEEP __attribute__((noinline))
 
 enum {
@@ -180,20 +185,23 @@ TEST(a_stack_that_just_fits_is_not_truncated)
 }
 
 // Code outside every module, which can be read but has no unwind information.
-static uintptr_t foreign_code(const char *bytes, size_t size)
+static uintptr_t foreign_code(struct bytes code)
 {
     char *page = sys_map(page_size);
-    memcpy(page + 64, bytes, size);
+    memcpy(page + 64, code.data, code.size);
     return (uintptr_t)page + 64;
 }
 
-static KEEP void walk_under_foreign_leaf(const char *code, bool has_record)
+static KEEP void walk_under_foreign_leaf(struct bytes code, bool has_record)
 {
     struct registers caller = ARCH_CALLER_REGISTERS();
-    uintptr_t record = caller.sp - arch_record_rule().offset;
-    struct registers leaf = {foreign_code(code, strlen(code)),
-                             has_record ? record - 32 : record + 8,
-                             has_record ? record : caller.fp};
+    uintptr_t record = arch_return_place(&caller) - sizeof(uintptr_t), pc = foreign_code(code);
+    struct registers leaf = {.pc = pc, .sp = record - 32, .fp = record};
+    if (!has_record) {
+        ucontext_t context = {0};
+        arch_context_enter(&context, pc, caller);
+        leaf = arch_context_registers(&context);
+    }
     ck_assert_int_eq(walk_from(leaf, FROM_REGISTERS, LIMIT), WALK_COMPLETE);
     ck_assert_uint_eq(frames[0], frame_make(FRAME_EXACT, 0, leaf.pc));
     ck_assert_uint_eq(frame_address(frames[1]), caller.pc);
@@ -203,14 +211,14 @@ static KEEP void walk_under_foreign_leaf(const char *code, bool has_record)
 TEST(code_without_unwind_information_is_left_by_its_frame_pointer)
 {
     set_up();
-    walk_under_foreign_leaf("\x90\x90", true);
+    walk_under_foreign_leaf((struct bytes)CODE(NOP NOP), true);
     sink++;
 }
 
 TEST_LOOP(stubs_prologues_and_returns_keep_their_caller, 4)
 {
-    static const char *const code[] = {"\xff\x25\x11\x11", "\xf3\x0f\x1e\xfa\xf2\xff\x25",
-                                       "\x55\x48\x89\xe5", "\xc3"};
+    static const struct bytes code[] = {CODE(STUB), CODE(PADDED_STUB), CODE(PROLOGUE),
+                                        CODE(RETURN)};
     set_up();
     walk_under_foreign_leaf(code[_i], false);
     sink++;
@@ -221,7 +229,9 @@ TEST_LOOP(data_is_never_taken_for_a_frame, 3)
     const uintptr_t words[] = {(uintptr_t)&sink, (uintptr_t)descend, 0x7e0000001234};
     uintptr_t record[2] = {0, words[_i]};
     set_up();
-    struct registers at = {foreign_code("\x90", 1), (uintptr_t)record, (uintptr_t)record};
+    struct registers at = {.pc = foreign_code((struct bytes)CODE(NOP)),
+                           .sp = (uintptr_t)record,
+                           .fp = (uintptr_t)record};
     ck_assert_int_eq(walk_from(at, FROM_REGISTERS, LIMIT), WALK_BROKEN);
     ck_assert_uint_eq(walk.count, 1);
 }
@@ -249,8 +259,9 @@ TEST_LOOP(random_stacks_end_without_a_fault, 8)
                                        (uintptr_t)(stack + noise % WORDS), noise};
             stack[i] = kinds[noise >> 62];
         }
-        struct registers at = {frame_address(real[stack[0] % real_count]) + stack[1] % 64,
-                               (uintptr_t)(stack + stack[2] % WORDS), stack[3]};
+        struct registers at = {.pc = frame_address(real[stack[0] % real_count]) + stack[1] % 64,
+                               .sp = (uintptr_t)(stack + stack[2] % WORDS),
+                               .fp = stack[3]};
         ck_assert_int_ne(walk_from(at, round % 2 ? FROM_REGISTERS : FROM_SLEEPER, LIMIT),
                          WALK_PAUSED);
         ck_assert_uint_ge(walk.count, 1);
@@ -263,7 +274,7 @@ TEST(interrupted_and_return_addresses_have_rules_of_their_own)
     rule_t at_entry = lookup_rule((uintptr_t)descend, true, false);
     ck_assert_int_eq(rule_kind(at_entry), RULE_STEP);
     ck_assert(!rule_step(at_entry).from_fp);
-    ck_assert_uint_eq(rule_step(at_entry).offset, sizeof(uintptr_t));
+    ck_assert_uint_eq(rule_step(at_entry).offset, arch_entry_rule().offset);
     ck_assert_int_eq(rule_kind(lookup_rule((uintptr_t)descend, false, false)), RULE_INVALID);
     ck_assert_uint_eq(lookup_function((uintptr_t)descend + 1).start, (uintptr_t)descend);
 }

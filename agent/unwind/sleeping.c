@@ -1,11 +1,12 @@
-// Looks up a sleeping thread's stack for a function's frame record. The function's locals may hold
-// records left by calls that have returned, so a candidate must show that it is the real one.
-#include "unwind/recover.h"
+// A function's locals may hold frame records left by calls that have returned, so a candidate must
+// show that it is the real one.
+#include "unwind/sleeping.h"
 
 #include "os/clock.h"
 #include "os/shelter.h"
 #include "unwind/lookup.h"
 #include "unwind/modules.h"
+#include "unwind/recover.h"
 
 enum {
     WORD = sizeof(uintptr_t),
@@ -13,6 +14,7 @@ enum {
     // Between the locals that a prologue reserves and its record lie at most the saved registers.
     SAVED_REGISTERS_BYTES = __builtin_popcountll(ARCH_CALLEE_SAVED) * WORD,
     CHECKED_CALLERS = 4,
+    MAX_CANDIDATES = 8,
     CODE_CHUNK_BYTES = 2048,
 };
 
@@ -131,12 +133,109 @@ static void search_for_record(void *argument)
         search->record = find_by_scanning(search, first, function.start);
 }
 
-bool recover_frame_pointer(struct stack_reader *stack, struct registers *at, struct arch_rule step,
-                           bool exact)
+bool sleeping_find_frame_pointer(struct stack_reader *stack, struct registers *at,
+                                 struct arch_rule step, bool exact)
 {
     struct search search = {.stack = stack, .at = at, .step = step, .exact = exact};
     shelter_run(search_for_record, &search);
     if (search.record)
         at->fp = search.record;
     return search.record != 0;
+}
+
+struct leaf_search {
+    struct stack_reader *stack;
+    struct registers at; // the leaf's, and then the result
+    uintptr_t leaf, cfa;
+    enum sleeping_caller result;
+};
+
+// Where the direct call before `return_address` arrives, past any stub; else 0.
+static uintptr_t callee_of(uintptr_t return_address)
+{
+    uint8_t code[ARCH_STUB_SIZE];
+    uintptr_t target;
+    if (!lookup_call(return_address, &target) || !peek(target, code, sizeof code))
+        return 0;
+    uintptr_t slot = arch_stub_slot(code, target);
+    return !slot || peek(slot, &target, sizeof target) ? target : 0;
+}
+
+// Whether a frame that begins where the leaf's ends, and has called from `pc`, owns the record.
+static bool owns_record(const struct leaf_search *search, uintptr_t pc, uintptr_t record,
+                        struct registers *ret)
+{
+    rule_t rule = lookup_rule(pc, false, false);
+    struct arch_rule step = rule_step(rule);
+    *ret =
+        (struct registers){.pc = pc, .sp = search->cfa, .fp = step.from_fp ? record : UNKNOWN_FP};
+    struct registers next = *ret;
+    return rule_kind(rule) == RULE_STEP &&
+           stack_step(search->stack, step.saves, &next, arch_rule_cfa(step, &next)) &&
+           arch_return_place(&next) == record + WORD;
+}
+
+// Of several calls that fit equally well, the first is taken.
+static bool find_call_to_leaf(struct leaf_search *search, struct range caller, uintptr_t record)
+{
+    uint8_t code[CODE_CHUNK_BYTES];
+    struct registers found;
+    enum fit best = FIT_NONE;
+    for (uintptr_t at = caller.start; at < min_u64(caller.end, caller.start + MAX_SCANNED_BYTES);
+         at += sizeof code) {
+        size_t size = min_u64(sizeof code, caller.end - at);
+        if (!peek(at, code, size))
+            break;
+        for (size_t end = ARCH_CALL_SIZE; end <= size; end += ARCH_INSTRUCTION_ALIGNMENT) {
+            uintptr_t target;
+            if (best == FIT_CERTAIN ||
+                !arch_follows_call(code + end - ARCH_CALL_SIZE, at + end, &target))
+                continue;
+            enum fit fit = !target                               ? FIT_POSSIBLE
+                           : callee_of(at + end) == search->leaf ? FIT_CERTAIN
+                                                                 : FIT_NONE;
+            if (fit > best && owns_record(search, at + end, record, &found)) {
+                best = fit;
+                search->at = found;
+            }
+        }
+    }
+    return best != FIT_NONE;
+}
+
+// The next record is that of the leaf's caller, and the call that it returns behind names that one.
+static void search_for_caller(void *argument)
+{
+    struct leaf_search *search = argument;
+    struct arch_rule step = arch_record_rule();
+    unsigned candidates = 0;
+    search->leaf = lookup_function(search->at.pc).start;
+    for (uintptr_t record = search->cfa - WORD;
+         record < search->cfa + MAX_SCANNED_BYTES && candidates < MAX_CANDIDATES; record += WORD) {
+        struct registers above = {.fp = record};
+        if (!stack_step(search->stack, step.saves, &above, arch_rule_cfa(step, &above)))
+            return;
+        if (fit_of_call(above.pc, 0) == FIT_NONE)
+            continue;
+        candidates++;
+        uintptr_t callee = callee_of(above.pc);
+        if (callee && find_call_to_leaf(search, lookup_function(callee), record)) {
+            search->result = CALLER_FOUND;
+            return;
+        }
+        if (!search->result && recover_stack_pointer(&above) && has_callers(search->stack, above)) {
+            search->at = above;
+            search->result = CALLER_SKIPPED;
+        }
+    }
+}
+
+enum sleeping_caller sleeping_leave_leaf(struct stack_reader *stack, struct registers *at,
+                                         struct arch_rule step)
+{
+    struct leaf_search search = {.stack = stack, .at = *at, .cfa = arch_rule_cfa(step, at)};
+    if (!step.from_fp)
+        shelter_run(search_for_caller, &search);
+    *at = search.at;
+    return search.result;
 }
