@@ -1,5 +1,6 @@
 #include "unwind/lookup.h"
 
+#include "arch/effects.h"
 #include "os/clock.h"
 #include "os/page.h"
 #include "os/shelter.h"
@@ -65,6 +66,24 @@ static __attribute__((noinline)) rule_t recognize(uintptr_t pc, rule_t none)
     return arch_stub_rule(code, &step) ? arch_rule_pack(step) : none;
 }
 
+// For an interrupted address, in a module that stays loaded. A row that follows a landing pad holds
+// for that too, which matters where more than a call has come before, as in lazy binding.
+static __attribute__((noinline)) rule_t catch_up(struct module *module, uintptr_t pc, rule_t rule)
+{
+    uint8_t code[ARCH_MAX_INSTRUCTION_SIZE];
+    struct effects effects;
+    uintptr_t function = plain_rows_without_epilogue(module, pc);
+    if (function)
+        return lagging_rows_correct(function, pc, rule);
+    if (rule != arch_rule_pack(arch_entry_rule()) || !peek_lasting(pc, code, sizeof code) ||
+        !arch_effects((struct bytes){code, sizeof code}, pc, &effects) ||
+        effects.flow != FLOW_NEXT || effects.count || effects.overwritten ||
+        plain_rows_find(module, pc + effects.size, &(rule_t){0}))
+        return rule;
+    rule_t next = cfi_derive_rule(module, pc + effects.size, true);
+    return rule_kind(next) == RULE_STEP ? next : rule;
+}
+
 static rule_t derive(struct module *module, const struct miss *miss)
 {
     uintptr_t address = miss->pc - !miss->exact, target;
@@ -76,12 +95,8 @@ static rule_t derive(struct module *module, const struct miss *miss)
     rule_t rule;
     if (!is_pinned || !plain_rows_find(module, address, &rule))
         rule = cfi_derive_rule(module, address, is_pinned);
-    uintptr_t lagging =
-        ARCH_TABLES_MAY_LAG && miss->exact && is_pinned && rule_kind(rule) == RULE_STEP
-            ? plain_rows_without_epilogue(module, address)
-            : 0;
-    if (lagging)
-        return lagging_rows_correct(lagging, address, rule);
+    if (ARCH_TABLES_MAY_LAG && miss->exact && is_pinned && rule_kind(rule) == RULE_STEP)
+        return catch_up(module, address, rule);
     if (ARCH_HAS_LINK_REGISTER && miss->exact && rule_kind(rule) == RULE_NO_CFI)
         return recognize(miss->pc, rule);
     // Wrong unwind information and stray frame pointers lead to words that merely point at code.

@@ -31,7 +31,8 @@ FULL_TEST_PACKAGES=(
 )
 LINT_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
-    black check clang-format clang-tidy flake8 git libseccomp-dev liburing-dev nodejs:node npm:npm shellcheck
+    black check clang-format clang-tidy flake8 git libc6-dev-arm64-cross libseccomp-dev liburing-dev
+    nodejs:node npm:npm shellcheck
 )
 PACKAGING_PACKAGES=("${BUILD_PACKAGES[@]}" binutils dpkg-dev)
 BENCH_PACKAGES=(

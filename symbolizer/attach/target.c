@@ -73,7 +73,7 @@ static bool find_locks(struct target *target)
 {
     struct span state = library_find(target->loader, "_rtld_global");
     uint8_t bytes[MAX_LOADER_STATE];
-    struct __pthread_mutex_s locks[3];
+    pthread_mutex_t locks[3];
     size_t size = state.end - state.start;
     if (size > sizeof bytes || !remote_read(target->tid, state.start, bytes, size))
         return false;
@@ -81,8 +81,8 @@ static bool find_locks(struct target *target)
         memcpy(locks, bytes + at, sizeof locks);
         bool are_locks = true;
         for (size_t i = 0; i < COUNT_OF(locks); i++)
-            are_locks &= locks[i].__kind == PTHREAD_MUTEX_RECURSIVE && !locks[i].__list.__prev &&
-                         !locks[i].__list.__next;
+            are_locks &= locks[i].__data.__kind == PTHREAD_MUTEX_RECURSIVE &&
+                         !locks[i].__data.__list.__prev && !locks[i].__data.__list.__next;
         if (are_locks) {
             target->load_lock = state.start + at;
             target->list_lock = target->load_lock + sizeof(pthread_mutex_t);

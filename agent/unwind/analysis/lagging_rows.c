@@ -4,6 +4,7 @@
 
 enum {
     LONGEST_PROLOGUE = 256,
+    LONGEST_LOOK_BACK = 6 * ARCH_MAX_INSTRUCTION_SIZE,
     MAX_ROUTES = 4,
 };
 
@@ -28,6 +29,25 @@ static bool has_left_stack_alone(uintptr_t function, uintptr_t pc)
             moves_stack(&effects))
             return false;
     return true;
+}
+
+// Whether the few instructions that lead straight to `pc` have taken a frame down.
+static bool follows_pop(uintptr_t pc)
+{
+    uint8_t code[LONGEST_LOOK_BACK];
+    struct effects effects;
+    bool has_popped = false;
+    if (!peek_lasting(pc - sizeof code, code, sizeof code))
+        return false;
+    for (size_t at = 0; at < sizeof code; at += effects.size) {
+        if (!arch_effects((struct bytes){code + at, sizeof code - at}, pc - sizeof code + at,
+                          &effects))
+            return false;
+        if (effects.flow != FLOW_NEXT || moves_stack(&effects))
+            has_popped = effects.flow == FLOW_NEXT && effects.count &&
+                         effects.items[effects.count - 1].offset > 0;
+    }
+    return has_popped;
 }
 
 static bool as_step(const struct recipe *recipe, rule_t *ret)
@@ -66,7 +86,7 @@ static bool read_to_exit(struct routes *routes, struct machine *machine, uintptr
         if (!returns)
             machine_leave_tail_call(machine);
         if (machine_recipe_at_start(machine, &recipe) && as_step(&recipe, ret) &&
-            (returns || rule_step(*ret).offset))
+            (returns || rule_step(*ret).offset || follows_pop(pc)))
             return true;
     }
     return false;

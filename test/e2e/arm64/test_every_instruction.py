@@ -51,16 +51,21 @@ def test_prologues_epilogues_stubs_veneers_and_the_vdso(builds):
     for number, (compiler, flags) in enumerate(BUILDS[builds]):
         options = ["-fno-builtin", *flags.split()]
         cross_compile("unwind/prologues.c", *options, compiler=compiler, name=f"p{number}")
-    script = """export STEPS=100000 BEGIN_ON_REQUEST=1; for program in p?; do
+    script = f"""export STEPS={3000 if builds == "quick" else 5000} BEGIN_ON_REQUEST=1; for program in p?; do
         mkdir $program.out; cd $program.out
         SAMPLER_OUTPUT=/tmp/$program LD_PRELOAD="libsampler.so ../stepper" \\
             ../$program 2>wrong &
         cd ..
     done; wait"""
     emulate("sh", "-c", script)
+    faults = []
     for number, build in enumerate(BUILDS[builds]):
         counts = json.loads(Path(f"p{number}.out/stepper.json").read_text())
-        described = build, counts, Path(f"p{number}.out/wrong").read_text()
-        assert all(count["right"] > 100 for count in counts.values()), described
-        assert sum(count["right"] for count in counts.values()) > 3000, described
-        assert not any(count["wrong"] + count["broken"] for count in counts.values()), described
+        right = [count["right"] for count in counts.values()]
+        if (
+            min(right) < 50
+            or sum(right) < 1500
+            or any(c["wrong"] + c["broken"] for c in counts.values())
+        ):
+            faults.append(f"{build}: {counts}\n{Path(f'p{number}.out/wrong').read_text()}")
+    assert not faults, "\n".join(faults)

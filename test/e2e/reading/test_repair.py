@@ -4,13 +4,19 @@ import shutil
 from pathlib import Path
 
 import pytest
+from arm64 import cross_compile
 from dumpwriter import NO_FRAME, RETURN, DumpWriter, Frame
-from harness import compile_program, profile, run, sampler
+from harness import CPU, compile_program, profile, run, sampler
 from symbolizing import SOURCES, symbols_of
 
 
-def leaves_program():
-    flags = [SOURCES / "leaves.S", "-fno-omit-frame-pointer"]
+def leaves_program(cpu=CPU):
+    flags = [
+        SOURCES / ("aarch64" if cpu == "aarch64" else "") / "leaves.S",
+        "-fno-omit-frame-pointer",
+    ]
+    if cpu != CPU:
+        return cross_compile("symbols/calls_leaves.c", *flags)
     return Path(shutil.copy(compile_program("symbols/calls_leaves.c", *flags), Path.cwd()))
 
 
@@ -39,8 +45,9 @@ CASES = [
 
 
 @pytest.mark.parametrize("stripped", [False, True])
-def test_evidence_is_judged_alike_with_the_binary_and_packed(stripped):
-    program = leaves_program()
+@pytest.mark.parametrize("cpu", [CPU, pytest.param("aarch64", marks=pytest.mark.arm64, id="arm64")])
+def test_evidence_is_judged_alike_with_the_binary_and_packed(cpu, stripped):
+    program = leaves_program(cpu)
     symbols = symbols_of(program)
     writer = DumpWriter()
     process = writer.process()
@@ -59,7 +66,7 @@ def test_evidence_is_judged_alike_with_the_binary_and_packed(stripped):
     dump = writer.write()
     if stripped:
         kept = [f"--keep-symbol={name}" for name in ("framed", "caller", "grandparent")]
-        run(["strip", *kept, program])
+        run([f"{cpu}-linux-gnu-strip", *kept, program])
 
     samples = dump.samples()
     expected = [inserted for _, _, inserted in CASES] + [False]

@@ -22,4 +22,4 @@ def emulate(*command, env=None, **options):
     """The options are run()'s."""
     own = {"XDG_CACHE_HOME": CACHE.parents[1], "BUILD": os.path.relpath(BUILD, ROOT)}
     env = {**own, "WERROR": os.environ.get("WERROR"), **(env or {})}
-    return run([ROOT / "scripts/arm64", *command], env=env, timeout=900, **options)
+    return run([ROOT / "scripts/arm64", *command], env=env, timeout=600, **options)

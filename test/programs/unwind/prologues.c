@@ -123,6 +123,13 @@ KEEP long switches(long n)
     }
 }
 
+KEEP long takes_each_case(long n)
+{
+    for (long i = n; i < 7; i += 2)
+        switches(i);
+    return sink;
+}
+
 KEEP long calls_library(long n)
 {
     return labs(n) + 1;
@@ -147,9 +154,9 @@ KEEP long calls_far(long n)
 KEEP long run_round(long round)
 {
     static long (*const volatile functions[])(long) = {
-        leaf_with_locals,  saves_registers,       leaves_early, large_frame,
-        huge_frame,        growing_frame,         aligned_frame, passes_on_stack,
-        ends_in_tail_call, ends_in_indirect_call, switches,     calls_library,
+        leaf_with_locals,  saves_registers,       leaves_early,    large_frame,
+        huge_frame,        growing_frame,         aligned_frame,   passes_on_stack,
+        ends_in_tail_call, ends_in_indirect_call, takes_each_case, calls_library,
         calls_far,         reads_clock,
     };
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
@@ -157,13 +164,15 @@ KEEP long run_round(long round)
     return sink;
 }
 
-// In the first round, the loader binds the stubs.
+// In the first round, the loader binds a stub. The last call is the vDSO's, which tries again for
+// as long as the steps take it past a tick.
 int main(void)
 {
-    for (long round = 0; round < 7; round++) {
+    reads_clock(0);
+    for (long round = 0; round < 2; round++) {
         kill(getpid(), SIGVTALRM);
         run_round(round);
     }
-    getppid(); // a system call ends the steps
+    getpid(); // a system call ends the steps
     return 0;
 }

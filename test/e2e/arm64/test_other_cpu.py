@@ -1,0 +1,75 @@
+"""A dump reads the same on the CPU that it came from and on the other."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from arm64 import SYSROOT, cross_compile, emulate
+from dumpwriter import DumpWriter
+from harness import Dump, compile_program, profile, run, sampler
+
+pytestmark = pytest.mark.arm64
+
+VIEWS = [["export", "--format", "folded", "--focus", "hot_loop"], ["annotate", "--asm", "hot_loop"]]
+
+
+def test_each_cpu_names_and_disassembles_the_others_dump():
+    cross_compile("unwind/portable.c", "-fno-builtin", "-mbranch-protection=standard", name="arm")
+    shutil.copy(compile_program("unwind/portable.c", "-fno-builtin"), "x86")
+    profile(["./x86"], output="x86.data")
+    sampler("pack", "x86.data")
+    script = [
+        "set -e",
+        "SAMPLER_EVENTS=cpu,wall SAMPLER_OUTPUT=arm.data LD_PRELOAD=libsampler.so ./arm",
+    ]
+    for cpu in "arm", "x86":
+        script += [f"sampler {shlex.join(view)} {cpu}.data >{cpu}.{view[0]}" for view in VIEWS]
+    script += ["cp arm.data packed.data", "sampler pack packed.data"]
+    emulate("sh", "-c", "\n".join(script))
+
+    for cpu, options in ("arm", ["--sysroot", SYSROOT]), ("x86", []):
+        for view in VIEWS:
+            assert (
+                sampler(*view, *options, f"{cpu}.data").stdout
+                == Path(f"{cpu}.{view[0]}").read_text()
+            )
+    assert re.search(
+        r"callq +labs@plt\n.*# counter.*# loop", Path("x86.annotate").read_text(), re.S
+    )
+    text = Path("arm.annotate").read_text()
+    assert re.search(r"paciasp.*bl +labs@plt\n.*# loop.*autiasp", text, re.S), text
+    assert "counter" in text and "unknown" not in text
+
+    # Only the kernel that ran it has the names of its vDSO.
+    dump = Dump("packed.data")
+    folded = dump.folded()
+    handler = ("_start", "main", "raise", "__kernel_rt_sigreturn", "on_signal")
+    assert folded.weight(*handler, "burn") == folded.weight("burn") > 0
+    assert folded.weight("main", "hot_loop", "labs@plt") == folded.weight("labs@plt") > 0
+    wall = dump.folded("--event", "wall")
+    assert (
+        wall.weight("_start", "main", "rest", "sleep_in_leaf") == wall.weight("sleep_in_leaf") > 0
+    )
+    assert dump.info()["broken_samples"] == 0
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "-no-pie -fno-pie -Wl,-z,force-bti,-z,pac-plt",
+        "-fuse-ld=lld -Wl,-z,force-bti,-z,pac-plt",
+    ],
+)
+def test_every_instruction_of_a_stub_has_its_name(flags):
+    binary = cross_compile("unwind/prologues.c", "-fno-builtin", *flags.split(), compiler="clang")
+    listing = run(["aarch64-linux-gnu-objdump", "-d", "--disassemble=calls_library", binary]).stdout
+    stub = int(re.search(r"\tbl\t(\w+)", listing)[1], 16)
+    writer = DumpWriter()
+    process = writer.process()
+    module = process.module(binary)
+    for offset in range(0, 20 if flags else 16, 4):
+        process.sample([module.frame(stub + offset)])
+    assert set(writer.write().folded()) == {("labs@plt",)}
