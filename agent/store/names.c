@@ -17,9 +17,10 @@ enum {
 static const char *_Atomic texts[NAMES_MAX_COUNT + 1];
 static _Atomic uint16_t slots[SLOT_COUNT]; // ids, by the hash of the text
 static _Atomic uint16_t hints[HINT_COUNT]; // ids, by the address that they were last given at
-static char text_space[TEXT_SIZE + sizeof(uint64_t)];
+// Each text has whole words, since one that is compared must not reach into one that is written.
+static uint64_t text_space[TEXT_SIZE / sizeof(uint64_t) + NAMES_MAX_COUNT];
 static atomic_uint last_id;
-static atomic_size_t text_used;
+static atomic_size_t text_used, words_used;
 
 static const char overflow_text[sizeof(uint64_t)] = "[other]";
 
@@ -36,7 +37,8 @@ static uint16_t add(const char *name, size_t length)
             return OVERFLOW_ID;
         }
     } while (!atomic_compare_exchange_weak(&last_id, &id, id + 1));
-    texts[id + 1] = memcpy(text_space + offset, name, length);
+    uint64_t *place = text_space + atomic_fetch_add(&words_used, length / sizeof *place + 1);
+    texts[id + 1] = memcpy(place, name, length);
     return (uint16_t)(id + 1);
 }
 

@@ -175,12 +175,13 @@ static bool owns_record(const struct leaf_search *search, uintptr_t pc, uintptr_
            arch_return_place(&next) == record + WORD;
 }
 
-// Of several calls that fit equally well, the first is taken.
+// Of several calls that fit equally well, the first is taken. One that would have had to end in a
+// jump to the leaf counts only if no locals, and so no stale records, lie below this one.
 static bool find_call_to_leaf(struct leaf_search *search, struct range caller, uintptr_t record)
 {
     uint8_t code[CODE_CHUNK_BYTES];
     struct registers found;
-    enum fit best = FIT_NONE;
+    enum fit best = FIT_NONE, other = record <= search->cfa ? FIT_DOUBTFUL : FIT_NONE;
     for (uintptr_t at = caller.start; at < min_u64(caller.end, caller.start + MAX_SCANNED_BYTES);
          at += sizeof code) {
         size_t size = min_u64(sizeof code, caller.end - at);
@@ -192,8 +193,7 @@ static bool find_call_to_leaf(struct leaf_search *search, struct range caller, u
                 !arch_follows_call(code + end - ARCH_CALL_SIZE, at + end, &target))
                 continue;
             enum fit fit = !target                               ? FIT_POSSIBLE
-                           : callee_of(at + end) == search->leaf ? FIT_CERTAIN
-                                                                 : FIT_NONE;
+                           : callee_of(at + end) == search->leaf ? FIT_CERTAIN : other;
             if (fit > best && owns_record(search, at + end, record, &found)) {
                 best = fit;
                 search->at = found;
@@ -223,7 +223,7 @@ static void search_for_caller(void *argument)
             search->result = CALLER_FOUND;
             return;
         }
-        if (!search->result && recover_stack_pointer(&above) && has_callers(search->stack, above)) {
+        if (candidates == 1 && recover_stack_pointer(&above) && has_callers(search->stack, above)) {
             search->at = above;
             search->result = CALLER_SKIPPED;
         }

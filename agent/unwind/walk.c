@@ -294,13 +294,24 @@ static void drop_doubtful_frames(struct walk *walk)
     }
 }
 
+// A leaf that has only its link register shares its caller's stack pointer.
+static bool may_be_empty(const struct walk *walk)
+{
+    if (!ARCH_HAS_LINK_REGISTER || !walk->exact)
+        return false;
+    rule_t rule = lookup_rule(walk->at.pc, true, walk->is_running);
+    return rule_kind(rule) == RULE_NO_CFI ||
+           (rule_kind(rule) == RULE_STEP && !rule_step(rule).from_fp && !rule_step(rule).offset);
+}
+
 enum walk_status walk_until(struct walk *walk, uintptr_t stop_sp)
 {
     enum walk_status status = WALK_PAUSED;
     while (status == WALK_PAUSED) {
         if (!walk->exact)
             run_through_cached(walk, stop_sp);
-        if (stop_sp != WALK_TO_END && walk->at.sp - stop_sp < MAX_FRAME_SIZE)
+        if (stop_sp != WALK_TO_END && walk->at.sp - stop_sp < MAX_FRAME_SIZE &&
+            !(walk->at.sp == stop_sp && may_be_empty(walk)))
             return WALK_PAUSED;
         status = step_slowly(walk);
     }

@@ -30,6 +30,7 @@ struct cpu_facts {
     unsigned machine;           // ELF e_machine
     unsigned indirect_type;     // of the relocations that hold the result of a resolver
     unsigned thread_local_type; // and of those with an offset from the thread pointer
+    unsigned stub_type;         // and of a PLT's, if libc's memcpy is not found by the first
     const char *unwinder;       // libunwind's file
     bool prepares_restarts;     // see cpu_yield_to_handler()
     size_t transfer_room;       // where that lies in a transfer's frame

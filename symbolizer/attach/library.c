@@ -89,19 +89,24 @@ static uint32_t table_entry(const struct library *library, uint64_t table, uint6
                                                                                          : 0;
 }
 
+static bool read_symbol_named(const struct library *library, uint32_t index, const char *name,
+                              Elf64_Sym *ret)
+{
+    char found[MAX_NAME_SIZE];
+    if (!remote_read(library->tid, library->symbols + index * sizeof *ret, ret, sizeof *ret))
+        return false;
+    remote_text(library->tid, library->strings + ret->st_name, found, sizeof found);
+    return strcmp(found, name) == 0;
+}
+
 static struct span definition_at(const struct library *library, uint32_t index, const char *name)
 {
     Elf64_Sym symbol;
-    char found[MAX_NAME_SIZE];
-    if (!remote_read(library->tid, library->symbols + index * sizeof symbol, &symbol,
-                     sizeof symbol) ||
-        symbol.st_shndx == SHN_UNDEF)
+    if (!read_symbol_named(library, index, name, &symbol) || symbol.st_shndx == SHN_UNDEF)
         return (struct span){0};
-    remote_text(library->tid, library->strings + symbol.st_name, found, sizeof found);
     uint64_t start =
         symbol.st_value + (ELF64_ST_TYPE(symbol.st_info) == STT_TLS ? 0 : library->bias);
-    return strcmp(found, name) == 0 ? (struct span){start, start + symbol.st_size + !symbol.st_size}
-                                    : (struct span){0};
+    return (struct span){start, start + symbol.st_size + !symbol.st_size};
 }
 
 static struct span find_by_gnu_hash(const struct library *library, const char *name)
@@ -153,6 +158,22 @@ struct relocation_list library_relocations(const struct library *library, unsign
         free(all);
     }
     return found;
+}
+
+uint64_t library_binding(const struct library *library, unsigned type, const char *name,
+                         const struct library *owner)
+{
+    struct relocation_list slots = library_relocations(library, type);
+    uint64_t bound = 0;
+    for (size_t i = 0; i < slots.count && !bound; i++) {
+        uint64_t value = remote_word(library->tid, library->bias + slots.items[i].r_offset);
+        Elf64_Sym symbol;
+        if (span_holds(owner->extent, value) &&
+            read_symbol_named(library, (uint32_t)ELF64_R_SYM(slots.items[i].r_info), name, &symbol))
+            bound = value;
+    }
+    array_free(&slots);
+    return bound;
 }
 
 uint64_t library_spare_code(const struct library *library, size_t size)

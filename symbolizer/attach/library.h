@@ -39,6 +39,10 @@ bool library_read(struct library *ret, pid_t tid, uint64_t address);
 struct span library_find(const struct library *library, const char *name);
 // Those of one type; to be freed with array_free().
 struct relocation_list library_relocations(const struct library *library, unsigned type);
+// What the loader has bound its relocation of this type for `name` to, if that is in `owner`. Else
+// 0.
+uint64_t library_binding(const struct library *library, unsigned type, const char *name,
+                         const struct library *owner);
 // The address of `size` unused bytes at the end of the last page of its code, or 0.
 uint64_t library_spare_code(const struct library *library, size_t size);
 

@@ -58,16 +58,28 @@ static bool list_holds(const struct span_list *list, uint64_t address)
     return false;
 }
 
-// memcpy and its kin have no names there, but they are all that libc picks by the CPU.
+static void add_string_function(struct judge *judge, uint64_t function)
+{
+    uint64_t start = unwinder_function_at(judge->unwinder, function);
+    if (start)
+        map_at(&judge->string_functions, start, 0);
+}
+
+// memcpy and its kin have no names there, but they are all that libc picks by the CPU. Where it has
+// not picked one for its own use, those who call it show which it is.
 static void find_string_functions(struct judge *judge)
 {
-    const struct library *libc = judge->target->libc;
+    static const char *const names[] = {"memcpy", "memmove", "memset"};
+    const struct target *target = judge->target;
+    const struct library *libc = target->libc;
     struct relocation_list chosen = library_relocations(libc, cpu_facts.indirect_type);
-    for (size_t i = 0; i < chosen.count; i++) {
-        uint64_t function = remote_word(libc->tid, libc->bias + chosen.items[i].r_offset);
-        uint64_t start = unwinder_function_at(judge->unwinder, function);
-        if (start)
-            map_at(&judge->string_functions, start, 0);
+    for (size_t i = 0; i < chosen.count; i++)
+        add_string_function(judge, remote_word(libc->tid, libc->bias + chosen.items[i].r_offset));
+    for (size_t i = 0; cpu_facts.stub_type && i < COUNT_OF(names); i++) {
+        uint64_t function = 0;
+        for (const struct library *user = target->libraries.items; user < libc && !function; user++)
+            function = library_binding(user, cpu_facts.stub_type, names[i], libc);
+        add_string_function(judge, function);
     }
     array_free(&chosen);
 }

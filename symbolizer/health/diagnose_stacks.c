@@ -1,5 +1,6 @@
 #include "health/parts.h"
 #include "health/runtimes.h"
+#include "symbols/machine.h"
 
 #include <inttypes.h>
 
@@ -109,6 +110,15 @@ static void warn_of_breaks(const struct diagnosis *d)
     free(places);
 }
 
+static bool has_link_register(const struct diagnosis *d)
+{
+    const struct catalog *catalog = &d->recording->catalog;
+    for (size_t i = 0; i < catalog->images.count; i++)
+        if (machine_has_link_register((unsigned)catalog->images.items[i].record.machine))
+            return true;
+    return false;
+}
+
 void diagnose_stacks(const struct diagnosis *d)
 {
     const struct health *health = d->health;
@@ -124,7 +134,7 @@ void diagnose_stacks(const struct diagnosis *d)
     if (share_of(health->doubtful_samples, health->samples) >= BAD_STACKS)
         diagnosis_add(d, d->warnings,
                       "%s of the stacks may lack callers: they pass through generated code that "
-                      "seems to keep no frame pointer, and could not be followed otherwise. %s",
+                      "seems to keep no frame pointer, and could not be followed otherwise. %s%s",
                       format_percent(health->doubtful_samples, health->samples).text,
-                      remedy_for_generated(d));
+                      remedy_for_generated(d), has_link_register(d) ? " On ARM, so may a thread that sleeps in a function without a frame." : "");
 }

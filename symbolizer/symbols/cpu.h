@@ -15,6 +15,7 @@ struct known_addresses {
 
 struct cpu {
     unsigned machine;
+    bool has_link_register;
     size_t plt_alignment; // of a PLT's entries
 
     struct call_instruction (*call_before)(struct code code);

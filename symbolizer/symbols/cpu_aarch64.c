@@ -146,6 +146,7 @@ static const char *name_of(struct code code)
 
 const struct cpu cpu_aarch64 = {
     .machine = EM_AARCH64,
+    .has_link_register = true,
     .plt_alignment = SIZE,
     .call_before = call_before,
     .sets_frame = sets_frame,

@@ -2,6 +2,12 @@
 
 #include "symbols/cpu.h"
 
+bool machine_has_link_register(unsigned machine)
+{
+    const struct cpu *cpu = cpu_of(machine);
+    return cpu && cpu->has_link_register;
+}
+
 struct call_instruction machine_call_before(struct code code)
 {
     const struct cpu *cpu = cpu_of(code.machine);

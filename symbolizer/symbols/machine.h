@@ -27,6 +27,7 @@ struct code {
     struct bytes bytes;
 };
 
+bool machine_has_link_register(unsigned machine);
 // The call instruction that `code` ends with, if any.
 struct call_instruction machine_call_before(struct code code);
 // Whether `code` begins by setting up a frame record.

@@ -59,7 +59,7 @@ static bool stays_on_stack(const struct search *search, struct term cfa_term)
         if (!term_evaluate(cfa_term, &search->registers, stack, &place) ||
             !range_holds((struct range){sp - ARCH_RED_ZONE, cfa}, place, WORD))
             return false;
-    bool may_be_empty = ARCH_HAS_LINK_REGISTER && search->frame->exact;
+    bool may_be_empty = ARCH_HAS_LINK_REGISTER && search->caller.pc != search->frame->at.pc;
     return cfa + may_be_empty > sp && is_home == range_holds(stack->home, cfa, 0) &&
            cfa - sp <= (is_home || is_usual ? MAX_FRAME_SIZE : MAX_FIBER_FRAME);
 }

@@ -39,6 +39,7 @@ const struct cpu_facts cpu_facts = {
     .machine = EM_AARCH64,
     .indirect_type = R_AARCH64_IRELATIVE,
     .thread_local_type = R_AARCH64_TLS_TPREL,
+    .stub_type = R_AARCH64_JUMP_SLOT,
     .unwinder = "libunwind-aarch64.so.8",
     .prepares_restarts = true,
     .transfer_room = TRANSFER_ROOM_OFFSET,

@@ -5,7 +5,7 @@ import functools
 import pytest
 from browser import chromium
 from embedding import assert_stacks, build, by_tag, full, stack_of
-from harness import profile, sampler, shared_directory
+from harness import HAS_LINK_REGISTER, profile, sampler, shared_directory
 from pprof_reader import read_raw
 from report_page import ReportPage
 from views import rows_by_name, view_json
@@ -66,7 +66,8 @@ def test_pc_tos_and_stack_of_a_known_leaf():
     plain = having("plain", leaf_frame_is_known=True, exit_frame=False, processed=True)
     assert_stacks(plain, "main work spin")
     for sample in (s for s in plain if stack_of(s) == "main work spin"):
-        assert [sample["pc"], sample["tos"]] == sample["stack"][:2]
+        assert [sample["pc"], sample["tos"]] == [
+            sample["stack"][0], "0x0" if HAS_LINK_REGISTER else sample["stack"][1]]
         assert sample["frames_count"] == len(sample["stack"])
         assert sample["stack_buffer"] == ["0x0", "0x0"] and sample["pc_marker"] == "0x0"
         assert sample["external_callback_entry"] is None and sample["update_stats"]
@@ -76,9 +77,10 @@ def test_evidence_puts_back_the_caller_of_a_frameless_leaf():
     repaired = having("repaired", leaf_frame_is_known=False, missing_frame_inserted=True)
     for sample in repaired:
         assert stack_of(sample) == "main work [jit]"
-        assert sample["stack_buffer"][0] == sample["tos"] == sample["stack"][1]
-        assert sample["may_lack_callers"]
-        assert sample["pc_marker"] != "0x0" and sample["lr"] == "0x0"
+        holder, other = ("lr", "tos") if HAS_LINK_REGISTER else ("tos", "lr")
+        assert sample["stack_buffer"][0] == sample["tos"] and sample[holder] == sample["stack"][1]
+        assert sample["may_lack_callers"] != HAS_LINK_REGISTER
+        assert sample["pc_marker"] != "0x0" and sample[other] == "0x0"
     assert dump().folded().weight("main", "work", "[jit]") > 0
 
 

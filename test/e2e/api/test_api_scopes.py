@@ -5,7 +5,7 @@ import re
 
 import pytest
 from embedding import BUILDS, assert_stacks, build, by_tag, stack_of
-from harness import profile, sampler, shared_directory
+from harness import HAS_LINK_REGISTER, profile, sampler, shared_directory
 
 # Under each tag: the innermost entry, and the stack below main().
 CALLBACKS = {
@@ -100,7 +100,9 @@ def test_entries_read_the_same_from_a_packed_dump():
 def test_scopes_that_constructors_open(how):
     samples = tagged("guards.cc", how)
     assert_stacks(samples["on_stack"], "main on_stack hides_its_caller")
-    assert_stacks(samples["on_heap"], "main on_heap hides_its_caller")
+    # Without a pushed return address, the holder shows where it opened the scope.
+    helper = "std::make_unique " if HAS_LINK_REGISTER and "-O2" in how else ""
+    assert_stacks(samples["on_heap"], f"main on_heap {helper}hides_its_caller")
     assert_stacks(samples["caught"], "main caught spin")
     assert_stacks(samples["queued"], "main queue [async] run_task spin")
 

@@ -51,7 +51,8 @@ def test_prologues_epilogues_stubs_veneers_and_the_vdso(builds):
     for number, (compiler, flags) in enumerate(BUILDS[builds]):
         options = ["-fno-builtin", *flags.split()]
         cross_compile("unwind/prologues.c", *options, compiler=compiler, name=f"p{number}")
-    script = f"""export STEPS={3000 if builds == "quick" else 5000} BEGIN_ON_REQUEST=1; for program in p?; do
+    steps = 3000 if builds == "quick" else 5000
+    script = f"""export STEPS={steps} BEGIN_ON_REQUEST=1; for program in p?; do
         mkdir $program.out; cd $program.out
         SAMPLER_OUTPUT=/tmp/$program LD_PRELOAD="libsampler.so ../stepper" \\
             ../$program 2>wrong &

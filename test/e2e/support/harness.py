@@ -27,6 +27,7 @@ PROGRAMS = ROOT / "test/programs"
 WORKLOADS = ROOT / "test/workloads"
 
 CPU = platform.machine()
+HAS_LINK_REGISTER = CPU == "aarch64"
 CPUS = {path.name for path in (ROOT / "agent/arch").iterdir() if path.is_dir()}
 # An emulator takes longer over a signal than the period of the highest rate.
 IS_EMULATED = "TEST_EMULATED" in os.environ

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import CPU, PROGRAMS, Dump, compile_program, profile
+from harness import CPU, HAS_LINK_REGISTER, PROGRAMS, Dump, compile_program, profile
 from shipped import single_step
 
 SHAPES = PROGRAMS / "unwind" / CPU / "shapes.S"
@@ -69,9 +69,10 @@ def test_endless_function_is_passed_by_its_frame_pointer_or_else_breaks(where, k
     ]
     folded = profile([compile_program("unwind/endless.c", *flags), *where]).folded()
     whole = folded.weight("start", "serve", "handle")
-    assert (whole if keeps_frame_pointer else folded.weight("[broken]", "handle")) == (
-        folded.weight("handle")
-    )
+    # A link register tells the caller in any case.
+    assert (
+        whole if keeps_frame_pointer or HAS_LINK_REGISTER else folded.weight("[broken]", "handle")
+    ) == (folded.weight("handle"))
     assert folded.share("handle") > 0.5
 
 

@@ -83,7 +83,7 @@ FRAME static void descend(int depth)
 
 // No unwind information and no frame pointer.
 void opaque_submit(void (*run)(void));
-OPAQUE(opaque_submit, "call submit");
+OPAQUE(opaque_submit, CALL_CODE(submit));
 
 FRAME static void call_out(void)
 {

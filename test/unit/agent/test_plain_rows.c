@@ -17,7 +17,8 @@ TEST_LOOP(plain_rows_agree_with_libunwind, 2)
         modules_get(modules_find(_i ? (uintptr_t)on_exit : (uintptr_t)unwinder_set_up));
     struct range code = module->layout.code;
     size_t plain = 0, read = 0;
-    for (uintptr_t address = code.start; address < code.end; address += (_i ? 5UL : 1UL) * ARCH_INSTRUCTION_ALIGNMENT) {
+    for (uintptr_t address = code.start; address < code.end;
+         address += (_i ? 5UL : 1UL) * ARCH_INSTRUCTION_ALIGNMENT) {
         rule_t expected = cfi_derive_rule(module, address, true), rule;
         plain += rule_kind(expected) == RULE_STEP;
         if (!plain_rows_find(module, address, &rule))
