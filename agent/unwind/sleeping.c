@@ -193,7 +193,8 @@ static bool find_call_to_leaf(struct leaf_search *search, struct range caller, u
                 !arch_follows_call(code + end - ARCH_CALL_SIZE, at + end, &target))
                 continue;
             enum fit fit = !target                               ? FIT_POSSIBLE
-                           : callee_of(at + end) == search->leaf ? FIT_CERTAIN : other;
+                           : callee_of(at + end) == search->leaf ? FIT_CERTAIN
+                                                                 : other;
             if (fit > best && owns_record(search, at + end, record, &found)) {
                 best = fit;
                 search->at = found;

@@ -136,5 +136,8 @@ void diagnose_stacks(const struct diagnosis *d)
                       "%s of the stacks may lack callers: they pass through generated code that "
                       "seems to keep no frame pointer, and could not be followed otherwise. %s%s",
                       format_percent(health->doubtful_samples, health->samples).text,
-                      remedy_for_generated(d), has_link_register(d) ? " On ARM, so may a thread that sleeps in a function without a frame." : "");
+                      remedy_for_generated(d),
+                      has_link_register(d)
+                          ? " On ARM, so may a thread that sleeps in a function without a frame."
+                          : "");
 }

@@ -67,7 +67,9 @@ def test_pc_tos_and_stack_of_a_known_leaf():
     assert_stacks(plain, "main work spin")
     for sample in (s for s in plain if stack_of(s) == "main work spin"):
         assert [sample["pc"], sample["tos"]] == [
-            sample["stack"][0], "0x0" if HAS_LINK_REGISTER else sample["stack"][1]]
+            sample["stack"][0],
+            "0x0" if HAS_LINK_REGISTER else sample["stack"][1],
+        ]
         assert sample["frames_count"] == len(sample["stack"])
         assert sample["stack_buffer"] == ["0x0", "0x0"] and sample["pc_marker"] == "0x0"
         assert sample["external_callback_entry"] is None and sample["update_stats"]
