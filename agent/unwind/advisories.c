@@ -10,7 +10,7 @@ enum {
 // A digit is that many bytes, v a varint, and b a block with its length before it.
 static const char *operands_of(unsigned code)
 {
-    static const char operands[][3] = {
+    static const char *const operands[] = {
         [DW_CFA_advance_loc1] = "1",     [DW_CFA_advance_loc2] = "2",
         [DW_CFA_advance_loc4] = "4",     [DW_CFA_set_loc] = "4",
         [DW_CFA_offset_extended] = "vv", [DW_CFA_offset_extended_sf] = "vv",
@@ -25,7 +25,7 @@ static const char *operands_of(unsigned code)
     };
     if (code > LAST_PLAIN_CODE)
         return (code & ~(unsigned)LAST_PLAIN_CODE) == DW_CFA_offset ? "v" : "";
-    return code < sizeof operands / sizeof *operands ? operands[code] : "";
+    return code < sizeof operands / sizeof *operands && operands[code] ? operands[code] : "";
 }
 
 // 0 where it cannot be read, which libunwind will then find too.

@@ -147,6 +147,7 @@ struct leaf_search {
     struct stack_reader *stack;
     struct registers at; // the leaf's, and then the result
     uintptr_t leaf, cfa;
+    uintptr_t return_place; // in the record that is being tried
     enum sleeping_caller result;
 };
 
@@ -172,7 +173,7 @@ static bool owns_record(const struct leaf_search *search, uintptr_t pc, uintptr_
     struct registers next = *ret;
     return rule_kind(rule) == RULE_STEP &&
            stack_step(search->stack, step.saves, &next, arch_rule_cfa(step, &next)) &&
-           arch_return_place(&next) == record + WORD;
+           arch_return_place(&next) == search->return_place;
 }
 
 // Of several calls that fit equally well, the first is taken. One that would have had to end in a
@@ -211,12 +212,13 @@ static void search_for_caller(void *argument)
     struct arch_rule step = arch_record_rule();
     unsigned candidates = 0;
     search->leaf = lookup_function(search->at.pc).start;
-    for (uintptr_t record = search->cfa - WORD;
+    for (uintptr_t record = search->cfa - step.offset;
          record < search->cfa + MAX_SCANNED_BYTES && candidates < MAX_CANDIDATES; record += WORD) {
         struct registers above = {.fp = record};
         if (!stack_step(search->stack, step.saves, &above, arch_rule_cfa(step, &above)))
             return;
-        if (fit_of_call(above.pc, 0) == FIT_NONE)
+        search->return_place = arch_return_place(&above);
+        if (search->return_place < search->cfa || fit_of_call(above.pc, 0) == FIT_NONE)
             continue;
         candidates++;
         uintptr_t callee = callee_of(above.pc);

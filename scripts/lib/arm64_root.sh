@@ -69,7 +69,7 @@ make_arm64_root() {
     done
     # shellcheck disable=SC2016
     find "$archives" -name '*.deb' -print0 | xargs -0 -n1 -P "$(nproc)" bash -o pipefail -c \
-        'dpkg-deb --fsys-tarfile "$1" | tar -x -C "$0" --keep-directory-symlink \
+        'dpkg-deb --fsys-tarfile "$1" | tar -xi -C "$0" --keep-directory-symlink \
             --exclude=./usr/share/{doc,info,locale,man}' "$ARM64_ROOT"
     # For scripts/package: which package has each library.
     find "$archives" -name 'lib*.deb' -o -name 'zlib*.deb' | while read -r archive; do
@@ -109,14 +109,14 @@ make_arm64_kernel() {
     echo "Fetching Debian's $2 kernel"
     arm64_update "$1"
     package=$(arm64_apt "$1" apt-cache show "linux-image-$2" |
-        grep -Po -m1 '^Depends:.*?\Klinux-image-\S+')
+        grep -Po '^Depends:.*?\Klinux-image-\S+' | sed -n 1p)
     release=${package#linux-image-}
     rm -rf "$folder"
     mkdir -p "$folder"/{modules,unpacked/usr/lib}
     ln -s usr/lib "$folder/unpacked/lib"
     (cd "$folder/unpacked" && arm64_apt "$1" apt-get download "$package")
     dpkg-deb --fsys-tarfile "$folder"/unpacked/*.deb |
-        tar -x -C "$folder/unpacked" --keep-directory-symlink --exclude={sound,gpu,media,ethernet}
+        tar -xi -C "$folder/unpacked" --keep-directory-symlink --exclude={sound,gpu,media,ethernet}
     cp "$folder/unpacked/boot/vmlinuz-$release" "$folder/image"
     depmod -b "$folder/unpacked" "$release"
     for module in $(modprobe -C /dev/null -d "$folder/unpacked" -S "$release" --show-depends -a \

@@ -14,6 +14,7 @@
 
 enum {
     MAX_LIBRARIES = 1 << 14,
+    LOCK_COUNT = 3,
     MAX_LOADER_STATE = 16384,
 };
 
@@ -73,14 +74,14 @@ static bool find_locks(struct target *target)
 {
     struct span state = library_find(target->loader, "_rtld_global");
     uint8_t bytes[MAX_LOADER_STATE];
-    pthread_mutex_t locks[3];
+    pthread_mutex_t locks[LOCK_COUNT];
     size_t size = state.end - state.start;
     if (size > sizeof bytes || !remote_read(target->tid, state.start, bytes, size))
         return false;
     for (size_t at = 0; at + sizeof locks <= size; at += sizeof(uint64_t)) {
         memcpy(locks, bytes + at, sizeof locks);
         bool are_locks = true;
-        for (size_t i = 0; i < COUNT_OF(locks); i++)
+        for (size_t i = 0; i < LOCK_COUNT; i++)
             are_locks &= locks[i].__data.__kind == PTHREAD_MUTEX_RECURSIVE &&
                          !locks[i].__data.__list.__prev && !locks[i].__data.__list.__next;
         if (are_locks) {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define TEXT_OF(words) #words
 // clang-format off
 #ifdef __aarch64__
@@ -22,6 +23,7 @@
     __asm__(".pushsection .rodata\n.p2align 2\n" #name ":\n" text "\n" #name "_end:\n"     \
             ".popsection")
 #define PLACE_CODE(place, name) place_code(place, name, (size_t)(name##_end - (name)))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline void *place_code(void *place, const void *code, size_t size)
 {
