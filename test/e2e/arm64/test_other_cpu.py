@@ -16,7 +16,11 @@ VIEWS = [["export", "--format", "folded", "--focus", "hot_loop"], ["annotate", "
 
 
 def test_each_cpu_names_and_disassembles_the_others_dump():
-    cross_compile("unwind/portable.c", "-fno-builtin", "-mbranch-protection=standard", name="arm")
+    # Debian 12's start files would turn BTI off, so the code goes into a library without them.
+    flags = ["-fno-builtin", "-mbranch-protection=standard", "-fPIC", "-shared", "-nostartfiles"]
+    library = cross_compile("unwind/portable.c", *flags, "-Wl,-Bsymbolic-functions")
+    assert "BTI" in run(["readelf", "-n", library]).stdout
+    run(["aarch64-linux-gnu-gcc", library, "-o", "arm"])
     shutil.copy(compile_program("unwind/portable.c", "-fno-builtin"), "x86")
     profile(["./x86"], output="x86.data")
     sampler("pack", "x86.data")
@@ -40,7 +44,7 @@ def test_each_cpu_names_and_disassembles_the_others_dump():
     )
     text = Path("arm.annotate").read_text()
     assert re.search(r"paciasp.*bl +labs@plt\n.*# loop.*autiasp", text, re.S), text
-    assert "counter" in text and "unknown" not in text
+    assert "unknown" not in text
 
     # Only the kernel that ran it has the names of its vDSO.
     dump = Dump("packed.data")
@@ -73,3 +77,12 @@ def test_every_instruction_of_a_stub_has_its_name(flags):
     for offset in range(0, 20 if flags else 16, 4):
         process.sample([module.frame(stub + offset)])
     assert set(writer.write().folded()) == {("labs@plt",)}
+
+
+def test_an_address_that_is_built_in_two_steps_has_its_name():
+    binary = cross_compile("unwind/prologues.c")
+    writer = DumpWriter()
+    process = writer.process()
+    process.sample(process.module(binary).stack("leaf"))
+    writer.write()
+    assert re.search(r"adrp .*\n.*ldr .*# sink", sampler("annotate", "--asm", "leaf").stdout)

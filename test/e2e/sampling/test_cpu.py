@@ -7,7 +7,17 @@ from pathlib import Path
 import pytest
 
 from actor import MS, SLACK, actor, perf_is_allowed
-from harness import WORKLOADS, Dump, agent_environment, compile_program, profile, run, sampler
+from harness import (
+    Dump,
+    IS_EMULATED,
+    WORKLOADS,
+    agent_environment,
+    compile_program,
+    profile,
+    run,
+    sampler,
+    share_tolerance,
+)
 from programs import assert_complete, python_script, sqlite_script, write_compressible
 
 CLOCK_MONOTONIC_COARSE = 6
@@ -43,7 +53,12 @@ def test_shares_match_what_the_program_measured(timer, unprivileged):
     assert len(truth) == 5
     shares = {name: folded.share(name) for name in truth}
     expected = {name: us / sum(truth.values()) for name, us in truth.items()}
-    assert shares == pytest.approx(expected, abs=0.04)
+    tolerance = 0.04
+    if IS_EMULATED:
+        # There, starting the threads takes a fifth of the time, which is not measured.
+        shares = {name: share / sum(shares.values()) for name, share in shares.items()}
+        tolerance = share_tolerance(max(expected.values()), dump.info()["samples"])
+    assert shares == pytest.approx(expected, abs=tolerance)
 
 
 def test_sqlite_is_unwound_without_symbols():
