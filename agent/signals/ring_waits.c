@@ -152,10 +152,11 @@ static bool has_frame_below(const ucontext_t *context, uintptr_t top)
 }
 
 // A signal of the host's is about to arrive, or its handler has just returned and left its frame.
+// The next tick may be pending too, after a slow sample.
 static bool may_be_hosts_doing(const ucontext_t *context, const struct thread *thread)
 {
     const stack_t *stack = &thread->host_signal_stack;
-    return signals_pending() & ~signals_mask_of(context) ||
+    return signals_pending() & ~signals_mask_of(context) & ~signal_bit(TICK_SIGNAL) ||
            has_frame_below(context, arch_context_registers(context).sp - ARCH_RED_ZONE) ||
            (stack->ss_size && has_frame_below(context, (uintptr_t)stack->ss_sp + stack->ss_size));
 }

@@ -104,15 +104,17 @@ void arch_context_restart_call(ucontext_t *context, long number, long first_argu
     context->uc_mcontext.regs[NUMBER_REGISTER] = (uint64_t)number;
 }
 
-// The call is followed by a return through a copy of this very frame.
+// The call is followed by a return through a copy of this very frame. That lies a little lower than
+// the kernel's would, or it would later be taken for one that a handler of the host's has left.
 void arch_context_repeat_call(ucontext_t *context, long number, long first_argument)
 {
     mcontext_t *m = &context->uc_mcontext;
     uintptr_t start = (uintptr_t)context - SIGNAL_FRAME_CONTEXT;
     uintptr_t floor = m->sp - ARCH_REPEAT_ROOM;
     // A frame on the thread's own stack lies where the copy would.
-    intptr_t shift =
-        start - floor < ARCH_REPEAT_ROOM ? 0 : arch_move_signal_frame(context, m->sp, floor);
+    intptr_t shift = start - floor < ARCH_REPEAT_ROOM
+                         ? 0
+                         : arch_move_signal_frame(context, m->sp - STACK_ALIGNMENT, floor);
     if (!shift)
         return;
     m->sp = start + (uintptr_t)shift;
