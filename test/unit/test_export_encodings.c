@@ -1,5 +1,5 @@
-#include "export/base64.h"
 #include "export/deflate.h"
+#include "export/html/base64.h"
 #include "export/protobuf.h"
 #include "unit.h"
 
