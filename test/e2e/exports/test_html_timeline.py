@@ -4,7 +4,7 @@ import pytest
 from dumpwriter import KEEPS_BOOKS, MS, SECOND, DumpWriter
 from export_dumps import KIB
 from harness import compile_program
-from report_page import LANE_HEIGHT, in_terminal, open_report
+from report_page import ESCAPE, LANE_HEIGHT, in_terminal, open_report
 from timed_dumps import Thread, write_build
 
 pytestmark = pytest.mark.full
@@ -121,7 +121,7 @@ def test_thousands_of_processes_fold_open_and_are_found(driver):
     page.find("#find-process").send_keys("file2718")
     page.settle()
     assert page.texts("#lanes li") == ["sh+2999", "sed file2718"]
-    page.press("\ue00c")
+    page.press(ESCAPE)
     page.click("#lanes .toggle")
     assert page.texts("#lanes li")[1] == "sed file0" and len(page.texts("#lanes li")) < 20
     page.click("#lanes .toggle")

@@ -8,7 +8,7 @@ from harness import SAMPLER, run, sampler
 
 ROW_HEIGHT, LANE_HEIGHT = 20, 24
 # WebDriver's codes.
-ENTER, SHIFT, ESCAPE, TAB = "\ue007", "\ue008", "\ue00c", "\ue004"
+ENTER, SHIFT, ESCAPE = "\ue007", "\ue008", "\ue00c"
 LEFT, UP, RIGHT, DOWN = "\ue012", "\ue013", "\ue014", "\ue015"
 BACKSPACE, END = "\ue003", "\ue010"
 

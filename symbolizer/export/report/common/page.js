@@ -67,6 +67,19 @@ function followTheme(onChange) {
 }
 
 /**
+ * Those of a flame graph and its search, which every page has.
+ * @param {{scroller: HTMLElement}} flame
+ * @param {{input: HTMLInputElement}} search
+ * @returns {Shortcut[]}
+ */
+export function graphShortcuts({ scroller }, { input }) {
+    return [
+        ["/", 'Search: text, a regular expression, or a "whole name"', () => input.select()],
+        ["f", "Go to the flame graph: the arrows move, and Enter zooms", () => scroller.focus()],
+    ];
+}
+
+/**
  * The keys work wherever the focus is, but in a field of text.
  * @param {Shortcut[]} own
  * @param {() => void} onTheme

@@ -4,7 +4,7 @@ import { Address } from "../common/address.js";
 import { Tree, unpack } from "../common/columns.js";
 import { commandBox, commandLine, pairOptions } from "../common/command.js";
 import { byId } from "../common/dom.js";
-import { listenToKeys, openPage, setBusy } from "../common/page.js";
+import { graphShortcuts, listenToKeys, openPage, setBusy } from "../common/page.js";
 import { SearchField } from "../common/search.js";
 import { DiffGraph } from "./graph.js";
 import { ChangeList } from "./list.js";
@@ -40,16 +40,7 @@ async function compare(diff) {
     }
     listenToKeys(
         [
-            [
-                "/",
-                'Search: text, a regular expression, or a "whole name"',
-                () => search.input.select(),
-            ],
-            [
-                "f",
-                "Go to the flame graph: the arrows move, and Enter zooms",
-                () => graph.flame.scroller.focus(),
-            ],
+            ...graphShortcuts(graph.flame, search),
             [
                 "Escape",
                 "Undo the zoom, then the search",

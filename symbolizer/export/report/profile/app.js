@@ -2,7 +2,7 @@
 
 import { Address } from "../common/address.js";
 import { byId } from "../common/dom.js";
-import { listenToKeys, setBusy } from "../common/page.js";
+import { graphShortcuts, listenToKeys, setBusy } from "../common/page.js";
 import { Recording } from "./model/recording.js";
 import { readSelection } from "./model/selection.js";
 import { Timeline } from "./timeline/timeline.js";
@@ -39,16 +39,7 @@ export class App {
             ];
         listenToKeys(
             [
-                [
-                    "/",
-                    'Search: text, a regular expression, or a "whole name"',
-                    () => graph.search.input.select(),
-                ],
-                [
-                    "f",
-                    "Go to the flame graph: the arrows move, and Enter zooms",
-                    () => graph.flame.scroller.focus(),
-                ],
+                ...graphShortcuts(graph.flame, graph.search),
                 [
                     "t",
                     "Go to the timeline: the arrows move a range, and with Shift resize it",

@@ -58,18 +58,20 @@ export class Box {
      * @param {number} func
      */
     static around(slice, func) {
-        const { tree, func: funcOf } = slice.stacks;
-        const totals = slice.self.slice();
-        const [callers, callees] = [true, false].map(
-            (towardsCallers) =>
-                new Box({ slice, towardsCallers, totals, mergesRecursion: true }, null, func),
-        );
-        for (let node = tree.count - 1; node > 0; node--) {
-            if (funcOf[node] !== func) totals[tree.parent[node]] += totals[node];
-            else if (totals[node])
-                for (const box of [callers, callees]) box.add(node, totals[node]);
-        }
-        return { callers, callees };
+        return slice.keep(`around ${func}`, () => {
+            const { tree, func: funcOf } = slice.stacks;
+            const totals = slice.self.slice();
+            const [callers, callees] = [true, false].map(
+                (towardsCallers) =>
+                    new Box({ slice, towardsCallers, totals, mergesRecursion: true }, null, func),
+            );
+            for (let node = tree.count - 1; node > 0; node--) {
+                if (funcOf[node] !== func) totals[tree.parent[node]] += totals[node];
+                else if (totals[node])
+                    for (const box of [callers, callees]) box.add(node, totals[node]);
+            }
+            return { callers, callees };
+        });
     }
 
     /**

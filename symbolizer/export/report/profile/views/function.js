@@ -129,7 +129,7 @@ export class FunctionPane {
      */
     showFunction(slice, func) {
         const { stacks, recording, event } = slice;
-        const { callers, callees } = slice.keep(`around ${func}`, () => Box.around(slice, func));
+        const { callers, callees } = Box.around(slice, func);
         const self =
             rankByFrame(slice, "function").find(({ id }) => id === func)?.self ?? callees.self;
         /** @type {(kind: string, weight: number) => Node} */

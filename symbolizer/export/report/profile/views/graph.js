@@ -82,8 +82,7 @@ export class GraphView {
         showSwitch("direction", directions, this.direction, (graph) =>
             this.address.change({ graph, zoom: "" }),
         );
-        if (this.direction === "callers")
-            return slice.keep(`around ${func}`, () => Box.around(slice, func)).callers;
+        if (this.direction === "callers") return Box.around(slice, func).callers;
         return Box.ofAll(slice, this.direction === "inverted");
     }
 
