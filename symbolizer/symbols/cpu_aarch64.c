@@ -11,7 +11,6 @@
 enum {
     SIZE = ARM_INSTRUCTION_SIZE,
     LONGEST_PROLOGUE = 8,
-    CALL_NUMBER_REGISTER = 8,
     SEVENTH_ARGUMENT = 6,
 };
 
@@ -44,7 +43,7 @@ static bool takes_call_number(struct code code)
 {
     const uint32_t move_from_x1 = 0xaa0103e0;
     for (size_t i = 0; i < code.bytes.size / SIZE; i++)
-        if (arm_word(code.bytes, i) == (move_from_x1 | CALL_NUMBER_REGISTER))
+        if (arm_word(code.bytes, i) == (move_from_x1 | ARM_CALL_NUMBER))
             return true;
     return false;
 }

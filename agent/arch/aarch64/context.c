@@ -7,13 +7,10 @@
 #define MADE_UP_STATE UINT64_MAX
 
 enum {
-    NUMBER_REGISTER = 8,
-    CALL_NUMBER_LIMIT = 1024,
     KERNEL_SIGSET_SIZE = 8,
     LAST_SIGNAL = 64,
     RECORD_SIZE = 16,
     STACK_ALIGNMENT = 16,
-    LARGEST_FRAME = 256 * 1024,
 };
 
 _Static_assert(SIGNAL_FRAME_CONTEXT + offsetof(ucontext_t, uc_mcontext.pc) == SIGNAL_FRAME_PC &&
@@ -45,7 +42,7 @@ static uint32_t instruction_at(uintptr_t address)
 
 static bool has_call_at(const ucontext_t *context, uintptr_t address)
 {
-    return context->uc_mcontext.regs[NUMBER_REGISTER] < CALL_NUMBER_LIMIT &&
+    return context->uc_mcontext.regs[ARM_CALL_NUMBER] < ARM_CALL_NUMBER_LIMIT &&
            instruction_at(address) == ARM_SYSTEM_CALL;
 }
 
@@ -75,7 +72,7 @@ long arch_context_result(const ucontext_t *context)
 long arch_context_restarted_call(const ucontext_t *context)
 {
     const mcontext_t *m = &context->uc_mcontext;
-    return has_call_at(context, m->pc) ? (long)m->regs[NUMBER_REGISTER] : -1;
+    return has_call_at(context, m->pc) ? (long)m->regs[ARM_CALL_NUMBER] : -1;
 }
 
 bool arch_context_follows_call(const ucontext_t *context, const uint8_t *code, size_t size,
@@ -83,7 +80,7 @@ bool arch_context_follows_call(const ucontext_t *context, const uint8_t *code, s
 {
     return arm_word((struct bytes){code, size}, size / ARM_INSTRUCTION_SIZE - 1) ==
                ARM_SYSTEM_CALL &&
-           (long)context->uc_mcontext.regs[NUMBER_REGISTER] == number;
+           (long)context->uc_mcontext.regs[ARM_CALL_NUMBER] == number;
 }
 
 long arch_context_argument(const ucontext_t *context, unsigned index)
@@ -101,7 +98,7 @@ void arch_context_restart_call(ucontext_t *context, long number, long first_argu
 {
     context->uc_mcontext.pc -= ARM_INSTRUCTION_SIZE;
     context->uc_mcontext.regs[0] = (uint64_t)first_argument;
-    context->uc_mcontext.regs[NUMBER_REGISTER] = (uint64_t)number;
+    context->uc_mcontext.regs[ARM_CALL_NUMBER] = (uint64_t)number;
 }
 
 // The call is followed by a return through a copy of this very frame. That lies a little lower than
@@ -121,7 +118,7 @@ void arch_context_repeat_call(ucontext_t *context, long number, long first_argum
     m->pc = (uintptr_t)arch_repeat_call;
     m->regs[0] = (uint64_t)first_argument;
     m->regs[1] = 0;
-    m->regs[NUMBER_REGISTER] = (uint64_t)number;
+    m->regs[ARM_CALL_NUMBER] = (uint64_t)number;
 }
 
 void arch_context_enter(ucontext_t *context, uintptr_t function, struct registers caller)
@@ -138,7 +135,7 @@ void arch_context_enter(ucontext_t *context, uintptr_t function, struct register
 bool arch_context_unblocked_signals(const ucontext_t *context)
 {
     const unsigned long long *x = context->uc_mcontext.regs;
-    return x[NUMBER_REGISTER] == SYS_rt_sigprocmask && x[0] == 0 && x[1] &&
+    return x[ARM_CALL_NUMBER] == SYS_rt_sigprocmask && x[0] == 0 && x[1] &&
            x[3] == KERNEL_SIGSET_SIZE && has_finished_call(context);
 }
 
@@ -149,7 +146,8 @@ const ucontext_t *arch_context_of_handler(const ucontext_t *context, int *signo)
     const mcontext_t *m = &context->uc_mcontext;
     uintptr_t size = m->regs[ARM_FP] - m->sp;
     *signo = (int)m->regs[0];
-    if (m->regs[0] - 1 >= LAST_SIGNAL || size < SIGNAL_FRAME_USUAL_SIZE || size > LARGEST_FRAME)
+    if (m->regs[0] - 1 >= LAST_SIGNAL || size < SIGNAL_FRAME_USUAL_SIZE ||
+        size > SIGNAL_FRAME_LARGEST_SIZE)
         return NULL;
     const uint32_t code[] = {instruction_at(m->regs[ARM_LR]),
                              instruction_at(m->regs[ARM_LR] + ARM_INSTRUCTION_SIZE)};

@@ -8,6 +8,8 @@
 
 enum {
     ARM_INSTRUCTION_SIZE = 4,
+    ARM_CALL_NUMBER = 8,          // the register that has a system call's
+    ARM_CALL_NUMBER_LIMIT = 1024, // no system call has one as high
     // Linkers' stubs use these two, which no call keeps.
     ARM_IP0 = 16,
     ARM_IP1 = 17,

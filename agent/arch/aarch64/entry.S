@@ -2,7 +2,6 @@
 #include "signal_frame.h"
 
 #define FUTEX_WAIT 0
-#define LARGEST_FRAME (256 * 1024)
 
 .macro function name
     .globl \name
@@ -110,7 +109,7 @@ function arch_relay
     sub x5, x29, x4
     mov x6, #SIGNAL_FRAME_USUAL_SIZE
     cmp x5, x6
-    mov x6, #LARGEST_FRAME
+    mov x6, #SIGNAL_FRAME_LARGEST_SIZE
     ccmp x5, x6, #2, hs
     b.hs 1f
     ldp x5, x6, [x29]

@@ -17,6 +17,7 @@
 #define SIGNAL_FRAME_LEAST_SIZE (SIGNAL_FRAME_RECORDS + 528 + 16)
 // As the kernel makes it, with room for more records. Large ones go beyond that.
 #define SIGNAL_FRAME_USUAL_SIZE (SIGNAL_FRAME_RECORDS + 4096)
+#define SIGNAL_FRAME_LARGEST_SIZE 0x40000
 
 // A resumed transfer has the bytes moved so far, then its room, then the frame to return through.
 #define TRANSFER_ROOM_OFFSET 16

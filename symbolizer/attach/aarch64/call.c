@@ -13,7 +13,6 @@
 #include <time.h>
 
 enum {
-    CALL_NUMBER_LIMIT = 1024,
     LARGEST_FRAME = 16 * 1024,
     FRAME_ALIGNMENT = 16,
     FRAME_RECORD_SIZE = 16,
@@ -110,13 +109,13 @@ static bool can_wait(long number)
 void call_find(pid_t tid, struct cpu_registers *registers)
 {
     const struct user_regs_struct *r = &registers->set;
-    long number = (long)r->regs[NUMBER_REGISTER], restart = kind_of_restart(number, r->regs);
+    long number = (long)r->regs[ARM_CALL_NUMBER], restart = kind_of_restart(number, r->regs);
     int present = -1;
     uint64_t first;
     registers->call = (typeof(registers->call)){.number = -1, .result = (long)r->regs[0]};
     // It only has one at the stops that come as a call is entered and ended.
     register_set_read(tid, NT_ARM_SYSTEM_CALL, &present, sizeof present);
-    if (present >= 0 || (unsigned long)number >= CALL_NUMBER_LIMIT)
+    if (present >= 0 || (unsigned long)number >= ARM_CALL_NUMBER_LIMIT)
         return;
     bool is_before = is_call_at(tid, r->pc) && (restart != RESTART_BY_FLAGS || can_wait(number));
     bool is_after = is_call_at(tid, r->pc - ARM_INSTRUCTION_SIZE) && !may_have_left_handler(tid, r);
@@ -175,7 +174,7 @@ bool cpu_plan_idle_call(struct cpu_registers *registers, struct cpu_registers *o
         return false;
     registers->set.regs[0] = original->call.first_argument;
     registers->set.regs[7] = original->set.regs[7];
-    registers->set.regs[NUMBER_REGISTER] = SYS_gettid;
+    registers->set.regs[ARM_CALL_NUMBER] = SYS_gettid;
     cpu_jump(registers, stub_label(stub, stub_idle_call));
     end_call(original, original->call.result);
     return true;

@@ -5,10 +5,6 @@
 
 #include "attach/cpu.h"
 
-enum {
-    NUMBER_REGISTER = 8
-};
-
 // Fills in registers->call from registers->set.
 void call_find(pid_t tid, struct cpu_registers *registers);
 

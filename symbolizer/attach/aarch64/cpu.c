@@ -205,7 +205,7 @@ void cpu_enter_stub(struct cpu_registers *registers, uint64_t stub, const struct
     unsigned long long *x = registers->set.regs;
     cpu_jump(registers, stub);
     registers->set.sp = x[FRAME_REGISTER] = frame->address;
-    x[NUMBER_REGISTER] = SYS_mmap;
+    x[ARM_CALL_NUMBER] = SYS_mmap;
     x[0] = x[5] = 0;
     x[1] = x[SIZE_REGISTER] = memory_size;
     x[2] = PROT_READ | PROT_WRITE;
