@@ -77,9 +77,12 @@ static void settle_in(void *succeeded)
     bool has_own_table = descriptors_leave_host(&kept, 1);
     if (has_own_table && process.config.writer == WRITER_THREAD) {
         writer_set_helper(rounds_wake_for_writer);
-        // The host may be about to give up the right to open the dump.
-        if (kept < 0)
+        // The host may be about to give up the right to open the dump. An errand that a tick has
+        // just sent would put that off, and takes what it opens with it.
+        if (kept < 0) {
+            writer_wait_until_alone(clock_now());
             control_open_dump();
+        }
     }
     store_unlock();
     writer_serve();

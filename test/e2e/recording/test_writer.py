@@ -46,7 +46,14 @@ def test_record_has_the_flag():
 @full
 @pytest.mark.skipif(not IS_ROOT, reason="only root can drop privileges")
 @pytest.mark.parametrize(
-    "steps", ["fork setuid {}", "setuid {} fork", "close-fds setuid {}", "close-fds fork setuid {}"]
+    "steps",
+    [
+        "fork setuid {}",
+        "setuid {} fork",
+        "close-fds setuid {}",
+        "close-fds fork setuid {}",
+        "close-fds linger fork setuid {}",
+    ],
 )
 def test_process_that_drops_root_keeps_its_way_to_the_dump(steps):
     os.mkdir("private", 0o700)

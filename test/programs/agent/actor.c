@@ -4,6 +4,7 @@
 //   threads COUNT MS      run that many threads, one after another
 //   crowd COUNT MS        run that many threads at once, all alive until the last has computed
 //   fork                  the child goes on; the parent waits for it and ends with its status
+//   linger                from now on a child computes inside fork(), until it has another thread
 //   exec COMMAND...       becomes that command
 //   pause                 prints "paused" and waits for a line on stdin
 //   cd DIRECTORY, umask MASK, name NAME, setuid ID, close-fds, forbid-perf
@@ -94,6 +95,20 @@ static void continue_in_child(void)
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
+static nlink_t thread_links(void)
+{
+    struct stat status;
+    MUST(stat("/proc/self/task", &status) == 0);
+    return status.st_nlink;
+}
+
+static void compute_until_thread_appears(void)
+{
+    nlink_t alone = thread_links();
+    for (int round = 0; round < 5000 && thread_links() == alone; round++)
+        burn(10);
+}
+
 static void wait_for_line(void)
 {
     char byte;
@@ -174,6 +189,8 @@ int main(int argc, char **argv)
             crowd();
         else if (take("fork"))
             continue_in_child();
+        else if (take("linger"))
+            MUST(pthread_atfork(NULL, NULL, compute_until_thread_appears) == 0);
         else if (take("exec"))
             MUST(execvp(*words, words) == 0);
         else if (take("pause"))
