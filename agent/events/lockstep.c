@@ -22,7 +22,21 @@ enum {
     MOST_SLEEPS = 48,
     WAITS_PER_LOOK = 16,
     OTHERS_PER_LOOK = 4,
+    BUSY_TICKS = 3,
 };
+
+// A look that a wait has called for.
+struct look {
+    pid_t tid;
+    bool is_in_step;
+};
+
+// A look may sleep, with all signals blocked. If the main thread did that, the kernel would give
+// the process's signals to another. So while another is busy, that one looks for it.
+static struct {
+    _Atomic uint64_t seen_at;
+    atomic_bool has_look, is_in_step;
+} deputy;
 
 static uint64_t unlikely_gap(void)
 {
@@ -46,17 +60,6 @@ static struct switches count_switches(struct thread_step *step, uint64_t now, ui
     uint64_t elapsed = now - step->last_tick_time;
     step->last_tick_time = now;
     return elapsed < ran_ns + SHORTEST_SLEEP_NS ? (struct switches){0} : take_switches(step);
-}
-
-void lockstep_end_signal(struct thread *thread, uint64_t began)
-{
-    uint64_t now = clock_now();
-    // The agent's own sleeps, as in a flush, have a rhythm too.
-    if (now - began > LONGEST_SAMPLE_NS) {
-        take_switches(&thread->timers.step);
-        now = clock_now();
-    }
-    spinners_end_signal(now);
 }
 
 // A thread that works for many ticks at a time may only be stopped and continued on a schedule.
@@ -109,24 +112,58 @@ static void rescue(struct thread *thread, bool is_in_step)
 }
 
 // The workers that a paced thread wakes are in step too, and wait in ways that no wrapper sees.
-static void look_at_threads(void *is_in_step)
+static void look_at_threads(void *argument)
 {
     static const struct thread *last_seen;
+    const struct look *look = argument;
     if (!store_try_lock())
         return;
-    struct thread *self = current_thread, *other = threads_first();
+    struct thread *other = threads_first();
     if (process_is_ours() && !process_is_paused()) {
-        rescue(self, *(bool *)is_in_step);
-        FOR_EACH_THREAD (thread)
+        FOR_EACH_THREAD (thread) {
+            if (thread->tid == look->tid)
+                rescue(thread, look->is_in_step);
             if (thread == last_seen && thread->next)
                 other = thread->next;
+        }
         for (unsigned i = 0; other && i < OTHERS_PER_LOOK; i++, other = other->next) {
             last_seen = other;
-            if (other != self)
+            if (other->tid != look->tid)
                 rescue(other, false);
         }
     }
     store_unlock();
+}
+
+static bool leave_to_deputy(struct look look, uint64_t now)
+{
+    if (look.tid != process.pid || now > deputy.seen_at + BUSY_TICKS * process.tick_ns)
+        return false;
+    deputy.is_in_step |= look.is_in_step;
+    deputy.has_look = true;
+    return true;
+}
+
+static void act_as_deputy(uint64_t now)
+{
+    // Busy threads would otherwise fight over the cache line.
+    if (now > deputy.seen_at + process.tick_ns)
+        deputy.seen_at = now;
+    if (deputy.has_look && atomic_exchange(&deputy.has_look, false))
+        look_at_threads(&(struct look){process.pid, atomic_exchange(&deputy.is_in_step, false)});
+}
+
+void lockstep_end_signal(struct thread *thread, uint64_t began)
+{
+    if (thread->tid != process.pid)
+        act_as_deputy(began);
+    uint64_t now = clock_now();
+    // The agent's own sleeps, as in a flush, have a rhythm too.
+    if (now - began > LONGEST_SAMPLE_NS) {
+        take_switches(&thread->timers.step);
+        now = clock_now();
+    }
+    spinners_end_signal(now);
 }
 
 static __attribute__((noinline)) void see_wake(void)
@@ -142,9 +179,10 @@ static __attribute__((noinline)) void see_wake(void)
         return;
     step->waits = 0;
     step->next_look = now + unlikely_gap();
+    struct look look = {current_thread->tid, is_in_step};
     // The child of a bare clone() shares its creator's variables, and so its shelter.
-    if (sys(gettid) == current_thread->tid)
-        shelter_run(look_at_threads, &is_in_step);
+    if (!leave_to_deputy(look, now) && sys(gettid) == look.tid)
+        shelter_run(look_at_threads, &look);
 }
 
 WITHOUT_THREAD_POINTER void lockstep_after_wait(void)

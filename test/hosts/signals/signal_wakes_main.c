@@ -50,6 +50,8 @@ int main(void)
     // On one CPU and with no right to preempt, the main thread is slow to wake.
     MUST(sched_setaffinity(0, sizeof one, &one) == 0);
     MUST(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == 0);
+    // A thread that has hardly run is of no interest to a profiler.
+    burn(10 * MS);
     set_handler(SIGUSR1, note_thread, 0);
     pthread_t worker = start_thread(work, NULL);
     is_ready = true;
