@@ -28,6 +28,7 @@ struct attach_request {
     uint64_t age_ns;
     uint64_t loader_lock;   // its address; the calling thread holds it
     uint64_t stack_pointer; // of the calling thread, where it was stopped
+    uint64_t was_busy;      // that thread, and not asleep
     uint64_t has_filter;
     struct call_set barred;
     char name[16];

@@ -42,6 +42,7 @@
 #define ROLL_CALL_NS (100 * MILLISECOND)
 #define ROLL_CALL_NS_PER_THREAD (300 * MICROSECOND)
 #define PATIENCE_NS SECOND
+#define LAST_TICK_NS (50 * MILLISECOND)
 #define SECOND_LOOK_NS MILLISECOND
 
 __attribute__((visibility("default"))) struct attach_point sampler_attach_point = {
@@ -209,8 +210,10 @@ static void watch(void *unused)
     if (answer_sampler()) {
         if (begin_recording())
             record();
+        altstack_end_trial(is_hurried() ? 0 : clock_now() + LAST_TICK_NS);
         end_recording();
     }
+    altstack_end_trial(0);
     may_hold_loader_lock = true;
     restore_from_watcher();
     may_hold_loader_lock = false;
@@ -225,6 +228,7 @@ static void leave_fork_child(void)
         loader_lock_free_list((pthread_mutex_t *)asked.loader_lock, borrowed_tid);
     if (is_redirected)
         perf_timer_end();
+    altstack_cancel_trial();
     restore();
 }
 
@@ -319,8 +323,11 @@ static long begin(const struct attach_request *request)
         clock_avoid_vdso();
     restore();
     adopt(request);
-    if (found_threads_join())
+    if (found_threads_join()) {
+        if (asked.was_busy)
+            altstack_begin_trial(current_thread);
         altstack_review(current_thread, asked.stack_pointer);
+    }
     is_redirected = true;
     borrowed_tid = (int)sys(gettid);
     wrappers->redirect();
@@ -331,6 +338,7 @@ static long begin(const struct attach_request *request)
         watcher_thread_make_ordinary((pid_t)tid);
     if (tid > 0)
         return 0;
+    altstack_cancel_trial();
     restore();
     sampler_attach_point.state = ATTACH_IDLE;
     return tid;

@@ -1,11 +1,13 @@
 #include "signals/altstack.h"
 
+#include "os/clock.h"
 #include "os/signals.h"
 #include "signals/thread_pointer.h"
 #include "store/process.h"
 
 #define SS_AUTODISARM_FLAG (1U << 31)
 #define ROOM_ON_OWN_STACK (32 * 1024UL)
+#define TRIAL_TICKS 3
 
 // The kernel takes such a stack away and back around each handler, which cannot be imitated.
 static bool must_stay_installed(const stack_t *stack)
@@ -45,6 +47,8 @@ bool altstack_uninstall(struct thread *thread)
 }
 
 static atomic_bool has_lent;
+static struct thread *_Atomic on_trial;
+static atomic_int trial_ticks;
 
 bool altstack_has_been_lent(void)
 {
@@ -54,35 +58,71 @@ bool altstack_has_been_lent(void)
 // Notes a stack of the host's that is `present`.
 static bool needs_agents_stack(struct thread *thread, const stack_t *present, uintptr_t sp)
 {
-    if (present->ss_sp == thread->signal_stack.ss_sp)
-        return false;
-    thread->host_signal_stack = *present;
-    thread->host_signal_stack.ss_flags &= ~SS_ONSTACK;
+    stack_t *hosts = &thread->host_signal_stack;
+    if (present->ss_sp != thread->signal_stack.ss_sp) {
+        *hosts = *present;
+        hosts->ss_flags &= ~SS_ONSTACK;
+    }
     thread->finding.has_room_for_ticks = true;
-    if (present->ss_size)
-        return present->ss_size < arch_room_for_tick() && !must_stay_installed(present);
+    if (hosts->ss_size)
+        return hosts->ss_size < arch_room_for_tick() && !must_stay_installed(hosts);
     thread->finding.leaves_own_stack |=
         thread->has_inner_stack ||
         !range_holds(thread->stack.range, sp - ROOM_ON_OWN_STACK, ROOM_ON_OWN_STACK);
     return thread->finding.leaves_own_stack;
 }
 
+// Which of the two the kernel should have.
+static const stack_t *choose_stack(struct thread *thread, const stack_t *present, uintptr_t sp)
+{
+    bool needs = needs_agents_stack(thread, present, sp);
+    if (needs && !has_lent)
+        has_lent = true;
+    if (on_trial == thread && (needs || thread->host_signal_stack.ss_size || trial_ticks <= 0))
+        on_trial = NULL;
+    return needs || on_trial == thread ? &thread->signal_stack : &thread->host_signal_stack;
+}
+
 // Returning from the handler installs the stack that the context names.
 void altstack_review_in_handler(struct thread *thread, ucontext_t *context)
 {
-    if (needs_agents_stack(thread, &context->uc_stack, arch_context_registers(context).sp)) {
-        has_lent = true;
-        context->uc_stack = thread->signal_stack;
-    }
+    if (on_trial == thread)
+        trial_ticks--;
+    const stack_t *chosen =
+        choose_stack(thread, &context->uc_stack, arch_context_registers(context).sp);
+    if (chosen->ss_sp != context->uc_stack.ss_sp)
+        context->uc_stack = *chosen;
 }
 
 void altstack_review(struct thread *thread, uintptr_t sp)
 {
     stack_t present = altstack_of_kernel();
-    if (needs_agents_stack(thread, &present, sp)) {
+    const stack_t *chosen = choose_stack(thread, &present, sp);
+    if (chosen->ss_sp != present.ss_sp)
+        sys(sigaltstack, chosen, 0);
+}
+
+void altstack_begin_trial(struct thread *thread)
+{
+    trial_ticks = TRIAL_TICKS;
+    on_trial = thread;
+}
+
+void altstack_cancel_trial(void)
+{
+    struct thread *thread = atomic_exchange(&on_trial, NULL);
+    if (thread && thread == current_thread)
+        altstack_uninstall(thread);
+}
+
+void altstack_end_trial(uint64_t deadline)
+{
+    trial_ticks = 0;
+    struct timespec moment = timespec_of(200 * MICROSECOND);
+    while (on_trial && clock_now() < deadline)
+        sys(nanosleep, &moment);
+    if (atomic_exchange(&on_trial, NULL))
         has_lent = true;
-        sys(sigaltstack, &thread->signal_stack, 0);
-    }
 }
 
 // While a handler runs on one of the two stacks, the host can ask but not change.

@@ -21,6 +21,13 @@ long altstack_change(struct thread *thread, const stack_t *wanted, stack_t *old)
 void altstack_review_in_handler(struct thread *thread, ucontext_t *context);
 // The same outside a handler, for a calling thread that is or will be at `sp`.
 void altstack_review(struct thread *thread, uintptr_t sp);
+// One glance may miss a busy thread's coroutines. So before its review it can be put on trial:
+// it has the agent's stack until a few ticks have all found it on its own. One thread at a time.
+void altstack_begin_trial(struct thread *thread);
+// For that thread itself, or in a fork child.
+void altstack_cancel_trial(void);
+// Waits for the tick at which the thread gives the stack back. Without one, the thread keeps it.
+void altstack_end_trial(uint64_t deadline);
 // To any thread, ever. Then the relay must stay too.
 bool altstack_has_been_lent(void);
 

@@ -182,6 +182,7 @@ static enum progress use_thread(struct attempt *attempt, struct tracee *tracee)
     if (hazard)
         return TRY_AGAIN;
     attempt->request.stack_pointer = cpu_sp(&tracee->registers);
+    attempt->request.was_busy = !cpu_call_restarts(&tracee->registers);
     struct script_plan plan = {
         .target = &attempt->target, .file = &attempt->file, .request = &attempt->request};
     switch (borrow_thread(tracee, plan, &outcome, attempt->why)) {

@@ -112,6 +112,18 @@ def test_a_handler_that_calls_the_one_before_it_survives_the_next_recording():
         target.assert_going()
 
 
+def test_a_busy_thread_may_move_to_a_tiny_stack_just_after_it_was_borrowed():
+    with subject("busy", "late-coroutine") as target:
+        target.record("--no-pack", duration="100ms")
+        target.assert_going()
+
+
+def test_a_busy_thread_that_stays_on_its_stack_gives_the_agents_back():
+    with subject("busy", "no-signal-stack") as target:
+        target.record("--no-pack", duration="500ms")
+        target.assert_going()
+
+
 def kill_at_a_random_moment(target, generator, with_loader):
     """Half of the moments fall while the loading process is at work."""
     command = [SAMPLER, "record", "-p", target.pid, "--no-follow", *generator.choice(SETTINGS)]

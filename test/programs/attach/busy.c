@@ -1,11 +1,13 @@
 // Subjects that are always in the middle of something that attaching could break.
 #include "subject.h"
+#include FOR_CPU(assembly.h)
 
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/random.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <ucontext.h>
 
@@ -302,6 +304,46 @@ static void switch_stacks(const char *unused)
         swapcontext(&scheduler, &coroutine);
 }
 
+void call_on_stack(long unused, void (*function)(long), char *top, char *frame_pointer);
+__asm__(".text\ncall_on_stack:\n" CALL_ON_STACK_CODE);
+
+static void count_for_ever(long unused)
+{
+    (void)unused;
+    for (;;)
+        ++*progress;
+}
+
+static nlink_t thread_links(void)
+{
+    struct stat status;
+    MUST(stat("/proc/self/task", &status) == 0);
+    return status.st_nlink;
+}
+
+// It is on its own stack for as long as it has no other thread, and so while it is borrowed.
+static void switch_stacks_late(const char *unused)
+{
+    (void)unused;
+    char *stack = map_stack(4096);
+    nlink_t alone = thread_links();
+    ready();
+    while (thread_links() == alone)
+        ++*progress;
+    call_on_stack(0, count_for_ever, stack + 512, NULL);
+}
+
+static void have_no_signal_stack(const char *unused)
+{
+    (void)unused;
+    ready();
+    for (stack_t stack;; ++*progress) {
+        burn(100);
+        MUST(sigaltstack(NULL, &stack) == 0);
+        CHECK(stack.ss_flags == SS_DISABLE, "an alternate stack has appeared");
+    }
+}
+
 static void *churn_briefly(void *unused)
 {
     void *volatile block = malloc(100000);
@@ -382,6 +424,8 @@ int main(int argc, char **argv)
         {"handler", stay_in_handler},
         {"copy", copy_memory},
         {"coroutine", switch_stacks},
+        {"late-coroutine", switch_stacks_late},
+        {"no-signal-stack", have_no_signal_stack},
         {"come-and-go", come_and_go},
         {0},
     };
