@@ -153,29 +153,40 @@ void block_decoder_init(struct block_decoder *decoder, struct bytes block)
     decoder->remembered_count = 0;
 }
 
-static frame_t get_frame(struct block_decoder *decoder)
+// The next number waits for this one's length, which is known soonest for one or two bytes.
+static uint64_t get_short_varint(struct cursor *c)
 {
-    uint64_t first = cursor_varint(&decoder->cursor);
+    if (c->failed || c->size - c->offset < 2)
+        return cursor_varint(c);
+    uint64_t low = c->data[c->offset], goes_on = low >> 7, high = c->data[c->offset + 1] & -goes_on;
+    if (high >= 0x80)
+        return cursor_varint(c);
+    c->offset += 1 + goes_on;
+    return (low & 0x7f) | high << 7;
+}
+
+static frame_t get_frame(struct block_decoder *decoder, struct cursor *c)
+{
+    uint64_t first = get_short_varint(c);
     if (first & 1 && first >> 1 < decoder->remembered_count)
         return decoder->remembered[first >> 1];
-    frame_t frame = frame_decode_rest(&decoder->cursor, first);
+    frame_t frame = frame_decode_rest(c, first);
     if (frame_kind(frame) == FRAME_RETURN && decoder->remembered_count < BLOCK_MAX_REMEMBERED)
         decoder->remembered[decoder->remembered_count++] = frame;
     return frame;
 }
 
-static void get_stack(struct block_decoder *decoder)
+static void get_stack(struct block_decoder *decoder, struct cursor *c)
 {
-    struct cursor *c = &decoder->cursor;
-    uint64_t count = cursor_varint(c);
-    uint64_t fresh = count ? cursor_varint(c) : 0;
+    uint64_t count = get_short_varint(c);
+    uint64_t fresh = count ? get_short_varint(c) : 0;
     if (count > SAMPLE_MAX_FRAMES || fresh > count || count - fresh > decoder->stack_depth) {
         c->failed = true;
         return;
     }
     frame_t *stack = decoder->stack + SAMPLE_MAX_FRAMES - count;
     for (uint64_t i = 0; i < fresh && !c->failed; i++)
-        stack[i] = get_frame(decoder);
+        stack[i] = get_frame(decoder, c);
     decoder->sample.stack = stack;
     decoder->sample.frames_count = (uint32_t)count;
     decoder->shared_frames = (uint32_t)(count - fresh);
@@ -183,18 +194,19 @@ static void get_stack(struct block_decoder *decoder)
         decoder->stack_depth = (uint32_t)count;
 }
 
-static const frame_t *get_origin(struct block_decoder *decoder)
+static const frame_t *get_origin(struct block_decoder *decoder, struct bytes bytes)
 {
-    struct cursor string = cursor_over(cursor_bytes(&decoder->cursor));
+    struct cursor string = cursor_over(bytes);
     uint64_t count = cursor_varint(&string);
     for (size_t i = 0; i < ORIGIN_FRAMES; i++)
         decoder->origin[i] = i < count ? frame_decode(&string) : 0;
     return string.failed || !decoder->origin[0] ? NULL : decoder->origin;
 }
 
-const struct sample *block_decode(struct block_decoder *decoder)
+// A copy of the cursor stays in registers, if all that uses it is inlined.
+__attribute__((flatten)) const struct sample *block_decode(struct block_decoder *decoder)
 {
-    struct cursor *c = &decoder->cursor;
+    struct cursor cursor = decoder->cursor, *c = &cursor;
     struct sample *s = &decoder->sample;
     if (!cursor_has_more(c))
         return NULL;
@@ -214,21 +226,22 @@ const struct sample *block_decode(struct block_decoder *decoder)
     }
     if (groups & HAS_WEIGHT)
         s->weight = cursor_varint(c);
-    s->tos = groups & HAS_TOS ? get_frame(decoder) : 0;
+    s->tos = groups & HAS_TOS ? get_frame(decoder, c) : 0;
     s->stack_buffer[0] = s->stack_buffer[1] = s->pc_marker = s->lr = 0;
     if (groups & HAS_EVIDENCE) {
-        s->stack_buffer[0] = get_frame(decoder);
-        s->stack_buffer[1] = get_frame(decoder);
-        s->pc_marker = get_frame(decoder);
-        s->lr = get_frame(decoder);
+        s->stack_buffer[0] = get_frame(decoder, c);
+        s->stack_buffer[1] = get_frame(decoder, c);
+        s->pc_marker = get_frame(decoder, c);
+        s->lr = get_frame(decoder, c);
     }
     s->metadata = s->allocation_id = s->allocation_size = 0;
     if (groups & HAS_METADATA) {
-        s->metadata = event_metadata_is_frame(s->event) ? get_frame(decoder) : cursor_varint(c);
+        s->metadata = event_metadata_is_frame(s->event) ? get_frame(decoder, c) : cursor_varint(c);
         s->allocation_id = cursor_varint(c);
         s->allocation_size = cursor_varint(c);
     }
-    s->origin = groups & HAS_EXTENSION ? get_origin(decoder) : NULL;
-    get_stack(decoder);
+    s->origin = groups & HAS_EXTENSION ? get_origin(decoder, cursor_bytes(c)) : NULL;
+    get_stack(decoder, c);
+    decoder->cursor = cursor;
     return c->failed ? NULL : s;
 }

@@ -59,6 +59,18 @@ static inline struct bytes cursor_take(struct cursor *c, uint64_t count)
 static inline uint64_t cursor_varint(struct cursor *c)
 {
     uint64_t value = 0;
+    // Lengths are too mixed to predict, so up to four bytes are read without a branch on that.
+    if (__builtin_expect(!c->failed && c->size - c->offset >= 4, 1)) {
+        const uint8_t *at = c->data + c->offset;
+        uint32_t word = at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+        uint32_t ends = ~word & 0x80808080;
+        if (__builtin_expect(ends != 0, 1)) {
+            word &= ends ^ (ends - 1);
+            c->offset += (unsigned)__builtin_ctz(ends) / 8 + 1;
+            word = (word & 0x007f007f) | (word & 0x7f007f00) >> 1;
+            return (word & 0x3fff) | (word & 0x3fff0000) >> 2;
+        }
+    }
     for (unsigned shift = 0; shift < 64 && cursor_has_more(c); shift += 7) {
         uint8_t byte = c->data[c->offset++];
         value |= (uint64_t)(byte & 0x7f) << shift;

@@ -14,6 +14,13 @@ static inline uint64_t hash_pair(uint64_t a, uint64_t b)
     return folded ^ folded >> 32;
 }
 
+// Takes one more word into a hash that began with hash_pair(), at half the cost.
+static inline uint64_t hash_step(uint64_t hash, uint64_t word)
+{
+    __uint128_t product = (__uint128_t)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 uint64_t hash_bytes(const void *data, size_t size);
 
 #endif

@@ -59,11 +59,11 @@ uint32_t stack_tree_child(struct stack_tree *tree, uint32_t caller, uint32_t fra
     return *slot;
 }
 
-uint32_t stack_tree_add(struct stack_tree *tree, const uint32_t *frames, size_t count,
-                        size_t shared)
+uint32_t stack_tree_add(struct stack_tree *tree, const uint32_t *frames, size_t count)
 {
     struct id_list *path = &tree->path;
-    array_reserve(path, shared + count);
+    size_t shared = 0;
+    array_reserve(path, count);
     for (; count && shared < path->count; count--, shared++)
         if (tree->nodes.items[path->items[shared]].frame != frames[count - 1])
             break;

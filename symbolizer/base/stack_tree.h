@@ -29,10 +29,8 @@ void stack_tree_free(struct stack_tree *tree);
 
 // The stack of one frame under `caller`. A new one gets the number that nodes.count had.
 uint32_t stack_tree_child(struct stack_tree *tree, uint32_t caller, uint32_t frame);
-// The stack of `count` frames, leaf first, under the `shared` outermost frames of the last one
-// added. Frames that repeat the last stack's cost no look-up.
-uint32_t stack_tree_add(struct stack_tree *tree, const uint32_t *frames, size_t count,
-                        size_t shared);
+// The stack of `count` frames, leaf first. Frames that repeat the last stack's cost no look-up.
+uint32_t stack_tree_add(struct stack_tree *tree, const uint32_t *frames, size_t count);
 // Appends a stack's frames, leaf first.
 void stack_tree_list(const struct stack_tree *tree, uint32_t stack, struct id_list *list);
 

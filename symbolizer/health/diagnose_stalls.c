@@ -92,7 +92,7 @@ static void append_place(struct graph *graph, const struct stall *stall, struct 
 {
     const struct tally *tally = &graph->d->recording->tally;
     struct id_list sites = {0};
-    stack_tree_list(&tally->stacks, tally_key(tally, stall->sample.row)->stack, &sites);
+    stack_tree_list(&tally->stacks.tree, tally_key(tally, stall->sample.row)->stack, &sites);
     machinery_hide(graph->catalog, FRAMES_MIXED, &sites);
     char *place = lock_users_text(graph->catalog, sites.items, sites.count, FRAMES_NAMED);
     buffer_printf(text, " in %s", place);

@@ -11,7 +11,7 @@ static int compare_summaries(const void *a, const void *b)
 static void ask_modules_of_other_events(struct recording *recording)
 {
     struct catalog *catalog = &recording->catalog;
-    const struct stack_tree *stacks = &recording->tally.stacks;
+    const struct stack_tree *stacks = &recording->tally.stacks.tree;
     for (size_t i = 1; i < stacks->nodes.count; i++) {
         const struct symbol_module *module =
             catalog->sites.items[stacks->nodes.items[i].frame].module;

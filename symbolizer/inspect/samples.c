@@ -234,7 +234,7 @@ static void prepare_stack(struct sample_writer *w, struct site_stack recorded)
     for (uint32_t i = 0; i < recorded.count; i++)
         array_push(&w->stack.recorded, recorded.sites[i]);
     struct evidence evidence;
-    bool has_evidence = evidence_of(w->catalog, w->reading, recorded, &evidence);
+    bool has_evidence = evidence_of(w->catalog, w->reading, &evidence);
     stack_show(w->catalog, &w->stack, has_evidence ? &evidence : NULL, w->reading->sample->flags,
                w->recording->selection, w->reading->thread);
 }

@@ -32,7 +32,7 @@ static void note_reading(struct questions *questions, const struct reading *read
     for (uint32_t i = 0; i < stack.fresh; i++)
         note_use(questions, stack.sites[i], IN_STACK);
     struct evidence evidence;
-    if (evidence_of(catalog, reading, stack, &evidence))
+    if (evidence_of(catalog, reading, &evidence))
         intern(&questions->evidence, &evidence, sizeof evidence);
     for (size_t i = 0; i < MAX_DETAILS && sample->event < EVENT_COUNT; i++)
         detail_of(catalog, reading->image, sample, &sample_events[sample->event].details[i]);

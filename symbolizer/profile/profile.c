@@ -46,13 +46,12 @@ static uint32_t select_stack(struct builder *builder, const struct tally_key *ke
     if (builder->profile->only_mine) {
         struct id_list *own = &builder->own_locations;
         builder->has_own_frame = own_stack_make(&builder->tables, shown, owner, own);
-        return stack_tree_add(&builder->stacks, own->items, own->count, 0);
+        return stack_tree_add(&builder->stacks, own->items, own->count);
     }
     for (size_t i = owner.site; i < shown->count; i++)
         shown->items[i] = tables_outer_location(&builder->tables, shown->items[i],
                                                 i == owner.site ? owner.frame : 0);
-    return stack_tree_add(&builder->stacks, shown->items + owner.site, shown->count - owner.site,
-                          0);
+    return stack_tree_add(&builder->stacks, shown->items + owner.site, shown->count - owner.site);
 }
 
 static void count_selected(struct builder *builder, const struct tally_key *key, uint32_t stack,

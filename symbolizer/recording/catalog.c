@@ -146,6 +146,7 @@ uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file)
                               .executable = "",
                               .command_line = "",
                               .host_name = "",
+                              .edition = ++catalog->editions,
                               .jit = symbols_unknown_module(catalog->symbols)};
         array_push(&catalog->images, image);
         *slot = catalog->images.count;
@@ -175,6 +176,7 @@ static void add_process(struct catalog *catalog, struct image *image,
     image->command_line = keep_command_line(catalog, record->command_line);
     image->program = keep_program(catalog, image->name, record->command_line);
     image->jit = symbols_add_process(catalog->symbols, image->id, record);
+    image->edition = ++catalog->editions;
 }
 
 uint32_t catalog_routine(struct catalog *catalog, uint32_t image, uint64_t module, uint64_t address)
@@ -214,7 +216,7 @@ static uint32_t add_creation_stack(struct catalog *catalog, uint32_t image, stru
         array_push(&sites, c.failed ? marker_site(catalog, MARKER_BROKEN)
                                     : catalog_site(catalog, image, frame));
     }
-    uint32_t stack = stack_tree_add(&catalog->creation_stacks, sites.items, sites.count, 0);
+    uint32_t stack = stack_tree_add(&catalog->creation_stacks, sites.items, sites.count);
     array_free(&sites);
     return stack;
 }
@@ -326,8 +328,6 @@ void catalog_add_warning(struct catalog *catalog, const struct warning_record *r
 void catalog_add(struct catalog *catalog, uint32_t index, const struct record *record)
 {
     struct image *image = &catalog->images.items[index];
-    if (!image->edition || (record->type != RECORD_SAMPLES && record->type != RECORD_STATUS))
-        image->edition = ++catalog->editions;
     struct run *run = catalog_run_of(catalog, index);
     // That exec failed, or the agent stepped aside only in part.
     if ((image->end == IMAGE_REPLACED && record->type != RECORD_LAUNCH) ||

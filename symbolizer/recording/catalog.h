@@ -37,8 +37,7 @@ enum image_end {
 struct image {
     uint64_t id;
     uint32_t run;
-    uint32_t
-        edition; // unique, and another after each record that may give its frames a new meaning
+    uint32_t edition; // unique, and another after each record that gives a frame a new meaning
     bool has_record;
     bool has_beginning;           // the record is not just repeated from an earlier file
     struct process_record record; // without its strings

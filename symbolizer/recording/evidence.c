@@ -5,24 +5,23 @@ static uint32_t site_if_any(struct catalog *catalog, uint32_t image, frame_t fra
     return frame ? catalog_site(catalog, image, frame) : 0;
 }
 
-static uint32_t first_caller(const struct sample *sample, struct site_stack stack)
+static frame_t first_caller(const struct sample *sample)
 {
-    for (uint32_t i = 1; i < stack.count && frame_kind(sample->stack[i]) != FRAME_MARKER; i++)
+    for (uint32_t i = 1; i < sample->frames_count && frame_kind(sample->stack[i]) != FRAME_MARKER; i++)
         if (frame_kind(sample->stack[i]) == FRAME_RETURN)
-            return stack.sites[i];
+            return sample->stack[i];
     return 0;
 }
 
-bool evidence_of(struct catalog *catalog, const struct reading *reading, struct site_stack stack,
-                 struct evidence *ret)
+bool evidence_of(struct catalog *catalog, const struct reading *reading, struct evidence *ret)
 {
     const struct sample *sample = reading->sample;
     if (!sample_needs_repair(sample) || frame_kind(sample->stack[0]) != FRAME_EXACT)
         return false;
     frame_t tos = sample->flags & SAMPLE_HAS_EXTERNAL_CALLBACK ? 0 : sample->tos;
     *ret = (struct evidence){
-        .pc = stack.sites[0],
-        .caller = first_caller(sample, stack),
+        .pc = catalog_site(catalog, reading->image, sample->stack[0]),
+        .caller = site_if_any(catalog, reading->image, first_caller(sample)),
         .tos = site_if_any(catalog, reading->image, tos),
         .stack_buffer = {site_if_any(catalog, reading->image, sample->stack_buffer[0]),
                          site_if_any(catalog, reading->image, sample->stack_buffer[1])},

@@ -10,8 +10,7 @@ struct evidence {
 };
 
 // False if the sample's leaf needs no repair, or there is nothing to repair it with.
-bool evidence_of(struct catalog *catalog, const struct reading *reading, struct site_stack stack,
-                 struct evidence *ret);
+bool evidence_of(struct catalog *catalog, const struct reading *reading, struct evidence *ret);
 // The site of the leaf's caller, if the evidence holds it and the stack lacks it; else 0.
 uint32_t evidence_missing_caller(struct catalog *catalog, const struct evidence *evidence);
 

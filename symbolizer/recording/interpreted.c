@@ -61,5 +61,9 @@ void interpreted_add_line(struct catalog *catalog, uint32_t image,
         return;
     frame_t frame = frame_make(FRAME_MARKER, FAMILY_INTERPRETED,
                                symbols_add_line(catalog->symbols, module, &line));
-    *map_at(&catalog->source_sites, record->id, image) = catalog_site_in(catalog, module, frame);
+    uint32_t site = catalog_site_in(catalog, module, frame);
+    uint64_t *known = map_at(&catalog->source_sites, record->id, image);
+    if (*known != site)
+        catalog->images.items[image].edition = ++catalog->editions;
+    *known = site;
 }

@@ -1,5 +1,6 @@
 #include "recording/reader.h"
 
+#include "base/hash.h"
 #include "base/progress.h"
 
 enum {
@@ -67,8 +68,9 @@ static bool next_in_block(struct reader *reader)
     struct block_decoder *decoder = &reader->decoder;
     struct reading *reading = &reader->reading;
     for (const struct sample *sample; (sample = block_decode(decoder));) {
-        if (sample->frames_count && decoder->shared_frames < reader->known_frames)
-            reader->known_frames = decoder->shared_frames;
+        uint32_t shared = sample->frames_count ? decoder->shared_frames : SAMPLE_MAX_FRAMES;
+        reader->known_frames = (uint32_t)smaller(reader->known_frames, shared);
+        reader->known_digests = (uint32_t)smaller(reader->known_digests, shared);
         if (!is_credible(reader, sample->weight)) {
             reader->has_bad_weight = true;
         } else if (sample->event < EVENT_COUNT) {
@@ -89,7 +91,9 @@ static void open_block(struct reader *reader, struct bytes block)
     block_decoder_init(&reader->decoder, block);
     reader->is_in_block = true;
     reader->has_bad_weight = false;
-    reader->known_frames = 0;
+    reader->known_frames = reader->known_digests = 0;
+    uint32_t edition = reader->catalog->images.items[reader->reading.image].edition;
+    reader->digests[SAMPLE_MAX_FRAMES] = hash_pair(edition, 0);
     reader->reading.thread = NO_INDEX;
 }
 
@@ -212,4 +216,18 @@ struct site_stack reader_stack(struct reader *reader)
         sites[i] = catalog_site(reader->catalog, reader->reading.image, sample->stack[i]);
     reader->known_frames = count;
     return (struct site_stack){sites, count, fresh};
+}
+
+const uint64_t *reader_digests(struct reader *reader)
+{
+    const struct sample *sample = reader->reading.sample;
+    uint32_t count = sample->frames_count;
+    uint64_t *digests = reader->digests + SAMPLE_MAX_FRAMES - count;
+    if (count == 0)
+        return digests;
+    uint32_t fresh = count - reader->known_digests;
+    for (uint64_t digest = digests[fresh]; fresh--;)
+        digests[fresh] = digest = hash_step(digest, sample->stack[fresh]);
+    reader->known_digests = count;
+    return digests;
 }

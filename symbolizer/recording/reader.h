@@ -44,8 +44,10 @@ struct reader {
     struct sample stackless;
     bool is_in_block, has_bad_weight;
     uint32_t tid;          // of the block's last sample
-    uint32_t known_frames; // so many of `sites` still hold
+    // So many outermost `sites` and `digests` still hold.
+    uint32_t known_frames, known_digests;
     uint32_t sites[SAMPLE_MAX_FRAMES];
+    uint64_t digests[SAMPLE_MAX_FRAMES + 1];
     struct block_decoder decoder;
 };
 
@@ -61,6 +63,8 @@ void reader_destroy(struct reader *reader);
 const struct reading *reader_next(struct reader *reader);
 // Of the last reading.
 struct site_stack reader_stack(struct reader *reader);
+// For each of its frames, a hash of that frame, its callers, and what they mean in the image.
+const uint64_t *reader_digests(struct reader *reader);
 
 // Whether a sample is one of the host's that profiles hold.
 static inline bool sample_is_profiled(const struct sample *sample)

@@ -39,6 +39,7 @@ void sites_add_module(struct catalog *catalog, uint32_t image, const struct modu
     if (*first == 0)
         *first = catalog->loads.count;
     catalog->load_cache[record->id % LOAD_CACHE_SIZE].key = 0;
+    catalog->images.items[image].edition = ++catalog->editions;
 }
 
 const struct load *catalog_first_load(const struct catalog *catalog,
@@ -72,6 +73,7 @@ void sites_add_generated(struct catalog *catalog, uint32_t image, uint64_t id, u
     array_push(&catalog->generated, code);
     *slot = catalog->generated.count;
     catalog->has_generated_names = true;
+    catalog->images.items[image].edition = ++catalog->editions;
 }
 
 // Turns a frame of FAMILY_GENERATED into an ordinary one. NULL if its record was lost.

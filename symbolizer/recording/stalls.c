@@ -53,7 +53,7 @@ static bool is_in_rust_lock(const struct stall *stall, const struct tally *tally
     };
     struct id_list sites = {0};
     bool is_found = false;
-    stack_tree_list(&tally->stacks, tally_key(tally, stall->sample.row)->stack, &sites);
+    stack_tree_list(&tally->stacks.tree, tally_key(tally, stall->sample.row)->stack, &sites);
     for (size_t i = 0; i < sites.count && i < INNERMOST_SITES; i++) {
         if (!tally->catalog->sites.items[sites.items[i]].module)
             continue;

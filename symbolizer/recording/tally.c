@@ -49,12 +49,12 @@ void tally_init(struct tally *tally, struct catalog *catalog, const struct selec
         .wants_heap = !needs.only_one_event || selection->event == PROFILE_LIVE,
     };
     tally->wanted_events = events_wanted(tally);
-    stack_tree_init(&tally->stacks);
+    stack_index_init(&tally->stacks);
 }
 
 void tally_free(struct tally *tally)
 {
-    stack_tree_free(&tally->stacks);
+    stack_index_free(&tally->stacks);
     interner_free(&tally->keys);
     interner_free(&tally->evidence);
     array_free(&tally->amounts);
@@ -153,13 +153,11 @@ static void set_traits(struct tally *tally, const struct reading *reading, struc
 static void set_stack(struct tally *tally, struct reader *reader, const struct reading *reading,
                       struct tally_key *key)
 {
-    struct site_stack stack = reader_stack(reader);
-    if (stack.count == 0)
+    if (reading->sample->frames_count == 0)
         return;
-    key->stack =
-        stack_tree_add(&tally->stacks, stack.sites, stack.fresh, stack.count - stack.fresh);
+    key->stack = stack_index_add(&tally->stacks, tally->catalog, reader, reading);
     struct evidence evidence;
-    if (evidence_of(tally->catalog, reading, stack, &evidence))
+    if (evidence_of(tally->catalog, reading, &evidence))
         key->evidence = intern(&tally->evidence, &evidence, sizeof evidence) + 1;
 }
 
@@ -294,6 +292,6 @@ void tally_show_stack(const struct tally *tally, const struct tally_key *key,
     const void *evidence =
         key->evidence ? interner_text(&tally->evidence, key->evidence - 1) : NULL;
     stack->recorded.count = 0;
-    stack_tree_list(&tally->stacks, key->stack, &stack->recorded);
+    stack_tree_list(&tally->stacks.tree, key->stack, &stack->recorded);
     stack_show(tally->catalog, stack, evidence, key->flags, selection, key->thread);
 }

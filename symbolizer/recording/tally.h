@@ -5,6 +5,7 @@
 
 #include "recording/live_heap.h"
 #include "recording/peers.h"
+#include "recording/stack_index.h"
 #include "recording/stacks.h"
 #include "recording/time_range.h"
 #include "recording/wall_batch.h"
@@ -31,7 +32,7 @@ struct tally {
     // It has stopped, because most of its rows told apart threads that a replay can sum.
     bool wants_replay;
 
-    struct stack_tree stacks;     // of sites
+    struct stack_index stacks;
     struct interner keys;         // struct tally_key, by row
     struct interner evidence;     // struct evidence
     ARRAY(struct amount) amounts; // by row

@@ -6,10 +6,10 @@ TEST(a_stack_has_one_number_however_it_is_added)
     struct stack_tree tree;
     stack_tree_init(&tree);
     const uint32_t leaf_first[] = {7, 0, 5};
-    uint32_t whole = stack_tree_add(&tree, leaf_first, 3, 0);
+    uint32_t whole = stack_tree_add(&tree, leaf_first, 3);
     uint32_t caller = stack_tree_child(&tree, stack_tree_child(&tree, 0, 5), 0);
     ck_assert_uint_eq(stack_tree_child(&tree, caller, 7), whole);
-    ck_assert_uint_eq(stack_tree_add(&tree, leaf_first, 1, 2), whole);
+    ck_assert_uint_eq(stack_tree_add(&tree, leaf_first, 3), whole);
     ck_assert_uint_eq(tree.nodes.count, 4);
 
     struct id_list frames = {0};
