@@ -35,6 +35,11 @@ struct effects {
     bool is_filler;       // what lies between functions, or only at the start of one
     bool adds;            // what it overwrites gets a sum of registers, as for a jump to a case
     uint64_t overwritten; // a bit for each register that gets a value that is not followed
+    int32_t constant;     // that value, where it is a small constant; else 0
+    // 1 or -1 if it moves the stack pointer by the register `stack_operand`. Only a CPU whose
+    // instructions have one size says so, since the operand must be looked for in those before.
+    int8_t stack_direction;
+    uint8_t stack_operand;
     unsigned count;
     struct effect items[MAX_EFFECTS]; // in order
 };

@@ -171,7 +171,13 @@ static bool read_usual_header(struct program *program, struct cursor *cie)
     uint64_t letter = cursor_fixed(cie, 1);
     while (letter == 'P' || letter == 'L')
         letter = cursor_fixed(cie, 1);
-    if (letter != 'R' || cursor_fixed(cie, 1) != '\0')
+    if (letter != 'R')
+        return false;
+    // These have no data. They tell of ARM's second key for signatures, and of its tagged stacks.
+    do
+        letter = cursor_fixed(cie, 1);
+    while (letter == 'B' || letter == 'G');
+    if (letter != '\0')
         return false;
     program->code_unit = cursor_fixed(cie, 1);
     program->data_unit = VARINT_ZERO - cursor_fixed(cie, 1);

@@ -34,20 +34,6 @@ static void set_address(struct effects *ret, enum effect_kind kind, unsigned sub
         overwrite(ret, subject);
 }
 
-// GCC moves the stack pointer over a large frame in two instructions, which count as one here.
-static bool moves_stack_far(uint32_t word, uint32_t next, struct effects *ret)
-{
-    bool loads_size = (word & 0xffe00000) == 0xd2800000;
-    if (!loads_size || (next & 0xbfe0ffff) != 0x8b2063ff ||
-        arm_bits(next, 16, 5) != arm_subject(word))
-        return false;
-    int32_t size = (int32_t)arm_bits(word, 5, 16);
-    add(ret, EFFECT_SET, ARM_SP, ARM_SP, arm_bits(next, 30, 1) ? -size : size);
-    overwrite(ret, arm_subject(word));
-    ret->size += ARM_INSTRUCTION_SIZE;
-    return true;
-}
-
 static void compute_with_constant(uint32_t word, uintptr_t address, struct effects *ret)
 {
     enum {
@@ -58,6 +44,8 @@ static void compute_with_constant(uint32_t word, uintptr_t address, struct effec
     unsigned subject = arm_subject(word), group = arm_bits(word, 23, 3);
     uint64_t taken;
     int32_t offset;
+    if ((word & 0xffe00000) == 0xd2800000) // mov
+        ret->constant = (int32_t)arm_bits(word, 5, 16);
     if (arm_takes_address(word, address, &taken))
         set_address(ret, EFFECT_SET, subject, taken - (address + ret->size));
     else if (arm_adds_constant(word, &offset))
@@ -75,6 +63,10 @@ static void compute_with_registers(uint32_t word, struct effects *ret)
     unsigned subject = arm_subject(word), source = arm_bits(word, 16, 5);
     bool only_compares = (word & 0x1fe00000) == 0x1a400000, signs = word >> 16 == 0xdac1;
     ret->adds = (word & 0x7f000000) == 0x0b000000;
+    if ((word & 0xbfe0ffff) == 0x8b2063ff) {
+        ret->stack_direction = arm_bits(word, 30, 1) ? -1 : 1;
+        ret->stack_operand = (uint8_t)source;
+    }
     if ((word & 0xffe0ffe0) == 0xaa0003e0 && subject != ZERO && source != ZERO) // mov
         add(ret, EFFECT_SET, subject, source, 0);
     else if ((word & 0x1fe00000) == 0x0b200000) // add and sub with an extended register
@@ -241,7 +233,7 @@ bool arch_effects(struct bytes code, uintptr_t address, struct effects *ret)
     if (code.size < ARM_INSTRUCTION_SIZE || address % ARM_INSTRUCTION_SIZE || group == 1 ||
         group == 3)
         return false;
-    if (group >> 1 == 4 && !moves_stack_far(word, arm_word(code, 1), ret))
+    if (group >> 1 == 4)
         compute_with_constant(word, address, ret);
     else if (group >> 1 == 5)
         control(word, ret);

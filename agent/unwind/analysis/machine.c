@@ -115,7 +115,10 @@ void machine_run(struct machine *machine, uintptr_t address, const struct effect
         set(machine, address, number, NO_TERM);
         machine->registers[number].is_sum = effects->adds;
     }
-    machine->has_called |= effects->flow == FLOW_CALL;
+    if (effects->flow == FLOW_CALL) {
+        machine->has_called = true;
+        machine->stale_result = machine->registers[ARCH_REGISTER_RESULT];
+    }
     // A loop that probes or wipes the stack moves its pointer by more than this one turn.
     if (effects->flow == FLOW_BRANCH && effects->target == machine->last_stack_change)
         set(machine, address, ARCH_REGISTER_SP, NO_TERM);
@@ -124,7 +127,9 @@ void machine_run(struct machine *machine, uintptr_t address, const struct effect
 struct term machine_jump_target(const struct machine *machine)
 {
     struct term target = machine->registers[ARCH_REGISTER_PC];
-    return machine->has_called && target.base == ARCH_REGISTER_RESULT ? NO_TERM : target;
+    bool is_result = machine->has_called && (target.base == ARCH_REGISTER_RESULT ||
+                                             are_equal(&target, &machine->stale_result));
+    return is_result ? NO_TERM : target;
 }
 
 void machine_leave_tail_call(struct machine *machine)

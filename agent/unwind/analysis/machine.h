@@ -22,6 +22,7 @@ struct machine {
     uint16_t unknowns;
     uintptr_t last_stack_change; // the instruction's address
     bool has_called;
+    struct term stale_result; // what the register for results held at the last call
     bool is_lost; // it has outgrown its room
 };
 

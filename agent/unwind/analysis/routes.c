@@ -4,6 +4,7 @@
 
 enum {
     MAX_INSTRUCTIONS = 24000,
+    LONGEST_LOOK_BACK = 16 * ARCH_MAX_INSTRUCTION_SIZE,
     MAX_STRETCH_SIZE = UINT16_MAX - ARCH_MAX_INSTRUCTION_SIZE,
 };
 
@@ -18,6 +19,34 @@ static bool move_window(struct routes *routes, uintptr_t address)
     return size;
 }
 
+static bool sets_register(const struct effects *effects, unsigned number)
+{
+    for (unsigned i = 0; i < effects->count; i++)
+        if (effects->items[i].kind != EFFECT_STORE && effects->items[i].subject == number)
+            return true;
+    return effects->overwritten >> number & 1;
+}
+
+// The size of a large frame is put into a register a few instructions before it is used.
+static void follow_stack_operand(uintptr_t address, struct effects *effects)
+{
+    uint8_t code[LONGEST_LOOK_BACK];
+    struct effects earlier = {.flow = FLOW_NEXT};
+    if (!peek(address - sizeof code, code, sizeof code))
+        return;
+    for (size_t back = effects->size; !sets_register(&earlier, effects->stack_operand);
+         back += effects->size)
+        if (back > sizeof code ||
+            !arch_effects((struct bytes){code + sizeof code - back, back}, address - back, &earlier) ||
+            earlier.flow != FLOW_NEXT)
+            return;
+    if (!earlier.constant)
+        return;
+    effects->overwritten = 0;
+    effects->items[effects->count++] = (struct effect){
+        EFFECT_SET, ARCH_REGISTER_SP, ARCH_REGISTER_SP, effects->stack_direction * earlier.constant};
+}
+
 static bool read_instruction(struct routes *routes, uintptr_t address, struct effects *ret)
 {
     bool is_in_window = routes->window.end && address - routes->window.start < ROUTES_WINDOW_SIZE;
@@ -25,7 +54,11 @@ static bool read_instruction(struct routes *routes, uintptr_t address, struct ef
         return false;
     struct bytes code = {routes->code + (address - routes->window.start),
                          routes->window.end - address};
-    return arch_effects(code, address, ret);
+    if (!arch_effects(code, address, ret))
+        return false;
+    if (ret->stack_direction)
+        follow_stack_operand(address, ret);
+    return true;
 }
 
 static void wait_in_line(struct routes *routes, unsigned index, enum doubt doubt)
