@@ -6,8 +6,9 @@
 
 // clang-format off
 
-// A name is also the JSON key, under which docs/reference.md explains it. STATUS(name, field) starts
-// from a field of the status records, merged by its rule; figures.c adds what the reader knows.
+// A name is also the JSON key, under which docs/reference/json.md explains it.
+// STATUS(name, field) starts from a field of the status records, merged by its rule; figures.c adds
+// what the reader knows.
 #define RUN_FIGURES(FIGURE, STATUS) \
     FIGURE(processes) \
     FIGURE(threads) \

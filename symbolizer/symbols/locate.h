@@ -1,5 +1,5 @@
 // Finds a module's files, and accepts only those that provably belong to it.
-// docs/symbols.md lists the places. Results are the caller's to close.
+// docs/reference/symbols.md lists the places. Results are the caller's to close.
 #ifndef SYMBOLS_LOCATE_H
 #define SYMBOLS_LOCATE_H
 

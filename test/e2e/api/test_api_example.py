@@ -1,39 +1,31 @@
-"""The example in docs/example, and the page that describes the API."""
+"""The example in docs/examples/toy, and the page that describes the API."""
 
 import functools
 import re
-import shutil
 import signal
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SAMPLER, Dump, profile, run, sampler, shared_directory
+from harness import ROOT, Dump, compile_program, profile, run, sampler, shared_directory
 from views import rows_by_name
 
-EXAMPLE = ROOT / "docs/example"
-PAGE = (ROOT / "docs/api.md").read_text()
+EXAMPLE = ROOT / "docs/examples/toy"
+PAGE = (ROOT / "docs/reference/api.md").read_text()
 FUNCTIONS = re.findall(
     r"^SAMPLER_INLINE_ [^(]*\b(sampler_\w+)\(", (ROOT / "agent/include/sampler.h").read_text(), re.M
 )
 
 
-@functools.lru_cache(maxsize=None)
-def walked_through():
-    """Runs the page's commands in a copy of the example; returns its directory and the output."""
-    root = shared_directory()
-    shutil.copytree(EXAMPLE, root / "docs/example")
-    shutil.copytree(ROOT / "agent/include", root / "agent/include")
-    (commands,) = re.findall(r"```sh\n(cd docs/example\n.*?)```", PAGE, re.S)
-    functions = f'sampler() {{ "{SAMPLER}" "$@"; }}; cc() {{ gcc -Wall -Wextra -Werror "$@"; }}'
-    return root / "docs/example", run(["sh", "-ec", f"{functions}\n{commands}"], cwd=root).stdout
-
-
 def toy():
-    return walked_through()[0] / "toy"
+    first, *others = sorted(EXAMPLE.glob("*.c"))
+    return compile_program(first, *others, "-Wall", "-Wextra", "-Werror", name="toy")
 
 
+@functools.lru_cache(maxsize=None)
 def recorded():
-    return Dump(walked_through()[0] / "sampler.data")
+    path = shared_directory() / "sampler.data"
+    command = [toy(), "lists.toy", "primes.toy"]
+    return Dump(path, sampler("record", "-e", "cpu,alloc", "-o", path, *command, cwd=EXAMPLE))
 
 
 def rows(*arguments):
@@ -48,7 +40,7 @@ def test_the_example_uses_and_the_page_describes_every_function():
 
 def test_it_computes_the_same_with_and_without_the_agent():
     alone = run([toy(), EXAMPLE / "lists.toy", EXAMPLE / "primes.toy"]).stdout
-    assert set(alone.split()) == set(walked_through()[1].split()[:2]) == {"20000", "78498"}
+    assert set(alone.split()) == set(recorded().result.stdout.split()) == {"20000", "78498"}
 
 
 def test_its_profile_has_tags_states_hops_and_marks():

@@ -220,7 +220,7 @@ def test_without_a_safe_point_nothing_is_changed(words, reason):
         assert list(mappings(target.pid)) == before
 
 
-# docs/attach.md gives these as its limits.
+# docs/reference/attach.md gives these as its limits.
 NOT_ATTACHED = {
     "stays_single_threaded": "the agent has a thread",
     "stack_pointer_as_data": "its thread has no stack for a signal",

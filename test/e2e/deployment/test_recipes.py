@@ -1,4 +1,4 @@
-"""The recipes of docs/production.md work as they are written, short of systemd and Docker."""
+"""The recipes of docs/guides/production.md work as written, short of systemd and Docker."""
 
 import os
 import re
@@ -17,8 +17,8 @@ pytestmark = pytest.mark.full
 
 def recipe(heading, directory):
     """The section's code, with the agent and the dump's directory where the test has them."""
-    page = (ROOT / "docs/production.md").read_text()
-    code = re.search(rf"### {heading}\n.*?```\w*\n(.*?)```", page, re.S)[1]
+    page = (ROOT / "docs/guides/production.md").read_text()
+    code = re.search(rf"## {heading}\n.*?```\w*\n(.*?)```", page, re.S)[1]
     code = code.replace("/usr/local/lib/libsampler.so", str(readable_copy(AGENT)))
     return code.replace(f"={directory}/", f"={os.getcwd()}/").replace("\\\n", "")
 
@@ -46,7 +46,7 @@ def test_container_whose_entrypoint_drops_root_is_resumed_packed_and_read():
     isolated = ["unshare", "--pid", "--fork", "--mount-proc"]
     if run([*isolated, "true"], status=None).returncode != 0:
         pytest.skip("cannot make a pid namespace here")
-    words = shlex.split(re.search("docker run .*", recipe("A container", "/profile"))[0])
+    words = shlex.split(re.search("docker run .*", recipe("In a container", "/profile"))[0])
     env = dict(value.split("=") for flag, value in zip(words, words[1:]) if flag == "-e")
     program, _, *arguments = words[words.index("--entrypoint") + 1 : words.index("/entrypoint.sh")]
     as_nobody = f"--reuid {NOBODY} --regid {NOBODY} --clear-groups"

@@ -59,7 +59,8 @@ def test_table_holds_every_system_call_in_the_agents_sources():
 
 
 def test_manual_lists_the_calls_that_sampling_cannot_do_without():
-    row = re.search(r"^\| (.*) \| Everything", (ROOT / "docs/limits.md").read_text(), re.M)
+    page = (ROOT / "docs/reference/side-effects.md").read_text()
+    row = re.search(r"^\| (.*) \| Everything", page, re.M)
     vital = {name for name, uses in table_of_calls().items() if "CALL_VITAL" in uses}
     assert set(re.findall(r"`(\w+)`", row[1])) == vital
 

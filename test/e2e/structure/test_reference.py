@@ -1,16 +1,18 @@
-"""docs/reference.md keeps up with the code."""
+"""docs/reference keeps up with the code."""
 
 import re
 
 from harness import ROOT, compile_program, run, sampler
 from synthetic import begin, finish
 
-REFERENCE = (ROOT / "docs/reference.md").read_text()
+
+def page(name):
+    return (ROOT / f"docs/reference/{name}.md").read_text()
 
 
-def unmentioned(names):
+def unmentioned(names, text):
     assert names
-    return [name for name in names if not re.search(rf"`{name}\b", REFERENCE)]
+    return [name for name in names if not re.search(rf"`{name}\b", text)]
 
 
 def keys_of(value):
@@ -23,13 +25,14 @@ def test_the_settings_table_is_that_of_the_code():
     sources = sorted(ROOT.glob("agent/config/*.c"))
     printer = compile_program("reader/settings_table.c", f"-I{ROOT}/agent", *sources)
     table = run([printer]).stdout
-    assert f"\n{table}\n" in REFERENCE, f"the table should be:\n{table}"
+    assert f"\n{table}\n" in page("recording"), f"the table should be:\n{table}"
 
 
 def test_every_command_and_selector_is_mentioned():
     commands = re.findall(r"^  (\w+)  ", sampler("help").stdout, re.M)
-    assert unmentioned(commands) == []
-    assert unmentioned(re.findall(r"^ .{5}(--[\w-]+)", sampler("help", "dump").stdout, re.M)) == []
+    assert unmentioned(commands, page("reading")) == []
+    options = re.findall(r"^ .{5}(--[\w-]+)", sampler("help", "dump").stdout, re.M)
+    assert unmentioned(options, page("reading") + page("json")) == []
 
 
 def test_every_json_key_is_mentioned():
@@ -38,4 +41,4 @@ def test_every_json_key_is_mentioned():
     process.mark("mark")
     process.sample(app.stack("leaf"), event="lock")
     written = finish(dump, process)
-    assert unmentioned(keys_of([written.info(), written.samples()])) == []
+    assert unmentioned(keys_of([written.info(), written.samples()]), page("json")) == []

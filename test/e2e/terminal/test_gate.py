@@ -261,8 +261,8 @@ def test_a_run_that_still_goes_on_fails_the_gate():
 @pytest.mark.parametrize("milliseconds, status", [(100, 0), (130, 3)])
 def test_the_recipe_for_ci(milliseconds, status):
     """The benchmark runs for a given CPU time, so the machine's speed plays no part."""
-    text = (ROOT / "docs/production.md").read_text()
-    recipe = re.search(r"### A performance gate in CI.*?```sh\n(.*?)```", text, re.S)[1]
+    text = (ROOT / "docs/guides/production.md").read_text()
+    recipe = re.search(r"## A performance gate in CI.*?```sh\n(.*?)```", text, re.S)[1]
     os.makedirs("job/bin")
     for tool in (SAMPLER, AGENT):
         shutil.copy(tool, "job/bin")

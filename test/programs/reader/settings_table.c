@@ -1,4 +1,4 @@
-// Prints the settings table as docs/reference.md has it.
+// Prints the settings table as docs/reference/recording.md has it.
 #include "config/settings.h"
 
 #include <stdio.h>

@@ -1,12 +1,12 @@
-// The program that scripts/demo profiles. It counts the words of a made-up text, and is slower than
-// it need be: its hash table has too few buckets, so find_entry walks long chains.
+// Counts the words of a made-up text, and is slower than it need be: its hash table has too few
+// buckets, so find_entry walks long chains. scripts/demo profiles it too.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    WORDS = 1000000,
+    WORDS = 2000000,
     VOCABULARY = 20000,
     BUCKETS = 256,
     WORD_SIZE = 12
