@@ -16,8 +16,12 @@ _sampler_flags() {
 }
 
 # The last argument is a flag. Its refusal of a value names the words that it accepts, if it has a
-# fixed set; --help keeps the command from running otherwise.
+# fixed set; --help keeps the command from running otherwise. Attaching takes a running process.
 _sampler_values() {
+    if [[ ${*: -1} == -p || ${*: -1} == --attach ]]; then
+        (cd /proc && echo [0-9]*)
+        return
+    fi
     "$@" '?' --help 2>&1 >/dev/null |
         sed -En 's/.*expected (one of |any of )?(([a-z-]+(,|, | or ))+[a-z-]+)(;.*)?$/\2/p' |
         sed 's/,\| or / /g'
@@ -51,7 +55,10 @@ _sampler() {
     done
 
     if [[ $flag ]]; then
-        _sampler_offer "$(_sampler_values "${command[@]}" "$flag")" "${current#=}"
+        # Of a list with commas, the last item is completed.
+        current=${current#=}
+        _sampler_offer "$(_sampler_values "${command[@]}" "$flag")" "${current##*,}"
+        COMPREPLY=("${COMPREPLY[@]/#/${current%"${current##*,}"}}")
     elif [[ $current == -* ]]; then
         _sampler_offer "--help $(grep -e ^-- <<<"$flags")" "$current"
     fi

@@ -51,8 +51,16 @@ void print_overview(FILE *out)
 {
     fputs("Usage: sampler COMMAND [OPTION...] [ARGUMENT...]\n\n"
           "A sampling profiler for Linux programs.\n\n"
-          "  sampler record -- ./app     or: LD_PRELOAD=libsampler.so ./app\n"
-          "  sampler report\n\n"
+          "'record' runs a program and writes its samples to a file, the dump. The other\n"
+          "commands read that dump, which is sampler.data unless you name another.\n\n"
+          "  It is slow      sampler record ./app; sampler report\n"
+          "  It waits        sampler record -e wall ./app; sampler report --tree\n"
+          "  It leaks        sampler record -e alloc ./app; sampler report -e live\n"
+          "  It deadlocks    sampler record -e lock ./app; sampler report --by lock\n"
+          "  Slow requests   sampler record -e wall ./app; sampler report --stalls\n"
+          "  A slow build    sampler record make; sampler report --process-tree\n"
+          "  It is running   sampler record -p PID --duration 10s; sampler report\n\n"
+          "A service can also record itself, with LD_PRELOAD=libsampler.so.\n\n"
           "Commands:\n",
           out);
     for (const struct command *const *command = commands; *command; command++)

@@ -16,7 +16,7 @@ static bool dump(struct recording *recording, bool with_frees, struct error *err
 static int run_dump(const struct command *command, int argc, char **argv)
 {
     static const struct option_spec specs[] = {
-        {"frees", 0, NULL, "Also write the records that end allocations", option_flag, 0},
+        {"frees", 0, NULL, "Also write frees, unmappings and unfinished waits", option_flag, 0},
         {0},
     };
     bool with_frees = false;

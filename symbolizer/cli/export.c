@@ -311,7 +311,7 @@ const struct command export_command = {
     .summary = "Write an interactive report, a flame graph, or another tool's format",
     .description = "  sampler export -o profile.html     one page that works offline\n"
                    "  sampler export --format folded     one line for each stack\n\n"
-                   "html holds every recorded event unless --event chooses one. For alloc and "
-                   "live,\ncpuprofile writes DevTools' .heapprofile.",
+                   "html holds every recorded event unless --event chooses one. For memory,\n"
+                   "cpuprofile writes DevTools' .heapprofile.",
     .run = run_export,
 };

@@ -281,7 +281,9 @@ const struct command record_command = {
         "Profiles COMMAND and its descendants, and ends with its status or signal. The\n"
         "status is 125 if recording could not begin or the run could not be appended, 126\n"
         "if COMMAND could not be run, and 127 if it was not found. An option sets the\n"
-        "variable named beside it.\n"
+        "variable named beside it.\n\n"
+        "The events are cpu for CPU time, wall for time running or asleep, alloc for\n"
+        "memory, and lock for waits for locks. Python's functions need no option.\n\n"
         "With -p, it records running processes until --duration is over, Ctrl-C, or their\n"
         "end, and leaves them running. The status is then 0, or 125.",
     .run = run_record,

@@ -190,7 +190,10 @@ const struct command report_command = {
     .operands = "[FILE...]",
     .summary = "Show where the time or the memory went",
     .description = "Prints the profile's health, then its functions. Self is what a function used\n"
-                   "itself. Total includes its callees, and counts recursion once.\n"
+                   "itself. Total includes its callees, and counts recursion once.\n\n"
+                   "A recording of alloc also has the events live (not freed), peak (live when\n"
+                   "the heap was largest) and mapped (taken with mmap). One of lock also has\n"
+                   "held, which charges the waiting to the lock's holder.\n\n"
                    "FILE is sampler.data by default; several are merged.",
     .run = run,
 };

@@ -1,5 +1,6 @@
 """What `make install` puts in place. scripts/check-install does the same without the checkout."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -113,6 +114,7 @@ def complete(prefix, *words):
         (["sampler", "record", "--freq"], ["--frequency"]),
         (["sampler", "record", "-o", "out", "--timer", "p"], ["posix", "perf"]),
         (["sampler", "record", "-o", ""], []),
+        (["sampler", "record", "-e", "cpu,wall,a"], ["cpu,wall,alloc"]),
         (["sampler", "record", "-F", "99", "--", "sqlite3"], ["sqlite3"]),
         (["sampler", "record", "ls", "--freq"], []),
         (["sampler", "export", "--format", "sp"], ["speedscope"]),
@@ -129,6 +131,12 @@ def complete(prefix, *words):
 def test_completion(prefix, words, offered):
     assert set(complete(prefix, *words)) == set(offered)
     assert not files_under(".")
+
+
+def test_completion_offers_running_processes_to_attach_to(prefix):
+    pid = str(os.getpid())
+    assert pid in complete(prefix, "sampler", "record", "-p", pid[:-1])
+    assert f"1,{pid}" in complete(prefix, "sampler", "top", "--attach", "1,")
 
 
 def test_completion_knows_every_flag(prefix):
