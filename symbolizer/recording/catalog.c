@@ -222,7 +222,8 @@ static uint32_t add_creation_stack(struct catalog *catalog, uint32_t image, stru
 }
 
 // A record repeats or renames a known thread, describes a stand-in, or reuses a tid.
-void catalog_add_thread(struct catalog *catalog, uint32_t image, const struct thread_record *record)
+uint32_t catalog_bind_thread(struct catalog *catalog, uint32_t image,
+                             const struct thread_record *record)
 {
     uint64_t *known = map_at(&catalog->thread_starts, record->timestamp ^ record->tid << 40, image);
     if (*known == 0) {
@@ -233,7 +234,13 @@ void catalog_add_thread(struct catalog *catalog, uint32_t image, const struct th
         catalog->images.items[image].thread_count++;
     }
     *map_at(&catalog->tids, record->tid, image) = *known;
-    struct thread *thread = &catalog->threads.items[*known - 1];
+    return (uint32_t)(*known - 1);
+}
+
+static void add_thread(struct catalog *catalog, uint32_t image, const struct thread_record *record)
+{
+    uint32_t index = catalog_bind_thread(catalog, image, record);
+    struct thread *thread = &catalog->threads.items[index];
     thread->has_record = true;
     thread->name = keep_text(catalog, record->name);
     thread->routine =
@@ -341,7 +348,7 @@ void catalog_add(struct catalog *catalog, uint32_t index, const struct record *r
         sites_add_module(catalog, index, &record->module);
         break;
     case RECORD_THREAD:
-        catalog_add_thread(catalog, index, &record->thread);
+        add_thread(catalog, index, &record->thread);
         break;
     case RECORD_NAME:
         *map_at(&catalog->name_ids, record->name.id, index) =

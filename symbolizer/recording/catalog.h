@@ -192,9 +192,10 @@ uint32_t catalog_image(struct catalog *catalog, const struct dump_file *file);
 // Takes every record of an image.
 void catalog_add(struct catalog *catalog, uint32_t image, const struct record *record);
 void catalog_add_warning(struct catalog *catalog, const struct warning_record *record);
-// Says which thread has the id from here on, also when the record is read a second time.
-void catalog_add_thread(struct catalog *catalog, uint32_t image,
-                        const struct thread_record *record);
+// Says which thread has the id from here on, and returns it. When a record is read a second time,
+// that is all: the thread keeps its last name.
+uint32_t catalog_bind_thread(struct catalog *catalog, uint32_t image,
+                             const struct thread_record *record);
 // Groups the images into processes, and works out their parents and times.
 void catalog_link_processes(struct catalog *catalog);
 

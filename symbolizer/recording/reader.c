@@ -131,7 +131,7 @@ static bool take_image_record(struct reader *reader, const struct dump_file *fil
     if (!reader->scales)
         catalog_add(catalog, reading->image, record);
     else if (record->type == RECORD_THREAD)
-        catalog_add_thread(catalog, reading->image, &record->thread);
+        catalog_bind_thread(catalog, reading->image, &record->thread);
     reading->process = &catalog->images.items[reading->image].record;
     reading->run = catalog_run_of(catalog, reading->image);
     if (record->type == RECORD_SAMPLES)

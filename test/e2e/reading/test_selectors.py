@@ -1,5 +1,7 @@
 """The selectors that every view and export shares."""
 
+import json
+
 import pytest
 from dumpwriter import MS, SECOND
 from harness import sampler, shared_directory
@@ -20,6 +22,23 @@ def dump():
     child.sample(app.stack("other_leaf"), 8 * MS, time=4 * SECOND, state="jit", broken_trace=True)
     child.end()
     return finish(writer, process, shared_directory() / "dump")
+
+
+@pytest.mark.parametrize("by", ["function", "state", "tag", "thread"])
+@pytest.mark.parametrize("name, milliseconds", [("app", 1), ("pool", 6)])
+def test_a_renamed_thread_is_selected_whole_by_its_last_name(by, name, milliseconds):
+    writer, process, app = begin()
+    process.thread(100, "app")
+    process.thread(101, "app")
+    process.sample(app.stack("leaf", "worker"), 2 * MS, tid=101)
+    process.sample(app.stack("leaf", "main"), 1 * MS)
+    process.sample(app.stack("leaf", "worker"), 4 * MS, tid=101)
+    now, process.time = process.time, 0
+    process.thread(101, "pool")
+    process.time = now
+    finish(writer, process)
+    report = json.loads(sampler("report", "--json", "--thread", name, "--by", by).stdout)
+    assert report["total"] == milliseconds * MS
 
 
 @pytest.mark.parametrize(
