@@ -180,7 +180,7 @@ static int run(const struct command *command, int argc, char **argv)
          offsetof(struct diff_options, files[FILE_SVG])},
         {"html", 0, "OUT", "Also write an interactive flame graph and table, as one page",
          option_text, offsetof(struct diff_options, files[FILE_HTML])},
-        {"by", 'b', "KIND", by_help("Compare by ", true), option_by,
+        {"by", 'b', "KIND", by_help("Compare by ", true), option_by_comparable,
          offsetof(struct diff_options, view.by)},
         SORT_OPTION(struct diff_options),
         LIMIT_OPTION(struct diff_options),

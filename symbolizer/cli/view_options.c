@@ -17,6 +17,16 @@ const struct option_spec source_specs[] = {
     {0},
 };
 
+bool option_by_comparable(const char *text, void *field, struct error *err)
+{
+    const char *names[MAX_DIMENSIONS] = {0};
+    size_t count = 0;
+    FOR_EACH_DIMENSION (dimension)
+        if (!dimension->differs_between_runs)
+            names[count++] = dimension->name;
+    return option_by(text, field, err) || option_choose(text, names, &count, err);
+}
+
 bool option_by(const char *text, void *field, struct error *err)
 {
     const char *names[MAX_DIMENSIONS] = {0};

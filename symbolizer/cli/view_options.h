@@ -8,7 +8,9 @@
 // --source-map and --source-dir. The target is a struct source_search.
 extern const struct option_spec source_specs[];
 
-option_parser option_by;   // const struct dimension *
+option_parser option_by; // const struct dimension *
+// The same, but its refusal names only those that two runs can be compared by.
+option_parser option_by_comparable;
 option_parser option_sort; // bool: by total
 
 // `type` is the table's target, and has a struct view_options named `view`.

@@ -49,7 +49,9 @@ static void diagnose_damage(const struct diagnosis *d)
 static void point_to_earlier_dump(const struct diagnosis *d)
 {
     const struct recording *recording = d->recording;
-    if (recording->is_running || is_attached(d) ||
+    // Nothing tells how long a run that was killed went on after its last record.
+    if (recording->is_running || is_attached(d) || !recording->catalog.processes.count ||
+        process_last_image(&recording->catalog, 0)->end == IMAGE_UNFINISHED ||
         recording->catalog.runs.items[0].end_ns >= DUMP_BRIEF_RUN_NS)
         return;
     char *path = mem_printf("%s.old", recording->files.names.items[0]);

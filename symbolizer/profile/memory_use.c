@@ -88,9 +88,11 @@ static void trace_resident(struct trace *total, struct trace *own, const struct 
     for (const struct resident_reading *now = readings; now < readings + count; before = *now++) {
         uint64_t spike = now->highest > before.highest ? excess(now->highest, now->total) : 0;
         uint64_t middle = before.time_ns + excess(now->time_ns, before.time_ns) / 2;
+        // On the way to a peak, it has not fallen yet.
+        uint64_t held = spike ? excess(before.total, now->total) : 0;
         const struct {
             uint64_t time_ns, extra;
-        } points[] = {{before.time_ns + 1, 0}, {middle + 1, spike}, {middle + 2, 0}};
+        } points[] = {{before.time_ns + 1, held}, {middle + 1, spike}, {middle + 2, 0}};
         for (size_t i = 0; i < COUNT_OF(points); i++) {
             move_to(total, points[i].time_ns, excess(now->total + points[i].extra, inherited));
             move_to(own, points[i].time_ns, excess(now->anonymous + points[i].extra, first));

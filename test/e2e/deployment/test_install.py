@@ -119,6 +119,7 @@ def complete(prefix, *words):
         (["sampler", "record", "ls", "--freq"], []),
         (["sampler", "export", "--format", "sp"], ["speedscope"]),
         (["sampler", "report", "--by", "=", "th"], ["thread"]),
+        (["sampler", "diff", "--by", "t"], ["tag"]),
         (["sampler", "report", "--event", "l"], ["live", "lock"]),
         (["sampler", "report", ""], []),
         (["sampler-push", "--ten"], ["--tenant"]),

@@ -89,6 +89,10 @@ def test_only_a_brief_run_points_to_the_earlier_dump():
     assert "sampler.data.old" in words("report")
     finish(*busy_run())
     assert "sampler.data.old" not in words("report")
+    killed, process = busy_run(samples=1)
+    process.status()
+    killed.write()
+    assert "sampler.data.old" not in words("report")
 
 
 def test_modules_without_debug_info_are_named_with_their_time():

@@ -1,10 +1,13 @@
 """The peak and mapped events, and memory reports beside the kernel's figures."""
 
+import json
 import re
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
+from dumpwriter import MS
 from events import leaves, printed, remarks, report, scenario
 from harness import (
     AGENT,
@@ -15,6 +18,7 @@ from harness import (
     sampler,
     shared_directory,
 )
+from synthetic import begin, finish
 
 MIB = 1 << 20
 EXACT = {"events": "alloc", "alloc_interval": 1}
@@ -262,3 +266,14 @@ def test_an_allocator_in_the_program_shows_as_mapped():
     assert "defines its own malloc" in warnings and "'--event mapped'" in warnings
     assert "too little" not in warnings
     assert large(dump, "-e", "mapped")["late"] == pytest.approx(48, abs=0.2)
+
+
+def test_the_resident_size_does_not_dip_on_its_way_to_a_peak_between_two_readings():
+    writer, process, app = begin(events="alloc")
+    for size, highest in (10, 10), (80, 80), (30, 120), (30, 120):
+        process.alloc(app.stack("leaf"), MIB, time=process.time + 100 * MS)
+        process.status(resident_kib=size << 10, highest_resident_kib=highest << 10)
+    finish(writer, process)
+    memory = json.loads(sampler("report", "--event", "peak", "--json").stdout)["memory"]
+    sizes = [size // MIB for size, _ in groupby(memory["resident"]["over_time"])]
+    assert sizes == [10, 80, 120, 30]

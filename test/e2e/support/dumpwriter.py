@@ -36,7 +36,7 @@ STATUS_FIELDS = """cpu_clock_ns active_cpu_ns paused_cpu_ns paused timer_sources
     overwritten_cpu_ns writer_thread disk_wait_ns longest_access_ns postponed_flushes
     active_system_ns thread_start_ns in_step_cpu_ns handler_ns system_clock_ns
     children_clock_ns children_system_ns parent_pid peak_resident_kib cgroup cgroup_periods
-    cgroup_throttled_periods""".split()
+    cgroup_throttled_periods resident_kib anonymous_kib highest_resident_kib""".split()
 SAMPLES, PROCESS, MODULE, THREAD, NAME, STATUS, UNCOVERED, WARNING, END, LAUNCH = range(1, 11)
 RETURN, EXACT, CALLBACK, MARKER = range(4)
 FORKED, CONTINUED, OVERWRITES, STARTED_PAUSED, KEEPS_BOOKS, FIRST_OF_RUN = 1, 2, 4, 8, 16, 32
