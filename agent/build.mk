@@ -28,10 +28,10 @@ $(BUILD)/obj/pic/agent/os/strings.o: AGENT_FLAGS += -fno-builtin -fno-lto
 
 all: $(BUILD)/libsampler.so
 
-# Binding everything at load keeps the loader out of the handler.
+# Binding everything at load keeps the loader out of the handler. The sorting is for BULKY.
 $(BUILD)/libsampler.so: $(AGENT_OBJECTS) agent/arch/$(ARCH)/versions.map
 	$(CC) $(CFLAGS) $(LDFLAGS) $(WHOLE_PROGRAM) -shared -Wl,-soname,libsampler.so \
-	    -Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--hash-style=gnu \
+	    -Wl,-z,now,-z,nodelete,-Bsymbolic-functions,--hash-style=gnu,--sort-section=name \
 	    -Wl,--version-script=$(lastword $^) -o $@ $(AGENT_OBJECTS)
 
 $(BUILD)/obj/pic/%.o: %.c

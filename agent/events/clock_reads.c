@@ -1,6 +1,7 @@
 #include "events/clock_reads.h"
 
 #include "os/clock.h"
+#include "os/page.h"
 #include "store/process.h"
 
 // A read is about 4 ns dearer for being counted, so this much CPU time for each keeps that near 1%.
@@ -15,7 +16,7 @@ static _Atomic uint64_t counted_since, rest_until, insisted_until;
 static THREAD_LOCAL uint64_t last_tick_time, charged_reads, owed_ns;
 
 _Atomic enum clock_reads_mode clock_reads_mode;
-struct countdown clock_countdowns[1 << COUNTDOWN_BITS];
+BULKY struct countdown clock_countdowns[1 << COUNTDOWN_BITS];
 THREAD_LOCAL struct laps clock_laps;
 
 static __attribute__((noinline)) uint32_t time_lap(void)

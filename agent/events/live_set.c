@@ -1,5 +1,6 @@
 #include "events/live_set.h"
 
+#include "os/page.h"
 #include "os/syscall.h"
 
 enum {
@@ -22,7 +23,7 @@ struct place {
     unsigned way;
 };
 
-_Atomic uint8_t live_filter[LIVE_FILTER_SIZE];
+BULKY _Atomic uint8_t live_filter[LIVE_FILTER_SIZE];
 atomic_bool live_set_is_used;
 
 // An address has one bucket in each level, and goes into the largest with room. Nothing ever moves.

@@ -1,5 +1,7 @@
 #include "events/lock_queues.h"
 
+#include "os/page.h"
+
 #include <string.h>
 
 // An account is one word, so that it changes in one step. Its low bits count the waiters. The rest
@@ -12,7 +14,7 @@ enum {
     UNIT_NS = 64,
 };
 
-struct lock_queue lock_queues[1 << QUEUE_SET_BITS][QUEUE_WAYS];
+BULKY struct lock_queue lock_queues[1 << QUEUE_SET_BITS][QUEUE_WAYS];
 static atomic_bool are_used;
 
 static uint64_t one_waiter(uint64_t since)

@@ -6,6 +6,7 @@
 #include "interpose/allocator_names.h"
 #include "interpose/rebind.h"
 #include "os/log.h"
+#include "os/page.h"
 #include "os/text.h"
 #include "store/ledger.h"
 
@@ -25,8 +26,8 @@ enum {
     SLOT_COUNT = 256
 };
 
-static struct slot slots[SLOT_COUNT];
-static struct rebinding rebindings[SLOT_COUNT];
+static BULKY struct slot slots[SLOT_COUNT];
+static BULKY struct rebinding rebindings[SLOT_COUNT];
 static size_t slots_used;
 
 static size_t argument(const struct slot *slot, const long *arguments, unsigned number)

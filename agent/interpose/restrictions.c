@@ -5,6 +5,7 @@
 #include "lifecycle/own_thread.h"
 #include "lifecycle/restrictions.h"
 #include "os/clock.h"
+#include "os/page.h"
 #include "os/peek.h"
 #include "os/syscall.h"
 #include "seccomp/filter.h"
@@ -175,7 +176,7 @@ long raw_seccomp(const long *a)
 }
 
 // Neither thread may make a system call for us, so neither may allocate.
-static struct start {
+static BULKY struct start {
     atomic_bool is_taken;
     union {
         void *(*posix)(void *);

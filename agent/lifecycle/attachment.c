@@ -19,6 +19,7 @@
 #include "os/descriptors.h"
 #include "os/loader_lock.h"
 #include "os/log.h"
+#include "os/page.h"
 #include "os/redirections.h"
 #include "os/shelter.h"
 #include "output/budget.h"
@@ -53,7 +54,7 @@ __attribute__((visibility("default"))) struct attach_point sampler_attach_point 
     .finish_transfer = arch_finish_transfer,
 };
 
-static struct attach_request asked;
+static BULKY struct attach_request asked;
 static const struct redirector *wrappers;
 static bool is_redirected;
 // In a page that fork() wipes, since not every fork runs its handlers.
@@ -187,7 +188,7 @@ static bool answer_sampler(void)
     int unwinder;
     if (!descriptors_leave_host(NULL, 0))
         return false;
-    point->wants_unwinder = cfi_init(-1) != 0;
+    point->wants_unwinder = cfi_init(-1, false) != 0;
     if (courier_open(point, is_hurried) != 0)
         return false;
     point->watcher_tid = (pid_t)sys(gettid);

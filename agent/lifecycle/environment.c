@@ -7,6 +7,7 @@
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
+#include "os/page.h"
 #include "os/shelter.h"
 #include "os/syscall.h"
 #include "os/text.h"
@@ -129,7 +130,7 @@ bool environment_read(bool *is_first_process)
 
 void environment_publish_run(void)
 {
-    static char variable[PATH_MAX + 160];
+    static BULKY char variable[PATH_MAX + 160];
     const struct run *run = &process.run;
     text_format(variable, sizeof variable, RUN_VARIABLE "=%lx:%lx:%lx:%lx:%lx:%lx:%lx:%s", run->id,
                 output_checksum, run->first_pid, run->start_monotonic_ns, run->start_realtime_ns,

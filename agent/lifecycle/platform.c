@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "os/log.h"
 #include "os/next.h"
+#include "os/page.h"
 #include "os/syscall.h"
 #include "os/text.h"
 #include "store/process.h"
@@ -25,7 +26,7 @@ enum {
 };
 
 static struct utsname system_names;
-static char executable[PATH_MAX];
+static BULKY char executable[PATH_MAX];
 
 static bool kernel_is_recent(void)
 {
@@ -72,7 +73,7 @@ static void find_coroutine_root(void)
 
 void platform_load_unwinder(int fd)
 {
-    int error = cfi_init(fd);
+    int error = cfi_init(fd, !process_is_first() && !process.is_attached);
     __typeof__(log_warn) *say = process_is_first() ? log_warn : log_note;
     if (error == -ENOEXEC)
         say(TOPIC_SETUP,
@@ -124,7 +125,7 @@ bool platform_init(void)
 
 void platform_describe_program(struct bytes given)
 {
-    static uint8_t command_line[MAX_COMMAND_LINE];
+    static BULKY uint8_t command_line[MAX_COMMAND_LINE];
     struct writer w = {.data = command_line, .size = sizeof command_line};
     if (given.data)
         writer_append(&w, given);

@@ -1,6 +1,7 @@
 #include "os/log.h"
 
 #include "os/descriptors.h"
+#include "os/page.h"
 #include "os/shelter.h"
 #include "os/signals.h"
 #include "os/text.h"
@@ -25,7 +26,7 @@ struct kept_warning {
 static enum log_level log_level;
 static struct file_identity first_stderr;
 static atomic_uint warned_topics, kept_count;
-static struct kept_warning kept[MAX_KEPT];
+static BULKY struct kept_warning kept[MAX_KEPT];
 
 void log_init(enum log_level level)
 {

@@ -8,6 +8,10 @@
 
 #include "arch/arch.h"
 
+// For a zeroed variable of a kilobyte or more. Kept apart from those, the small ones share two
+// pages, and each page that is touched costs a process a fault.
+#define BULKY __attribute__((section(".bss.bulky")))
+
 // For mapping and protecting, once the agent has started.
 extern size_t page_size;
 

@@ -1,12 +1,14 @@
 #include "os/redirections.h"
 
+#include "os/page.h"
+
 #include <stdatomic.h>
 
 enum {
     MAX_REDIRECTIONS = 512
 };
 
-static struct redirection redirections[MAX_REDIRECTIONS];
+static BULKY struct redirection redirections[MAX_REDIRECTIONS];
 static atomic_size_t count;
 static bool are_kept;
 

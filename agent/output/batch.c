@@ -1,5 +1,6 @@
 #include "output/batch.h"
 
+#include "os/page.h"
 #include "os/syscall.h"
 #include "output/courier.h"
 #include "store/ledger.h"
@@ -21,9 +22,10 @@ struct descriptions {
 };
 
 // The last chunk of descriptions. Earlier ones are rare, and get a mapping and a write each.
-static struct descriptions descriptions, *earlier;
+static BULKY struct descriptions descriptions;
+static struct descriptions *earlier;
 // The data's chunk, with room in front for the last descriptions.
-static uint8_t bytes[DESCRIPTIONS_CHUNK_SIZE + CHUNK_HEADER_SIZE + DATA_CAPACITY];
+static BULKY uint8_t bytes[DESCRIPTIONS_CHUNK_SIZE + CHUNK_HEADER_SIZE + DATA_CAPACITY];
 static uint8_t *const data_chunk = bytes + DESCRIPTIONS_CHUNK_SIZE;
 static size_t data_size;
 static struct sample_counts in_data;

@@ -1,6 +1,7 @@
 #include "output/describe.h"
 
 #include "os/log.h"
+#include "os/page.h"
 #include "store/launches.h"
 #include "store/names.h"
 #include "store/process.h"
@@ -36,7 +37,7 @@ static void describe_modules(record_sink *emit)
 // A name that another thread is still adding leaves a gap, so ids are tracked one by one.
 static void describe_names(record_sink *emit, bool starts_over)
 {
-    static uint64_t is_announced[NAMES_MAX_COUNT / 64 + 1];
+    static BULKY uint64_t is_announced[NAMES_MAX_COUNT / 64 + 1];
     uint32_t last = names_last_id();
     if (starts_over)
         memset(is_announced, 0, (last / 64 + 1) * sizeof *is_announced);

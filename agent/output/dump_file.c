@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/descriptors.h"
 #include "os/log.h"
+#include "os/page.h"
 #include "os/parcel.h"
 #include "os/syscall.h"
 #include "output/budget.h"
@@ -22,8 +23,8 @@ static struct {
     // The file that was last used, through `fd` or not.
     struct file_identity identity;
     uint64_t file_id;
-    char path[PATH_MAX];
 } root;
+static BULKY char root_path[PATH_MAX];
 
 // The latest that was seen: a process that was idle may start a new file with an older one.
 static uint64_t control;
@@ -120,7 +121,7 @@ static void serve_root(struct request *request, struct open_dump *dump)
     bool was_emptied = root.file_id && is_same_file(root.identity, &dump->status);
     if (dump->is_new && (was_emptied || request->root_was_deleted))
         log_warn(TOPIC_RESTART, "%s was %s while it was being written; it starts again from here",
-                 root.path, was_emptied ? "emptied" : "deleted");
+                 root_path, was_emptied ? "emptied" : "deleted");
     root.identity = identity_of(&dump->status);
     root.file_id = dump->header.file_id;
     control = max_u64(control, dump->header.control);
@@ -131,7 +132,7 @@ static void serve_root(struct request *request, struct open_dump *dump)
 static void open_root(struct request *request)
 {
     struct open_dump dump;
-    if ((request->failure = request->open(&request->fresh, root.path, &dump)))
+    if ((request->failure = request->open(&request->fresh, root_path, &dump)))
         return;
     if (!root.pin || !is_same_file(root.identity, &dump.status))
         pin(dump.fd);
@@ -192,7 +193,7 @@ static int use_kept(struct request *request, struct open_dump *kept)
 
 static int use_kept_or_new(struct request *request, struct open_dump *kept)
 {
-    bool has_moved = paths_has_moved(root.path, identity_of(&kept->status));
+    bool has_moved = paths_has_moved(root_path, identity_of(&kept->status));
     request->root_was_deleted = kept->status.st_nlink == 0;
     if (!has_moved && !request->root_was_deleted) {
         int failure = use_kept(request, kept);
@@ -332,7 +333,7 @@ int dump_file_descriptor(void)
 
 const char *dump_file_path(void)
 {
-    return root.path[0] ? root.path : process.run.path;
+    return root_path[0] ? root_path : process.run.path;
 }
 
 void dump_file_after_fork(void)

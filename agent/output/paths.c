@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "os/log.h"
+#include "os/page.h"
 #include "os/text.h"
 #include "output/rotation.h"
 #include "store/process.h"
@@ -12,7 +13,7 @@ enum {
 
 static struct file_identity first_directory;
 // Too large for the stack that they would nest on.
-static char root[PATH_MAX], candidate[PATH_MAX], old[PATH_MAX];
+static BULKY char root[PATH_MAX], candidate[PATH_MAX], old[PATH_MAX];
 
 static bool expand_root_of(pid_t pid)
 {
@@ -81,8 +82,10 @@ static int try_name(const struct dump_header *fresh, const char *suffix, bool di
                     suffix);
     else
         text_format(candidate, PATH_MAX, "%s%s", root, suffix);
-    text_format(old, PATH_MAX, "%s.old%s", root, suffix);
-    int failure = claim_dump(candidate, displaces && !fresh->sequence ? old : NULL, fresh, ret);
+    displaces &= !fresh->sequence;
+    if (displaces)
+        text_format(old, PATH_MAX, "%s.old%s", root, suffix);
+    int failure = claim_dump(candidate, displaces ? old : NULL, fresh, ret);
     if (!failure && ret_path)
         text_format(ret_path, PATH_MAX, "%s", candidate);
     return failure;

@@ -1,6 +1,7 @@
 #include "store/found_threads.h"
 
 #include "os/log.h"
+#include "os/page.h"
 #include "os/peek.h"
 #include "os/shelter.h"
 #include "unwind/modules.h"
@@ -10,7 +11,7 @@ enum {
     JOINING_STACK_SIZE = 48 * 1024,
 };
 
-static struct thread *buckets[BUCKET_COUNT];
+static BULKY struct thread *buckets[BUCKET_COUNT];
 static struct stack_bounds first_threads_stack;
 
 void found_threads_init(struct stack_bounds first_stack)
@@ -73,7 +74,7 @@ static void take_up_struct(void *handle)
 // It has no stack of the agent's yet, and its own may be all but full.
 static void join(void *handle)
 {
-    static _Alignas(16) char shared_stack[JOINING_STACK_SIZE];
+    static BULKY _Alignas(16) char shared_stack[JOINING_STACK_SIZE];
     store_lock();
     arch_call_on_stack(take_up_struct, handle, shared_stack + sizeof shared_stack);
     store_unlock();

@@ -2,6 +2,7 @@
 
 #include "os/cgroup.h"
 #include "os/clock.h"
+#include "os/page.h"
 #include "os/resident.h"
 #include "store/process.h"
 
@@ -23,7 +24,7 @@ struct ledger ledger;
 static uint64_t booked_cpu_clock_ns, booked_system_ns, peak_resident_kib, next_cgroup_look;
 static uint64_t booked_sleeps, first_anonymous_kib, next_resident_look;
 static size_t routine_count;
-static struct {
+static BULKY struct {
     frame_t routine;
     uint64_t cpu_ns;
 } uncovered[MAX_ROUTINES];

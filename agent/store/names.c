@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "os/log.h"
+#include "os/page.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -14,11 +15,11 @@ enum {
     OVERFLOW_ID = NAMES_MAX_COUNT,
 };
 
-static const char *_Atomic texts[NAMES_MAX_COUNT + 1];
-static _Atomic uint16_t slots[SLOT_COUNT]; // ids, by the hash of the text
-static _Atomic uint16_t hints[HINT_COUNT]; // ids, by the address that they were last given at
+static BULKY const char *_Atomic texts[NAMES_MAX_COUNT + 1];
+static BULKY _Atomic uint16_t slots[SLOT_COUNT]; // ids, by the hash of the text
+static _Atomic uint16_t hints[HINT_COUNT];       // ids, by the address that they were last given at
 // Each text has whole words, since one that is compared must not reach into one that is written.
-static uint64_t text_space[TEXT_SIZE / sizeof(uint64_t) + NAMES_MAX_COUNT];
+static BULKY uint64_t text_space[TEXT_SIZE / sizeof(uint64_t) + NAMES_MAX_COUNT];
 static atomic_uint last_id;
 static atomic_size_t text_used, words_used;
 

@@ -7,6 +7,8 @@
 #include "unwind/modules.h"
 #include "unwind/table_index.h"
 
+#include <errno.h>
+
 // unw_dyn_info_t. libunwind 1.6 added a word before the table's base, length and address without
 // changing its soname, so their place is found by trying.
 struct table_description {
@@ -117,7 +119,7 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *ret, void *quer
     return -UNW_ENOINFO;
 }
 
-int cfi_init(int fd)
+static int start_libunwind(void)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
@@ -126,7 +128,13 @@ int cfi_init(int fd)
         .access_mem = access_memory,
         .access_reg = access_register,
     };
-    return libunwind_load(&accessors, fd);
+    return libunwind_start(&accessors);
+}
+
+int cfi_init(int fd, bool is_lazy)
+{
+    int error = libunwind_map(fd);
+    return error || is_lazy ? error : start_libunwind();
 }
 
 // Positive after a step, 0 at the end of the stack, negative on failure.
@@ -204,7 +212,8 @@ static enum table_fields find_table_fields(void)
 {
     static _Atomic enum table_fields found;
     uintptr_t known = (uintptr_t)cfi_init;
-    unsigned agent = found || !libunwind.space ? 0 : modules_find(known);
+    int error = found ? 0 : start_libunwind();
+    unsigned agent = found || error ? 0 : modules_find(known);
     for (unsigned fields = FIELDS_SINCE_1_6; agent && fields && !found; fields--) {
         struct query query = {
             .table_fields = fields, .module = modules_get(agent), .is_pinned = true};
@@ -213,6 +222,8 @@ static enum table_fields find_table_fields(void)
     }
     if (agent && !found)
         log_warn(TOPIC_MODULES, "this libunwind is not understood; many stacks will be broken");
+    if (error && error != -ENOENT)
+        log_note(TOPIC_MODULES, "cannot start libunwind, so many stacks will be broken");
     return found;
 }
 

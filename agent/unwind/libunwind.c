@@ -14,6 +14,10 @@
 struct libunwind libunwind;
 // With its cache off, libunwind locks only its memory pools, briefly and one at a time.
 static struct lock pool_lock;
+static struct private_library library;
+static struct lock start_lock;
+static bool has_begun_to_start;
+static atomic_int start_error = -ENOENT;
 
 static long succeed(void)
 {
@@ -113,7 +117,7 @@ static uintptr_t import(const char *name, bool is_variable)
     return (uintptr_t)fail;
 }
 
-static int map_library(struct dynamic *ret)
+int libunwind_map(int fd)
 {
     static const char *const paths[] = {
 #ifdef LIBUNWIND_DIRECTORY
@@ -124,38 +128,39 @@ static int map_library(struct dynamic *ret)
         "/usr/lib/" LIBRARY_NAME,
         "/usr/local/lib/" LIBRARY_NAME,
     };
+    if (library.base)
+        return 0;
+    has_begun_to_start = false;
+    if (fd >= 0)
+        return private_library_map(fd, &library);
     int error = -ENOENT;
     for (size_t i = 0; i < sizeof paths / sizeof *paths && error; i++) {
-        int result = private_library_load(paths[i], import, ret);
+        int result = private_library_open(paths[i], &library);
         error = result == -ENOENT ? error : result;
     }
     return error;
 }
 
-static void *find(const struct dynamic *library, const char *name, bool *found_all)
+static void *find(const char *name, bool *found_all)
 {
-    const Elf64_Sym *symbol = dynamic_find(library, name);
+    const Elf64_Sym *symbol = dynamic_find(&library.dynamic, name);
     *found_all = *found_all && symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
-    return symbol ? (void *)(library->bias + symbol->st_value) : NULL;
+    return symbol ? (void *)(library.dynamic.bias + symbol->st_value) : NULL;
 }
 
-int libunwind_load(unw_accessors_t *accessors, int fd)
+static int start(unw_accessors_t *accessors)
 {
-    struct dynamic library;
-    int error = libunwind.space ? 0
-                : fd < 0        ? map_library(&library)
-                                : private_library_map(fd, import, &library);
-    if (libunwind.space || error)
-        return error;
+    if (!private_library_bind(&library, import))
+        return -ENOEXEC;
     bool found = true;
     unw_addr_space_t (*create_space)(unw_accessors_t *, int) =
-        find(&library, PREFIXED("create_addr_space"), &found);
+        find(PREFIXED("create_addr_space"), &found);
     int (*set_caching)(unw_addr_space_t, unw_caching_policy_t) =
-        find(&library, PREFIXED("set_caching_policy"), &found);
-    libunwind.init_remote = find(&library, PREFIXED("init_remote"), &found);
-    libunwind.step = find(&library, PREFIXED("step"), &found);
-    libunwind.get_reg = find(&library, PREFIXED("get_reg"), &found);
-    libunwind.search_table = find(&library, PREFIXED("dwarf_search_unwind_table"), &found);
+        find(PREFIXED("set_caching_policy"), &found);
+    libunwind.init_remote = find(PREFIXED("init_remote"), &found);
+    libunwind.step = find(PREFIXED("step"), &found);
+    libunwind.get_reg = find(PREFIXED("get_reg"), &found);
+    libunwind.search_table = find(PREFIXED("dwarf_search_unwind_table"), &found);
     if (!found)
         return -ENOEXEC;
     unw_addr_space_t space = create_space(accessors, 0);
@@ -167,7 +172,24 @@ int libunwind_load(unw_accessors_t *accessors, int fd)
     return 0;
 }
 
+// A fork child whose parent was in the middle of this does without.
+int libunwind_start(unw_accessors_t *accessors)
+{
+    if (!start_error)
+        return 0;
+    lock_acquire(&start_lock);
+    if (library.base && !has_begun_to_start) {
+        has_begun_to_start = true;
+        start_error = start(accessors);
+        if (start_error)
+            private_library_unmap(&library);
+    }
+    lock_release(&start_lock);
+    return start_error;
+}
+
 void libunwind_after_fork(void)
 {
+    lock_reset(&start_lock);
     lock_reset(&pool_lock);
 }

@@ -7,7 +7,7 @@
 #include <libunwind.h>
 
 struct libunwind {
-    unw_addr_space_t space; // NULL until loaded
+    unw_addr_space_t space; // NULL until it has started
     int (*init_remote)(unw_cursor_t *, unw_addr_space_t, void *);
     int (*step)(unw_cursor_t *);
     int (*get_reg)(unw_cursor_t *, int, unw_word_t *);
@@ -16,9 +16,11 @@ struct libunwind {
 
 extern struct libunwind libunwind;
 
-// Normal context. Returns 0, -ENOEXEC for a build that is not understood, or another negative
-// errno. `fd` is the library's file, or -1 to look for that.
-int libunwind_load(unw_accessors_t *accessors, int fd);
+// Both return 0, -ENOEXEC for a build that is not understood, or another negative errno.
+// Before sampling begins. `fd` is the library's file, or -1 to look for that.
+int libunwind_map(int fd);
+// Before each use. Only the first call does any work. Signal-safe, in shelter.
+int libunwind_start(unw_accessors_t *accessors);
 // Signal-safe.
 void libunwind_after_fork(void);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    MAX_SEGMENTS = 24,
     MAX_SIZE = 1 << 30,
     // Missing from <elf.h> before glibc 2.36.
     TAG_RELRSZ = 35,
@@ -14,20 +13,9 @@ enum {
     TAG_RELRENT = 37,
 };
 
-struct image {
-    struct {
-        Elf64_Ehdr header;
-        Elf64_Phdr segments[MAX_SEGMENTS];
-    } start;
-    char *base;
-    size_t size;
-    size_t strings_size;
-    struct dynamic dynamic;
-};
-
-#define FOR_EACH_SEGMENT(segment, image)                        \
-    for (const Elf64_Phdr *(segment) = (image)->start.segments; \
-         (segment) < (image)->start.segments + (image)->start.header.e_phnum; (segment)++)
+#define FOR_EACH_SEGMENT(segment, library)                        \
+    for (const Elf64_Phdr *(segment) = (library)->start.segments; \
+         (segment) < (library)->start.segments + (library)->start.header.e_phnum; (segment)++)
 
 static bool header_is_understood(const Elf64_Ehdr *header)
 {
@@ -37,7 +25,8 @@ static bool header_is_understood(const Elf64_Ehdr *header)
            (ident[EI_OSABI] == ELFOSABI_SYSV || ident[EI_OSABI] == ELFOSABI_GNU) &&
            !ident[EI_ABIVERSION] && header->e_version == EV_CURRENT && header->e_type == ET_DYN &&
            header->e_machine == ARCH_MACHINE && header->e_phoff == sizeof *header &&
-           header->e_phentsize == sizeof(Elf64_Phdr) && header->e_phnum <= MAX_SEGMENTS;
+           header->e_phentsize == sizeof(Elf64_Phdr) &&
+           header->e_phnum <= PRIVATE_LIBRARY_MAX_SEGMENTS;
 }
 
 // Each has pages of its own, above `floor`. Only a writable one may go on past its part of the
@@ -52,21 +41,21 @@ static bool segment_is_understood(const Elf64_Phdr *segment, uint64_t floor, uin
                         : segment->p_filesz == segment->p_memsz);
 }
 
-static bool read_layout(int fd, struct image *image)
+static bool read_layout(int fd, struct private_library *library)
 {
     struct stat status;
     if (sys_fstat(fd, &status) < 0 ||
-        sys(pread64, fd, &image->start, sizeof image->start, 0) != sizeof image->start ||
-        !header_is_understood(&image->start.header))
+        sys(pread64, fd, &library->start, sizeof library->start, 0) != sizeof library->start ||
+        !header_is_understood(&library->start.header))
         return false;
-    FOR_EACH_SEGMENT (segment, image) {
+    FOR_EACH_SEGMENT (segment, library) {
         if (segment->p_type != PT_LOAD)
             continue;
-        if (!segment_is_understood(segment, image->size, (uint64_t)status.st_size))
+        if (!segment_is_understood(segment, library->size, (uint64_t)status.st_size))
             return false;
-        image->size = page_ceiling(segment->p_vaddr + segment->p_memsz);
+        library->size = page_ceiling(segment->p_vaddr + segment->p_memsz);
     }
-    return image->size > 0;
+    return library->size > 0;
 }
 
 // What lies past the file's part of a segment stays the zeroed memory that `base` started as.
@@ -82,15 +71,15 @@ static long map_segment(int fd, char *base, const Elf64_Phdr *segment)
                MAP_PRIVATE | MAP_FIXED, fd, page_floor(segment->p_offset));
 }
 
-static int map_file(int fd, struct image *image)
+static int map_file(int fd, struct private_library *library)
 {
-    if (!read_layout(fd, image))
+    if (!read_layout(fd, library))
         return -ENOEXEC;
-    image->base = sys_map(image->size);
-    if (!image->base)
+    library->base = sys_map(library->size);
+    if (!library->base)
         return -ENOMEM;
-    FOR_EACH_SEGMENT (segment, image) {
-        long result = segment->p_type == PT_LOAD ? map_segment(fd, image->base, segment) : 0;
+    FOR_EACH_SEGMENT (segment, library) {
+        long result = segment->p_type == PT_LOAD ? map_segment(fd, library->base, segment) : 0;
         if (result < 0)
             return (int)result;
     }
@@ -98,10 +87,11 @@ static int map_file(int fd, struct image *image)
 }
 
 // The bytes lie in one segment, which has all these flags.
-static bool holds(const struct image *image, const void *start, size_t size, unsigned flags)
+static bool holds(const struct private_library *library, const void *start, size_t size,
+                  unsigned flags)
 {
-    FOR_EACH_SEGMENT (segment, image) {
-        uint64_t offset = (uintptr_t)start - (uintptr_t)image->base - segment->p_vaddr;
+    FOR_EACH_SEGMENT (segment, library) {
+        uint64_t offset = (uintptr_t)start - (uintptr_t)library->base - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && (segment->p_flags & flags) == flags &&
             offset <= segment->p_memsz && size <= segment->p_memsz - offset)
             return true;
@@ -147,11 +137,11 @@ static bool tag_is_understood(const Elf64_Dyn *entry)
 }
 
 // The compiler's start files add one constructor, which does nothing that matters here.
-static bool tags_are_understood(struct image *image, const Elf64_Dyn *entry)
+static bool tags_are_understood(struct private_library *library, const Elf64_Dyn *entry)
 {
     uint64_t constructors_size = 0;
     bool has_start_files = false;
-    for (; holds(image, entry, sizeof *entry, 0); entry++) {
+    for (; holds(library, entry, sizeof *entry, 0); entry++) {
         if (entry->d_tag == DT_NULL)
             return constructors_size <=
                    (size_t)(has_start_files + ARCH_IDLE_CONSTRUCTORS) * sizeof(void *);
@@ -161,63 +151,65 @@ static bool tags_are_understood(struct image *image, const Elf64_Dyn *entry)
             constructors_size = entry->d_un.d_val;
         has_start_files |= entry->d_tag == DT_INIT;
         if (entry->d_tag == DT_STRSZ)
-            image->strings_size = entry->d_un.d_val;
+            library->strings_size = entry->d_un.d_val;
     }
     return false;
 }
 
-static bool holds_table(const struct image *image, const void *table, size_t count, size_t size)
+static bool holds_table(const struct private_library *library, const void *table, size_t count,
+                        size_t size)
 {
-    return count ? holds(image, table, count * size, 0) : true;
+    return count ? holds(library, table, count * size, 0) : true;
 }
 
-static bool read_dynamic(struct image *image)
+static bool read_dynamic(struct private_library *library)
 {
     const Elf64_Dyn *section = NULL;
-    struct dynamic *d = &image->dynamic;
-    FOR_EACH_SEGMENT (segment, image)
+    struct dynamic *d = &library->dynamic;
+    FOR_EACH_SEGMENT (segment, library)
         if (segment->p_type == PT_DYNAMIC)
-            section = (const Elf64_Dyn *)(image->base + segment->p_vaddr);
-    return section && tags_are_understood(image, section) &&
-           dynamic_of_section(section, (uintptr_t)image->base, d) && image->strings_size &&
-           holds(image, d->strings, image->strings_size, 0) &&
-           d->strings[image->strings_size - 1] == '\0' &&
-           holds(image, d->symbols, sizeof *d->symbols, 0) &&
-           holds_table(image, d->gnu_hash, d->gnu_hash ? 4 : 0, sizeof *d->gnu_hash) &&
-           holds_table(image, d->sysv_hash, d->sysv_hash ? 2 : 0, sizeof *d->sysv_hash) &&
-           holds_table(image, d->versions, d->versions ? 1 : 0, sizeof *d->versions) &&
-           holds_table(image, d->relocations[0], d->relocation_count[0], sizeof(Elf64_Rela)) &&
-           holds_table(image, d->relocations[1], d->relocation_count[1], sizeof(Elf64_Rela)) &&
-           holds_table(image, d->packed_relocations, d->packed_count, sizeof(uint64_t));
+            section = (const Elf64_Dyn *)(library->base + segment->p_vaddr);
+    return section && tags_are_understood(library, section) &&
+           dynamic_of_section(section, (uintptr_t)library->base, d) && library->strings_size &&
+           holds(library, d->strings, library->strings_size, 0) &&
+           d->strings[library->strings_size - 1] == '\0' &&
+           holds(library, d->symbols, sizeof *d->symbols, 0) &&
+           holds_table(library, d->gnu_hash, d->gnu_hash ? 4 : 0, sizeof *d->gnu_hash) &&
+           holds_table(library, d->sysv_hash, d->sysv_hash ? 2 : 0, sizeof *d->sysv_hash) &&
+           holds_table(library, d->versions, d->versions ? 1 : 0, sizeof *d->versions) &&
+           holds_table(library, d->relocations[0], d->relocation_count[0], sizeof(Elf64_Rela)) &&
+           holds_table(library, d->relocations[1], d->relocation_count[1], sizeof(Elf64_Rela)) &&
+           holds_table(library, d->packed_relocations, d->packed_count, sizeof(uint64_t));
 }
 
-static bool symbol_value(const struct image *image, uint64_t index, import_fn *import,
+static bool symbol_value(const struct private_library *library, uint64_t index, import_fn *import,
                          uintptr_t *ret)
 {
-    const Elf64_Sym *symbol = &image->dynamic.symbols[index];
-    if (!holds(image, symbol, sizeof *symbol, 0) || symbol->st_name >= image->strings_size)
+    const Elf64_Sym *symbol = &library->dynamic.symbols[index];
+    if (!holds(library, symbol, sizeof *symbol, 0) || symbol->st_name >= library->strings_size)
         return false;
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
     if (type != STT_NOTYPE && type != STT_OBJECT && type != STT_FUNC && type != STT_SECTION)
         return false;
     if (index && symbol->st_shndx == SHN_UNDEF) {
-        *ret = import(image->dynamic.strings + symbol->st_name, type == STT_OBJECT);
+        *ret = import(library->dynamic.strings + symbol->st_name, type == STT_OBJECT);
         return *ret != 0;
     }
-    *ret = symbol->st_value + (symbol->st_shndx == SHN_ABS ? 0 : (uintptr_t)image->base);
+    *ret = symbol->st_value + (symbol->st_shndx == SHN_ABS ? 0 : (uintptr_t)library->base);
     return symbol->st_shndx < SHN_LORESERVE || symbol->st_shndx == SHN_ABS;
 }
 
-static bool relocate(const struct image *image, const Elf64_Rela *relocation, import_fn *import)
+static bool relocate(const struct private_library *library, const Elf64_Rela *relocation,
+                     import_fn *import)
 {
     enum relocation_kind kind = arch_relocation_kind(ELF64_R_TYPE(relocation->r_info));
-    char *place = image->base + relocation->r_offset;
-    uintptr_t value = (uintptr_t)image->base;
+    char *place = library->base + relocation->r_offset;
+    uintptr_t value = (uintptr_t)library->base;
     if (kind == RELOCATION_NOTHING || kind == RELOCATION_THREAD_LOCAL)
         return true;
-    if (kind == RELOCATION_UNKNOWN || !holds(image, place, sizeof value, PF_W) ||
+    if (kind == RELOCATION_UNKNOWN || !holds(library, place, sizeof value, PF_W) ||
         (kind != RELOCATION_BASE_PLUS_ADDEND &&
-         !symbol_value(image, ELF64_R_SYM(relocation->r_info), import, &value)))
+         !symbol_value(library, ELF64_R_SYM(relocation->r_info), import, &value)))
         return false;
     if (kind != RELOCATION_SYMBOL)
         value += (uintptr_t)relocation->r_addend;
@@ -225,61 +217,64 @@ static bool relocate(const struct image *image, const Elf64_Rela *relocation, im
     return true;
 }
 
-static bool add_base(const struct image *image, uint64_t address)
+static bool add_base(const struct private_library *library, uint64_t address)
 {
-    uintptr_t *place = (uintptr_t *)(image->base + address);
-    if (!holds(image, place, sizeof *place, PF_W))
+    uintptr_t *place = (uintptr_t *)(library->base + address);
+    if (!holds(library, place, sizeof *place, PF_W))
         return false;
-    *place += (uintptr_t)image->base;
+    *place += (uintptr_t)library->base;
     return true;
 }
 
 // An even entry is an address, and an odd one a bitmap of the 63 words that follow.
-static bool relocate_packed(const struct image *image)
+static bool relocate_packed(const struct private_library *library)
 {
     uint64_t next = 0;
-    for (size_t i = 0; i < image->dynamic.packed_count; i++) {
-        uint64_t entry = image->dynamic.packed_relocations[i];
+    for (size_t i = 0; i < library->dynamic.packed_count; i++) {
+        uint64_t entry = library->dynamic.packed_relocations[i];
         bool is_bitmap = entry & 1;
         uint64_t bits = is_bitmap ? entry >> 1 : 1;
         next = is_bitmap ? next : entry;
         for (unsigned left = is_bitmap ? 63 : 1; left; left--, bits >>= 1, next += sizeof entry)
-            if (bits & 1 && !add_base(image, next))
+            if (bits & 1 && !add_base(library, next))
                 return false;
     }
     return true;
 }
 
-static bool bind(struct image *image, import_fn *import)
+bool private_library_bind(struct private_library *library, import_fn *import)
 {
-    if (!read_dynamic(image) || !relocate_packed(image))
+    if (!read_dynamic(library) || !relocate_packed(library))
         return false;
     for (size_t table = 0; table < 2; table++)
-        for (size_t i = 0; i < image->dynamic.relocation_count[table]; i++)
-            if (!relocate(image, &image->dynamic.relocations[table][i], import))
+        for (size_t i = 0; i < library->dynamic.relocation_count[table]; i++)
+            if (!relocate(library, &library->dynamic.relocations[table][i], import))
                 return false;
     return true;
 }
 
-int private_library_map(int fd, import_fn *import, struct dynamic *ret)
+void private_library_unmap(struct private_library *library)
 {
-    struct image image = {0};
-    int error = map_file(fd, &image);
-    if (!error && !bind(&image, import))
-        error = -ENOEXEC;
-    if (!error)
-        *ret = image.dynamic;
-    else if (image.base)
-        sys(munmap, image.base, image.size);
+    if (library->base)
+        sys(munmap, library->base, library->size);
+    library->base = NULL;
+}
+
+int private_library_map(int fd, struct private_library *ret)
+{
+    *ret = (struct private_library){0};
+    int error = map_file(fd, ret);
+    if (error)
+        private_library_unmap(ret);
     return error;
 }
 
-int private_library_load(const char *path, import_fn *import, struct dynamic *ret)
+int private_library_open(const char *path, struct private_library *ret)
 {
     int fd = sys_open(path, O_RDONLY | O_NONBLOCK);
     if (fd < 0)
         return fd;
-    int error = private_library_map(fd, import, ret);
+    int error = private_library_map(fd, ret);
     sys(close, fd);
     return error;
 }

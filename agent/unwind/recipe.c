@@ -1,6 +1,7 @@
 #include "unwind/recipe.h"
 
 #include "os/clock.h"
+#include "os/page.h"
 #include "os/syscall.h"
 
 enum {
@@ -19,9 +20,10 @@ struct entry {
 };
 
 // By id. Most programs need a few, for such code as vfork(), and only assembly needs the rest.
-static struct entry first_entries[FIRST_COUNT], *_Atomic later_entries;
+static BULKY struct entry first_entries[FIRST_COUNT];
+static struct entry *_Atomic later_entries;
 static atomic_uint last_id = RECIPE_OF_RECORD;
-static _Atomic uint16_t ids_by_hash[RECIPE_COUNT];
+static BULKY _Atomic uint16_t ids_by_hash[RECIPE_COUNT];
 
 bool term_evaluate(struct term term, const struct register_file *registers,
                    struct stack_reader *stack, uintptr_t *ret)

@@ -1,6 +1,8 @@
 #include "unwind/rule.h"
 
-struct rule_set return_rules[RETURN_RULE_SETS], exact_rules[EXACT_RULE_SETS];
+#include "os/page.h"
+
+BULKY struct rule_set return_rules[RETURN_RULE_SETS], exact_rules[EXACT_RULE_SETS];
 
 static void write_entry(struct rule_entry *entry, uint64_t check, rule_t rule)
 {

@@ -1,5 +1,6 @@
 #include "unwind/analysis/call_sites.h"
 
+#include "os/page.h"
 #include "os/shelter.h"
 #include "unwind/analysis/routes.h"
 #include "unwind/lookup.h"
@@ -20,7 +21,7 @@ struct journey {
 };
 
 // Each is a hash of its question, with the answer in the lowest bit.
-static _Atomic uint64_t answers[ANSWER_COUNT];
+static BULKY _Atomic uint64_t answers[ANSWER_COUNT];
 
 static uint64_t key_of(enum question question, uintptr_t address, uintptr_t landmark)
 {

@@ -93,22 +93,23 @@ class Libunwind:
     def slot(self):
         return next(self.relocations(JUMP_SLOT))
 
-    def profile(self):
+    def profile(self, launcher=""):
         """Runs a host that finds this copy in the library's place."""
         if run(["unshare", "-rm", "true"], status=None).returncode:
             pytest.skip("user namespaces are refused")
         Path("copy.so").write_bytes(self.data)
-        steps = 'mount --bind copy.so "$0" && LD_PRELOAD="$1" exec "$2"'
+        steps = f'mount --bind copy.so "$0" && LD_PRELOAD="$1" exec {launcher} "$2"'
         host = compile_program(ROOT / "test/hosts/signals/burn_in_handler.c")
         return Dump(result=run(["unshare", "-rm", "sh", "-c", steps, self.path, AGENT, host]))
 
 
-def test_addends_of_slots_are_ignored():
+@pytest.mark.parametrize("launcher", ["", "timeout 60"], ids=["first", "descendant"])
+def test_addends_of_slots_are_ignored(launcher):
     library = Libunwind()
     for offset in [*library.relocations(JUMP_SLOT), *library.relocations(GLOB_DAT)]:
         library.put(offset + 16, 0x2010)
     library.put(library.tag(DT_SONAME), DT_X86_64_PLT)
-    dump = library.profile()
+    dump = library.profile(launcher)
     folded = dump.folded()
     assert dump.result.stderr == ""
     assert folded.weight("main", "burn") == folded.weight("burn") > 0
@@ -142,3 +143,10 @@ def test_the_host_runs_on_without_a_refused_libunwind(change):
     (warning,) = dump.result.stderr.splitlines()
     assert "does not understand this build of libunwind" in warning
     assert dump.folded().weight() > 0
+
+
+def test_a_descendant_that_starts_libunwind_late_tells_of_its_refusal():
+    library = Libunwind()
+    CHANGES["unknown relocation"](library)
+    warnings = library.profile("timeout 60").info()["warnings"]
+    assert any("cannot start libunwind" in warning for warning in warnings)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT, own_files
+from harness import AGENT, BUILD, ROOT, own_files, run
 from layers import cycles, symbols, uses
 
 # Each folder may include only those before it.
@@ -103,6 +103,13 @@ def test_only_arch_knows_the_cpu(kind):
         for match in re.finditer(pattern, portable_code(path))
     ]
     assert found == []
+
+
+def test_small_variables_share_their_pages():
+    """Else a large one lacks BULKY, and every process pays page faults for it."""
+    zeroed = re.findall(r"^(\w+) .* O \.bss\s+(\w+)", run(["objdump", "-t", AGENT]).stdout, re.M)
+    small = [int(address, 16) for address, size in zeroed if int(size, 16) < 1024]
+    assert max(small) - min(small) < 3 * 4096
 
 
 def test_all_assembly_files_are_in_arch():

@@ -16,13 +16,15 @@ static uintptr_t import(const char *name, bool is_variable)
 
 int main(int argc, char **argv)
 {
-    struct dynamic library;
+    struct private_library library;
     int (*check)(void) = (int (*)(void))dlsym(dlopen(argv[1], RTLD_NOW), "check");
     printf("%d ", check());
     page_init((size_t)getpagesize());
-    int error = private_library_load(argv[1], import, &library);
+    int error = private_library_open(argv[1], &library);
+    if (!error && !private_library_bind(&library, import))
+        error = -ENOEXEC;
     if (error)
         return printf("refused\n") < 0 || error != -ENOEXEC;
-    check = (int (*)(void))(library.bias + dynamic_find(&library, "check")->st_value);
+    check = (int (*)(void))(library.base + dynamic_find(&library.dynamic, "check")->st_value);
     printf("%d\n", check());
 }

@@ -287,18 +287,12 @@ TEST(torn_cache_entry_matches_neither_address)
     ck_assert(!rule_entry_read(&torn, 0x1000 ^ first ^ second, &found));
 }
 
-static uintptr_t no_import(const char *name, bool is_variable)
-{
-    (void)name, (void)is_variable;
-    return 0;
-}
-
 TEST(what_is_no_library_is_refused)
 {
-    struct dynamic library;
+    struct private_library library;
     FILE *file = fopen("text", "w");
     ck_assert_int_gt(fprintf(file, "%4096s", "not ELF"), 0);
     ck_assert_int_eq(fclose(file), 0);
-    ck_assert_int_eq(private_library_load("text", no_import, &library), -ENOEXEC);
-    ck_assert_int_eq(private_library_load("missing", no_import, &library), -ENOENT);
+    ck_assert_int_eq(private_library_open("text", &library), -ENOEXEC);
+    ck_assert_int_eq(private_library_open("missing", &library), -ENOENT);
 }

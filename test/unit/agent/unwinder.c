@@ -17,5 +17,5 @@ void unwinder_set_up(void)
                                  .main_path = ""};
     page_init(getauxval(AT_PAGESZ));
     ck_assert(modules_init(&facts));
-    ck_assert_int_eq(cfi_init(-1), 0);
+    ck_assert_int_eq(cfi_init(-1, true), 0);
 }
