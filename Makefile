@@ -1,5 +1,5 @@
 # Builds the agent and the sampler command into $(BUILD). Each part lists its own rules.
-VERSION := 1.0.0
+VERSION := 1.1.0
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))

@@ -5,8 +5,8 @@ import os
 import statistics
 from functools import partial
 
-from harness import WORKLOADS, Dump, agent_environment, compile_program, run
-from measure import Row, alternate, benchmark
+from harness import PROGRAMS, ROOT, WORKLOADS, Dump, agent_environment, compile_program, run
+from measure import Row, alternate, benchmark, wall_seconds
 from profilers import (
     assignments,
     bare,
@@ -14,6 +14,7 @@ from profilers import (
     gperftools_variables,
     printed_number,
     with_agent,
+    with_empty_handler,
     with_gperftools,
     with_perf,
 )
@@ -52,7 +53,7 @@ def pause():
     ours, floor = with_agent([stolen], frequency=4000), [stolen, "perf", 4000]
     figure = "Pause per sample, 64 frames"
     pauses = in_slices(lambda run: first_number(run) / 1000, 31, ours=ours, floor=floor)
-    yield Row(figure, "µs", pauses["ours"], "an empty handler", pauses["floor"], at_most=1.15)
+    yield Row(figure, "µs", pauses["ours"], "an empty handler", pauses["floor"], at_most=1.05)
 
     # gperftools passes the tick only on its wall-clock timer, and cannot keep up with 4000 Hz.
     # perf ends when its child is stopped, so it cannot run in slices.
@@ -77,9 +78,26 @@ def noise():
 
 @benchmark
 def slowdown():
-    for name, command in real_programs().items():
-        times = in_slices(cpu_seconds, ROUNDS, **under_each(command))
+    compiler = ["g++", "-O2", "-g", "-c", PROGRAMS / "views/orders.cc"]
+    for name, command in {**real_programs(), "g++": compiler}.items():
+        floor = {"an empty handler": with_empty_handler(command)}
+        times = in_slices(cpu_seconds, ROUNDS, **under_each(command), **floor)
         yield from slowdown_rows(f"{name} at the defaults", "s", times, at_most=1.01)
+
+
+@benchmark
+def build():
+    command = ["sh", "-c", 'exec make -s -j2 -C "$0" BUILD="$PWD"', ROOT]
+    times = in_slices(cpu_seconds, 2, bare=bare(command), ours=with_agent(command))
+    yield from slowdown_rows("`make -j2` of Sampler", "s", times, at_most=1.02)
+
+
+@benchmark
+def short_commands():
+    command = ["sh", "-c", "for i in $(seq 2000); do /bin/echo $i; done"]
+    floor = {"an empty handler": with_empty_handler(command)}
+    times = compare(wall_seconds, 7, bare=bare(command), ours=with_agent(command), **floor)
+    yield from slowdown_rows("A shell loop of 2,000 short commands", "s", times, at_most=1.3)
 
 
 @benchmark
@@ -119,7 +137,7 @@ def start_up():
     for name in "first", "descendant":
         figure = f"Added to start and exit of a run's {name} process"
         yield Row(figure, "ms", added[name], at_most=1)
-        yield Row(figure, "ms", added[name], "gperftools", added["gperftools"], at_most=0.2)
+        yield Row(figure, "ms", added[name], "gperftools", added["gperftools"], at_most=0.04)
 
 
 @benchmark

@@ -27,7 +27,7 @@ def symbolize():
         theirs=lambda: usage_of("llvm-symbolizer", "-a", "-f", "-i", "-C", "-e", python),
     )
     for figure, unit, field, limit in (
-        ("", "s", "wall_seconds", 0.5),
+        ("", "s", "wall_seconds", 0.25),
         (", peak memory", "MB", "peak_megabytes", 1),
     ):
         ours, theirs = ([getattr(usage, field) for usage in usages[who]] for who in usages)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harness import agent_environment, run
+from harness import agent_environment, compile_program, run
 from measure import alternate
 
 DEFAULT_HZ = 250
@@ -18,6 +18,11 @@ def bare(command):
 
 def with_agent(command, **settings):
     return ["env", *assignments(agent_environment(**settings)), *command]
+
+
+def with_empty_handler(command):
+    library = compile_program("bench/empty_handler.c", "-shared", "-fPIC")
+    return ["env", f"LD_PRELOAD={library}", *command]
 
 
 def gperftools_variables(hertz=DEFAULT_HZ, real_time=False):

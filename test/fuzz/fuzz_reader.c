@@ -4,6 +4,7 @@
 // control word is odd. The paths in a dump are looked for under ./root, which is empty.
 #include "export/export.h"
 #include "format/checksum.h"
+#include "fuzz.h"
 #include "inspect/info.h"
 #include "inspect/samples.h"
 #include "views/process_view.h"
@@ -11,10 +12,6 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define REQUIRE(condition) ((condition) ? (void)0 : __builtin_trap())
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 // A chunk runs up to the next chunk's magic, so that bytes can be inserted and removed.
 static void reseal(uint8_t *data, size_t size)

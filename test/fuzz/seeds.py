@@ -1,10 +1,10 @@
-"""Writes small dumps with every kind of record into a directory, to start the fuzzer off."""
+"""Writes small inputs for each fuzzer into a folder of its own, to start it off."""
 
 import sys
 from pathlib import Path
 
 from dumpwriter import ASYNC, CALLBACK, CONTINUED, FORKED, MS, NO_FRAME, RETURN, DumpWriter
-from harness import compile_program, sampler
+from harness import compile_program, run, sampler
 
 
 def every_event(dump, program):
@@ -37,7 +37,7 @@ def process_tree(dump, program):
     process.end("_exit")
 
 
-def main(directory):
+def seed_reader(directory):
     program = compile_program("reader/names.c")
     for fill in (every_event, process_tree):
         dump = DumpWriter()
@@ -45,6 +45,36 @@ def main(directory):
         path = dump.write(directory / fill.__name__).path
         Path(f"{path}-unsealed").write_bytes(dump.header[:-8] + b"\1" + dump.data()[73:])
         sampler("pack", path, "-o", f"{path}-packed")
+
+
+def seed_perf_map(directory):
+    names = ["JS:*run /app/a.js:3:9", "py::work:/app/a.py", "void a.B.c(int[])", "Lp/Q;::r", "stub"]
+    lines = [f"{0x1000 + 0x30 * i:x} 40 {name}" for i, name in enumerate(names)]
+    (directory / "names").write_text("\n".join([*lines, "0x1000 0x10 again\r", ""]))
+
+
+def seed_line_table(directory):
+    for flags in ["-gdwarf-2"], ["-gdwarf-4"], ["-gdwarf-5"], ["-gdwarf-5", "-gdwarf64"]:
+        program = compile_program("reader/names.c", *flags, compiler="clang")
+        run(
+            [
+                "objcopy",
+                f"--dump-section=.debug_line={directory / ''.join(flags)}",
+                program,
+                "/dev/null",
+            ]
+        )
+
+
+def seed_python_lines(directory):
+    (directory / "own").write_bytes(every_event.__code__.co_linetable)
+
+
+def main(corpus):
+    for seed in seed_reader, seed_perf_map, seed_line_table, seed_python_lines:
+        directory = corpus / seed.__name__.removeprefix("seed_")
+        directory.mkdir(parents=True, exist_ok=True)
+        seed(directory)
 
 
 if __name__ == "__main__":
