@@ -24,6 +24,9 @@ include scripts/packaging/dependencies.mk
 include $(wildcard agent/build.mk symbolizer/build.mk test/build.mk)
 include scripts/packaging/install.mk
 
+# An agent and a command of different versions refuse each other.
+$(AGENT_OBJECTS) $(SYMBOLIZER_OBJECTS) $(SYMBOLIZER_MAIN): Makefile
+
 clean:
 	$(RM) -r $(BUILD)
 

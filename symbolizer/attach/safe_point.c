@@ -136,6 +136,12 @@ static bool is_in_sequence(const struct target *target, struct tracee *tracee)
            cpu_pc(&tracee->registers) - sequence.start < sequence.length;
 }
 
+static bool has_room_on_stack(const struct target *target, const struct cpu_registers *registers)
+{
+    struct cpu_frame frame = cpu_plan_frame(registers, 0, 0);
+    return remote_read(target->tid, frame.address, frame.words, frame.size);
+}
+
 // libc's own locks wait on a plain futex, and no allocator sleeps in any other way with one held.
 static bool is_idle(const struct cpu_registers *registers)
 {
@@ -227,6 +233,8 @@ enum hazard judge_thread(struct judge *judge, struct tracee *tracee,
         return HAZARD_FOREIGN_THREAD;
     if (tracee->registers.is_in_odd_mode)
         return HAZARD_MODE;
+    if (!has_room_on_stack(target, &tracee->registers))
+        return HAZARD_FULL_STACK;
     if (target_read_lock(target, target->load_lock).__data.__owner == inner_id ||
         target_read_lock(target, target->list_lock).__data.__lock)
         return HAZARD_LOADER;
@@ -255,6 +263,7 @@ const char *hazard_text(enum hazard hazard)
         [HAZARD_FOREIGN_THREAD] = "not libc's own",
         [HAZARD_MODE] = "in the CPU's streaming mode, or on a shadow stack",
         [HAZARD_SEQUENCE] = "in a restartable sequence",
+        [HAZARD_FULL_STACK] = "at the very end of their stacks",
         [HAZARD_LIBC] = "inside libc, which may hold its locks",
         [HAZARD_ALLOCATOR] = "inside the allocator",
         [HAZARD_OWN_MALLOC] = "never idle, and might have been in the program's own malloc",

@@ -27,7 +27,9 @@
 
 static inline void *place_code(void *place, const void *code, size_t size)
 {
-    memcpy(place, code, size);
+    // QEMU 7.2 overlooks code that is replaced by a vector store.
+    for (size_t i = 0; i < size; i++)
+        ((volatile char *)place)[i] = ((const char *)code)[i];
     __builtin___clear_cache((char *)place, (char *)place + size);
     return place;
 }

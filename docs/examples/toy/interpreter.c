@@ -143,9 +143,11 @@ static long add(long a, long b)
     return (long)((unsigned long)a + (unsigned long)b);
 }
 
-// Crashes on zero, as extensions do.
+// Crashes on zero, as extensions do. ARM's division would go on with 0.
 static long divide(long a, long b)
 {
+    if (b == 0)
+        *(volatile long *)b = a;
     return a / b;
 }
 

@@ -76,7 +76,7 @@ def test_an_error_tells_where_it_happened():
 
 def test_a_crash_leaves_its_stack_and_its_profile():
     Path("crash.toy").write_text("1 0 /")
-    dump = profile([toy(), "crash.toy"], status=-signal.SIGFPE)
+    dump = profile([toy(), "crash.toy"], status=-signal.SIGSEGV)
     offset = re.match(r".*toy\(\+(0x\w+)\)", dump.result.stderr)[1]
     assert "divide" in sampler("symbolize", "-e", toy(), input=offset).stdout
     (mark,) = (sample for sample in dump.samples() if sample.get("mark") == "crash")

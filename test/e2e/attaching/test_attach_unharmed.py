@@ -221,6 +221,7 @@ def test_a_stopped_sampler_holds_nothing_up():
     "words, reason",
     [
         (("busy", "handler"), "in a signal handler"),
+        (("busy", "full-stack"), "end of their stacks"),
         (("sleepers", "sleep", "long_writev"), "cut short"),
     ],
 )

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
@@ -297,7 +298,8 @@ static void switch_stacks(const char *unused)
 {
     (void)unused;
     getcontext(&coroutine);
-    coroutine.uc_stack = (stack_t){.ss_sp = map_stack(4096), .ss_size = 768};
+    size_t size = MIN((size_t)sysconf(_SC_MINSIGSTKSZ) / 2, 2048);
+    coroutine.uc_stack = (stack_t){.ss_sp = map_stack(4096), .ss_size = size};
     makecontext(&coroutine, run_coroutine, 0);
     ready();
     for (;;)
@@ -331,6 +333,14 @@ static void switch_stacks_late(const char *unused)
     while (thread_links() == alone)
         ++*progress;
     call_on_stack(0, count_for_ever, stack + 512, NULL);
+}
+
+static void fill_stack(const char *unused)
+{
+    (void)unused;
+    char *stack = map_stack(4096);
+    ready();
+    call_on_stack(0, count_for_ever, stack + 32, NULL);
 }
 
 static void have_no_signal_stack(const char *unused)
@@ -425,6 +435,7 @@ int main(int argc, char **argv)
         {"copy", copy_memory},
         {"coroutine", switch_stacks},
         {"late-coroutine", switch_stacks_late},
+        {"full-stack", fill_stack},
         {"no-signal-stack", have_no_signal_stack},
         {"come-and-go", come_and_go},
         {0},

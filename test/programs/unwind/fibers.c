@@ -9,8 +9,8 @@ enum {
 
 // Goes to `start` on that stack, as if it had been called from `bottom`.
 void enter(void *top, void (*entry)(void), void (*start)(void), uintptr_t bottom);
-void trampoline(void);
-void finish(void);
+// Hidden, as a local label has no entry of its own in ARM's table of addresses.
+__attribute__((visibility("hidden"))) void trampoline(void), finish(void);
 __asm__(".pushsection .text\n" FIBER_CODE ".popsection");
 
 static void entry(void)
