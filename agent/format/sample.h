@@ -39,6 +39,8 @@ enum sample_flag {
     SAMPLE_GATHERED = 1 << 15,
     // The walk followed a frame pointer past what looked like a return address.
     SAMPLE_MAY_LACK_CALLERS = 1 << 16,
+    // The leaf's caller is right, but it may have called from another of its lines.
+    SAMPLE_CALL_IS_GUESSED = 1 << 17,
 };
 
 // Class ids below this are malloc size classes. From here on, id - FIRST_NAMED_CLASS is a name id.

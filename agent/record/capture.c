@@ -295,6 +295,7 @@ void capture_sample(const struct capture *capture, struct sample *ret)
     ret->flags |= (status == WALK_TRUNCATED ? SAMPLE_TRUNCATED_TRACE : 0) |
                   (status == WALK_BROKEN ? SAMPLE_BROKEN_TRACE : 0) |
                   (walk.may_have_skipped ? SAMPLE_MAY_LACK_CALLERS : 0) |
+                  (walk.has_guessed_call ? SAMPLE_CALL_IS_GUESSED : 0) |
                   (walk.leaf_is_known ? SAMPLE_LEAF_FRAME_IS_KNOWN : 0) |
                   (capture->origin == FROM_CALL ? SAMPLE_EXIT_FRAME : 0);
     if (capture->origin != FROM_CALL)

@@ -178,8 +178,10 @@ static bool owns_record(const struct leaf_search *search, uintptr_t pc, uintptr_
 
 // Of several calls that fit equally well, the first is taken. One that would have had to end in a
 // jump to the leaf counts only if no locals, and so no stale records, lie below this one.
-static bool find_call_to_leaf(struct leaf_search *search, struct range caller, uintptr_t record)
+static enum sleeping_caller find_call_to_leaf(struct leaf_search *search, struct range caller,
+                                              uintptr_t record)
 {
+    enum sleeping_caller result = CALLER_UNKNOWN;
     uint8_t code[CODE_CHUNK_BYTES];
     struct registers found;
     enum fit best = FIT_NONE, other = record <= search->cfa ? FIT_DOUBTFUL : FIT_NONE;
@@ -190,19 +192,20 @@ static bool find_call_to_leaf(struct leaf_search *search, struct range caller, u
             break;
         for (size_t end = ARCH_CALL_SIZE; end <= size; end += ARCH_INSTRUCTION_ALIGNMENT) {
             uintptr_t target;
-            if (best == FIT_CERTAIN ||
+            if ((best == FIT_CERTAIN && result == CALLER_GUESSED) ||
                 !arch_follows_call(code + end - ARCH_CALL_SIZE, at + end, &target))
                 continue;
             enum fit fit = !target                               ? FIT_POSSIBLE
                            : callee_of(at + end) == search->leaf ? FIT_CERTAIN
                                                                  : other;
-            if (fit > best && owns_record(search, at + end, record, &found)) {
-                best = fit;
-                search->at = found;
-            }
+            if (fit == FIT_NONE || fit < best || !owns_record(search, at + end, record, &found))
+                continue;
+            result = fit == best ? CALLER_GUESSED : CALLER_FOUND;
+            search->at = fit == best ? search->at : found;
+            best = fit;
         }
     }
-    return best != FIT_NONE;
+    return result;
 }
 
 // The next record is that of the leaf's caller, and the call that it returns behind names that one.
@@ -222,8 +225,10 @@ static void search_for_caller(void *argument)
             continue;
         candidates++;
         uintptr_t callee = callee_of(above.pc);
-        if (callee && find_call_to_leaf(search, lookup_function(callee), record)) {
-            search->result = CALLER_FOUND;
+        enum sleeping_caller found =
+            callee ? find_call_to_leaf(search, lookup_function(callee), record) : CALLER_UNKNOWN;
+        if (found != CALLER_UNKNOWN) {
+            search->result = found;
             return;
         }
         if (candidates == 1 && recover_stack_pointer(&above) && has_callers(search->stack, above)) {

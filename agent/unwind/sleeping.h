@@ -12,6 +12,7 @@ bool sleeping_find_frame_pointer(struct stack_reader *stack, struct registers *a
 enum sleeping_caller {
     CALLER_UNKNOWN,
     CALLER_FOUND,
+    CALLER_GUESSED, // the function was found, but several of its calls fit
     CALLER_SKIPPED, // its own caller was found
 };
 

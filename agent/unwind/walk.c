@@ -27,7 +27,7 @@ void walk_init(struct walk *walk, struct stack_bounds *bounds, frame_t *frames, 
     walk->limit = limit;
     walk->leaf_is_known = true;
     walk->checked_module = 0;
-    walk->has_left_tables = walk->may_have_skipped = false;
+    walk->has_left_tables = walk->may_have_skipped = walk->has_guessed_call = false;
     walk->stack.bounds = bounds;
     walk->stack.home = bounds ? bounds->range : (struct range){0};
     walk->stack.window.start = 0;
@@ -152,6 +152,7 @@ static bool leave_by_rule(struct walk *walk, bool exact, struct arch_rule step)
         !arch_link_register(at)) {
         enum sleeping_caller caller = sleeping_leave_leaf(&walk->stack, at, step);
         walk->may_have_skipped |= caller == CALLER_SKIPPED;
+        walk->has_guessed_call |= caller == CALLER_GUESSED;
         return caller != CALLER_UNKNOWN;
     }
     if (step.from_fp && at->fp == UNKNOWN_FP &&

@@ -32,6 +32,7 @@ struct walk {
     bool is_proved;        // a trial walk has got from a caller that analysis found to a root
     bool has_trusted_fp;   // some step followed a frame pointer that nothing vouches for
     bool may_have_skipped; // and passed what looks like a return address
+    bool has_guessed_call; // among several in the right caller
     frame_t *frames;
     uint32_t count, limit;
     struct anchor anchor;

@@ -140,4 +140,11 @@ void diagnose_stacks(const struct diagnosis *d)
                       has_link_register(d)
                           ? " On ARM, so may a thread that sleeps in a function without a frame."
                           : "");
+    if (share_of(d->profile->guessed_call_weight, d->profile->total.weight) >= BAD_STACKS)
+        diagnosis_add(
+            d, d->notes,
+            "%s of the time was slept in a function that its caller calls in several "
+            "places. On ARM the kernel does not tell which, so the line and the inlined "
+            "functions of the first are shown.",
+            format_percent(d->profile->guessed_call_weight, d->profile->total.weight).text);
 }

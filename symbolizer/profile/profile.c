@@ -69,6 +69,7 @@ static void count_selected(struct builder *builder, const struct tally_key *key,
     profile->broken_samples += flags & SAMPLE_BROKEN_TRACE ? amount->samples : 0;
     if (flags & SAMPLE_MAY_LACK_CALLERS && !builder->stack.inserted)
         profile->doubtful_samples += amount->samples;
+    profile->guessed_call_weight += key->flags & SAMPLE_CALL_IS_GUESSED ? amount->weight : 0;
     profile->dropped_frames += builder->dropped_frames * amount->samples;
     if (!profile->functions.items[leaf->frames->function].is_named)
         profile->unnamed_samples += amount->samples;

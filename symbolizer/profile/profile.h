@@ -110,6 +110,7 @@ struct profile {
     uint64_t unnamed_samples;   // whose innermost function has no name
     uint64_t unfiltered_weight; // the total under no selector but --from and --to
     uint64_t child_wait_weight;
+    uint64_t guessed_call_weight;
     uint64_t own_weight; // under --mine: of the stacks with a frame of the user's
     bool only_mine;
     uint64_t period;            // nanoseconds or bytes per sample, by the sparsest settings; or 0

@@ -3,8 +3,9 @@
 #include "base/units.h"
 #include "recording/details.h"
 
-#define KEY_FLAGS \
-    (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_MAY_LACK_CALLERS | SAMPLE_GATHERED)
+#define KEY_FLAGS                                                             \
+    (SAMPLE_TRUNCATED_TRACE | SAMPLE_BROKEN_TRACE | SAMPLE_MAY_LACK_CALLERS | \
+     SAMPLE_CALL_IS_GUESSED | SAMPLE_GATHERED)
 
 enum {
     // A replay costs a second reading, so it must save some megabytes and most of the rows.

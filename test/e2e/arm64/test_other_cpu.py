@@ -14,6 +14,9 @@ pytestmark = pytest.mark.arm64
 
 VIEWS = [["export", "--format", "folded", "--focus", "hot_loop"], ["annotate", "--asm", "hot_loop"]]
 
+# Whether the function calls the sleeping leaf from several places.
+RESTS = {"rest": False, "rest_twice": True}
+
 
 def without_health(text):
     """That tells of the other kernel's vDSO."""
@@ -56,9 +59,11 @@ def test_each_cpu_names_and_disassembles_the_others_dump():
     assert folded.weight(*handler, "burn") == folded.weight("burn") > 0
     assert folded.weight("main", "hot_loop") == folded.weight("hot_loop") > 0
     wall = dump.folded("--event", "wall")
-    assert (
-        wall.weight("_start", "main", "rest", "sleep_in_leaf") == wall.weight("sleep_in_leaf") > 0
-    )
+    rests = {name: wall.weight("_start", "main", name, "sleep_in_leaf") for name in RESTS}
+    assert sum(rests.values()) == wall.weight("sleep_in_leaf") and all(rests.values())
+    for name, is_guessed in RESTS.items():
+        report = sampler("report", "-e", "wall", "--focus", name, "packed.data").stdout
+        assert ("calls in several places" in " ".join(report.split())) == is_guessed
 
 
 @pytest.mark.parametrize(

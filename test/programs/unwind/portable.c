@@ -31,6 +31,12 @@ FRAME static void rest(void)
     sleep_in_leaf(&(struct timespec){0, 300000000});
 }
 
+FRAME static void rest_twice(void)
+{
+    sleep_in_leaf(&(struct timespec){0, 100000000});
+    sleep_in_leaf(&(struct timespec){0, 100000000});
+}
+
 int main(void)
 {
     // The longest scalable vectors, where there are any, make for the largest signal frame.
@@ -40,5 +46,6 @@ int main(void)
     set_handler(SIGUSR1, on_signal, SA_ONSTACK);
     raise(SIGUSR1);
     rest();
+    rest_twice();
     return 0;
 }
