@@ -59,10 +59,13 @@ static inline struct bytes cursor_take(struct cursor *c, uint64_t count)
 static inline uint64_t cursor_varint(struct cursor *c)
 {
     uint64_t value = 0;
-    // Lengths are too mixed to predict, so up to four bytes are read without a branch on that.
+    if (cursor_has_more(c) && c->data[c->offset] < 0x80)
+        return c->data[c->offset++];
+    // Longer lengths are too mixed to predict, so up to four bytes are read without a branch.
     if (__builtin_expect(!c->failed && c->size - c->offset >= 4, 1)) {
         const uint8_t *at = c->data + c->offset;
-        uint32_t word = at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+        uint32_t word =
+            at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
         uint32_t ends = ~word & 0x80808080;
         if (__builtin_expect(ends != 0, 1)) {
             word &= ends ^ (ends - 1);

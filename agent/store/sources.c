@@ -9,6 +9,8 @@
 enum {
     MAX_ENTRIES = 1 << 18,
     SLOT_COUNT = 2 * MAX_ENTRIES,
+    NEAR_SLOT_COUNT = 2048,
+    NEAR_PROBES = 2,
     SPACE_SIZE = 16 << 20,
     WORD = sizeof(uintptr_t),
     SET_WORDS = MAX_ENTRIES / 64,
@@ -18,7 +20,9 @@ enum {
 struct table {
     atomic_uint last_id, space_used;
     uint64_t is_announced[SET_WORDS];
-    _Atomic uint32_t slots[SLOT_COUNT]; // ids, by the hash of the content
+    // Ids, by the hash of the content. The near ones are tried first, or each of a short run's
+    // entries would touch a page of its own.
+    _Atomic uint32_t near_slots[NEAR_SLOT_COUNT], slots[SLOT_COUNT];
     struct entry {
         uint32_t offset, size;
     } entries[MAX_ENTRIES];
@@ -109,8 +113,9 @@ static uint32_t add(struct table *table, struct bytes content)
 static uint32_t intern(struct table *table, struct bytes content)
 {
     uint32_t added = 0;
-    for (uint32_t hash = hash_of(content);; hash++) {
-        _Atomic uint32_t *slot = &table->slots[hash % SLOT_COUNT];
+    for (uint32_t hash = hash_of(content), probes = 0;; hash++, probes++) {
+        _Atomic uint32_t *slot = probes < NEAR_PROBES ? &table->near_slots[hash % NEAR_SLOT_COUNT]
+                                                      : &table->slots[hash % SLOT_COUNT];
         uint32_t id = *slot;
         if (!id) {
             added = added ? added : add(table, content);

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void out_of_memory(void)
 {
@@ -25,6 +26,16 @@ void *mem_alloc(size_t count, size_t size)
 void *mem_resize(void *memory, size_t count, size_t size)
 {
     return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+void *mem_to_fill(size_t size)
+{
+    const size_t huge_page = 2 << 20;
+    void *memory;
+    if (size < huge_page || posix_memalign(&memory, huge_page, size) != 0)
+        return mem_resize(NULL, size, 1);
+    madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
 }
 
 char *mem_strdup(const char *text)

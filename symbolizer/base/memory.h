@@ -17,6 +17,8 @@ _Noreturn void out_of_memory(void);
 void *mem_alloc(size_t count, size_t size) NEVER_NULL;
 // New elements are not initialized.
 void *mem_resize(void *memory, size_t count, size_t size) NEVER_NULL;
+// For bytes that are all about to be written. Many megabytes come in huge pages, with fewer faults.
+void *mem_to_fill(size_t size) NEVER_NULL;
 char *mem_strdup(const char *text) NEVER_NULL;
 char *mem_strndup(const char *text, size_t length) NEVER_NULL;
 char *mem_printf(const char *format, ...) PRINTF_LIKE(1) NEVER_NULL;

@@ -6,11 +6,23 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum {
+    READ_SIZE = 1 << 20
+};
+
+struct question {
+    uint64_t address;
+    bool is_address;
+    size_t number;      // among those that are asked together
+    size_t start, size; // of its answer, in the session's text
+};
+
 struct session {
     struct binary *binary;
     struct warnings warnings;
     size_t warnings_told;
     struct source_frames frames;
+    ARRAY(struct question) questions;
     struct buffer text;
     bool saw_bad_address;
 };
@@ -34,27 +46,63 @@ static void append_frame(struct buffer *out, const struct source_frame *frame)
     text_append_safe(out, frame->function->is_named ? frame->function->name : "??");
     buffer_append_char(out, '\n');
     text_append_safe(out, *frame->file ? frame->file : "??");
-    buffer_append_char(out, ':');
+    buffer_printf(out, ":%" PRIu32 "\n", frame->line);
 }
 
 // Every word gets an answer, so that a program can pair them up.
-static void answer(struct session *session, const char *word)
+static void ask(struct session *session, const char *word)
 {
-    uint64_t address;
-    if (!parse_address(word, &address)) {
+    struct question question = {.number = session->questions.count};
+    question.is_address = parse_address(word, &question.address);
+    if (!question.is_address) {
         print_message("'%s' is not a hexadecimal address", word);
-        printf("0x%016x\n??\n??:0\n", 0);
         session->saw_bad_address = true;
+    }
+    array_push(&session->questions, question);
+}
+
+static void append_answer(struct session *session, const struct question *question)
+{
+    if (!question->is_address) {
+        buffer_printf(&session->text, "0x%016x\n??\n??:0\n", 0);
         return;
     }
-    binary_lookup(session->binary, address, &session->frames);
-    tell_new_warnings(session);
-    printf("0x%016" PRIx64 "\n", address);
-    for (size_t i = 0; i < session->frames.count; i++) {
-        buffer_truncate(&session->text, 0);
+    binary_lookup(session->binary, question->address, &session->frames);
+    buffer_printf(&session->text, "0x%016" PRIx64 "\n", question->address);
+    for (size_t i = 0; i < session->frames.count; i++)
         append_frame(&session->text, &session->frames.items[i]);
-        printf("%s%" PRIu32 "\n", session->text.data, session->frames.items[i].line);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+    const struct question *a = left, *b = right;
+    return COMPARE(a->address, b->address);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    const struct question *a = left, *b = right;
+    return COMPARE(a->number, b->number);
+}
+
+// Looked up in order of address, they find most of what they need in the CPU's caches.
+static void answer_all(struct session *session)
+{
+    array_sort(&session->questions, compare_addresses);
+    for (size_t i = 0; i < session->questions.count; i++) {
+        struct question *question = &session->questions.items[i];
+        question->start = session->text.size;
+        append_answer(session, question);
+        question->size = session->text.size - question->start;
     }
+    tell_new_warnings(session);
+    array_sort(&session->questions, compare_numbers);
+    for (size_t i = 0; i < session->questions.count; i++) {
+        const struct question *question = &session->questions.items[i];
+        fwrite(session->text.data + question->start, 1, question->size, stdout);
+    }
+    session->questions.count = 0;
+    buffer_truncate(&session->text, 0);
 }
 
 // Answers the whole words in `pending`, and leaves the rest there.
@@ -66,9 +114,10 @@ static void answer_words(struct session *session, struct buffer *pending)
             continue;
         pending->data[i] = '\0';
         if (i > start)
-            answer(session, pending->data + start);
+            ask(session, pending->data + start);
         start = i + 1;
     }
+    answer_all(session);
     memmove(pending->data, pending->data + start, pending->size - start);
     buffer_truncate(pending, pending->size - start);
 }
@@ -77,17 +126,19 @@ static void answer_words(struct session *session, struct buffer *pending)
 static bool answer_input(struct session *session, struct error *err)
 {
     struct buffer pending = {0};
-    char block[16 << 10];
+    char *block = mem_resize(NULL, READ_SIZE, 1);
     ssize_t count = 0;
-    while (fflush(stdout) == 0 && (count = read(STDIN_FILENO, block, sizeof block)) > 0) {
+    while (fflush(stdout) == 0 && (count = read(STDIN_FILENO, block, READ_SIZE)) > 0) {
         buffer_append(&pending, block, (size_t)count);
         answer_words(session, &pending);
     }
     if (count < 0) {
         error_set_errno(err, "cannot read addresses");
     } else if (count == 0 && pending.size) {
-        answer(session, pending.data);
+        ask(session, pending.data);
+        answer_all(session);
     }
+    free(block);
     buffer_free(&pending);
     return count >= 0;
 }
@@ -103,11 +154,13 @@ static int symbolize(const char *path, const struct command_line *line,
         return command_fail(&err);
     tell_new_warnings(&session);
     for (size_t i = 0; i < line->operand_count; i++)
-        answer(&session, line->operands[i]);
+        ask(&session, line->operands[i]);
+    answer_all(&session);
     bool was_read = line->operand_count || answer_input(&session, &err);
     binary_close(session.binary);
     warnings_free(&session.warnings);
     array_free(&session.frames);
+    array_free(&session.questions);
     buffer_free(&session.text);
     if (!was_read)
         return command_fail(&err);

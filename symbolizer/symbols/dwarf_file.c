@@ -31,7 +31,7 @@ static void inflate_section(struct elf_file *file, Elf_Scn *section, GElf_Shdr *
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)
         out_of_memory();
-    void *content = mem_resize(NULL, size, 1);
+    void *content = mem_to_fill(size);
     enum libdeflate_result result = libdeflate_zlib_decompress(
         inflater, (char *)raw->d_buf + skipped, raw->d_size - skipped, content, size, NULL);
     libdeflate_free_decompressor(inflater);
