@@ -7,7 +7,8 @@ static uint32_t site_if_any(struct catalog *catalog, uint32_t image, frame_t fra
 
 static frame_t first_caller(const struct sample *sample)
 {
-    for (uint32_t i = 1; i < sample->frames_count && frame_kind(sample->stack[i]) != FRAME_MARKER; i++)
+    for (uint32_t i = 1; i < sample->frames_count && frame_kind(sample->stack[i]) != FRAME_MARKER;
+         i++)
         if (frame_kind(sample->stack[i]) == FRAME_RETURN)
             return sample->stack[i];
     return 0;

@@ -43,7 +43,7 @@ struct reader {
     struct reading reading;
     struct sample stackless;
     bool is_in_block, has_bad_weight;
-    uint32_t tid;          // of the block's last sample
+    uint32_t tid; // of the block's last sample
     // So many outermost `sites` and `digests` still hold.
     uint32_t known_frames, known_digests;
     uint32_t sites[SAMPLE_MAX_FRAMES];

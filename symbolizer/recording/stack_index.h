@@ -1,5 +1,5 @@
-// Numbers the stacks of samples, as a tree of sites. A stack that was met lately is known by a digest
-// of its frames, so that only new frames are looked up.
+// Numbers the stacks of samples, as a tree of sites. A stack that was met lately is known by a
+// digest of its frames, so that only new frames are looked up.
 #ifndef RECORDING_STACK_INDEX_H
 #define RECORDING_STACK_INDEX_H
 

@@ -23,7 +23,7 @@ struct machine {
     uintptr_t last_stack_change; // the instruction's address
     bool has_called;
     struct term stale_result; // what the register for results held at the last call
-    bool is_lost; // it has outgrown its room
+    bool is_lost;             // it has outgrown its room
 };
 
 void machine_init(struct machine *machine, uintptr_t start);

@@ -37,14 +37,16 @@ static void follow_stack_operand(uintptr_t address, struct effects *effects)
     for (size_t back = effects->size; !sets_register(&earlier, effects->stack_operand);
          back += effects->size)
         if (back > sizeof code ||
-            !arch_effects((struct bytes){code + sizeof code - back, back}, address - back, &earlier) ||
+            !arch_effects((struct bytes){code + sizeof code - back, back}, address - back,
+                          &earlier) ||
             earlier.flow != FLOW_NEXT)
             return;
     if (!earlier.constant)
         return;
     effects->overwritten = 0;
-    effects->items[effects->count++] = (struct effect){
-        EFFECT_SET, ARCH_REGISTER_SP, ARCH_REGISTER_SP, effects->stack_direction * earlier.constant};
+    effects->items[effects->count++] =
+        (struct effect){EFFECT_SET, ARCH_REGISTER_SP, ARCH_REGISTER_SP,
+                        effects->stack_direction * earlier.constant};
 }
 
 static bool read_instruction(struct routes *routes, uintptr_t address, struct effects *ret)
