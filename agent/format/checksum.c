@@ -11,7 +11,8 @@ enum {
     MOST_WITHOUT_TABLE = 256,
 };
 
-// Threads that race to fill the table store the same values, so it needs no lock.
+// Threads that race to fill the table store the same values, so it needs no lock. Its section is
+// that of BULKY in os/page.h.
 static _Atomic uint32_t table[SLICES][256] __attribute__((section(".bss.bulky")));
 static atomic_bool table_is_filled;
 

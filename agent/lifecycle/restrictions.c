@@ -24,6 +24,7 @@
 #include "store/process.h"
 #include "timer/perf_timer.h"
 #include "timer/posix_timer.h"
+#include "unwind/cfi.h"
 
 #define FORBIDS "the program's seccomp filter forbids %s"
 
@@ -189,6 +190,8 @@ static void do_without(void *argument)
     bool loses_perf = call_set_find(&judgement->failing, CALL_FOR_PERF);
     if (loses_perf)
         calls_bar_perf();
+    // Later, it might get no memory.
+    cfi_start();
     calls_bar(&judgement->barred);
     store_lock();
     FOR_EACH_THREAD (thread)

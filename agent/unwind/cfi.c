@@ -119,7 +119,7 @@ static int find_dynamic_list(unw_addr_space_t space, unw_word_t *ret, void *quer
     return -UNW_ENOINFO;
 }
 
-static int start_libunwind(void)
+int cfi_start(void)
 {
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
@@ -134,7 +134,7 @@ static int start_libunwind(void)
 int cfi_init(int fd, bool is_lazy)
 {
     int error = libunwind_map(fd);
-    return error || is_lazy ? error : start_libunwind();
+    return error || is_lazy ? error : cfi_start();
 }
 
 // Positive after a step, 0 at the end of the stack, negative on failure.
@@ -212,7 +212,7 @@ static enum table_fields find_table_fields(void)
 {
     static _Atomic enum table_fields found;
     uintptr_t known = (uintptr_t)cfi_init;
-    int error = found ? 0 : start_libunwind();
+    int error = found ? 0 : cfi_start();
     unsigned agent = found || error ? 0 : modules_find(known);
     for (unsigned fields = FIELDS_SINCE_1_6; agent && fields && !found; fields--) {
         struct query query = {

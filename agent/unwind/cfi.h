@@ -11,6 +11,8 @@
 // libunwind's file, or -1 to look for that. `is_lazy` leaves most of the work, and some failures,
 // to the first question, which a short process never asks.
 int cfi_init(int fd, bool is_lazy);
+// Does that work now.
+int cfi_start(void);
 // `is_pinned`: the module cannot be unloaded meanwhile, so its tables are read directly.
 rule_t cfi_derive_rule(struct module *module, uintptr_t address, bool is_pinned);
 // The function that holds `address`; empty if it is not known.

@@ -4,7 +4,7 @@ import struct
 from pathlib import Path
 
 import pytest
-from harness import AGENT, ROOT, Dump, compile_program, run
+from harness import AGENT, ROOT, Dump, compile_program, profile, run
 
 full = pytest.mark.full
 SOURCES = [
@@ -150,3 +150,9 @@ def test_a_descendant_that_starts_libunwind_late_tells_of_its_refusal():
     CHANGES["unknown relocation"](library)
     warnings = library.profile("timeout 60").info()["warnings"]
     assert any("cannot start libunwind" in warning for warning in warnings)
+
+
+def test_a_descendant_starts_libunwind_before_a_filter_forbids_its_memory():
+    dump = profile(["timeout", "60", compile_program("confined/without_mmap.c")])
+    assert not any("libunwind" in warning for warning in dump.info()["warnings"])
+    assert dump.folded().weight("_start", "raise", "burn") == dump.folded().weight("burn") > 0
