@@ -6,7 +6,8 @@ FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 PYTHON_LINES_SOURCES := $(addprefix agent/,interpreters/python/lines.c interpreters/python/objects.c \
-                          os/calls.c os/peek.c os/readable.c seccomp/table.c)
+                          os/calls.c os/peek.c os/readable.c seccomp/table.c \
+                          arch/$(ARCH)/thread_pointer.c)
 
 .PHONY: fuzz fuzzers
 fuzz: $(addprefix fuzz-,$(FUZZERS))
