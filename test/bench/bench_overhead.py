@@ -4,6 +4,7 @@ import contextlib
 import os
 import statistics
 from functools import partial
+from pathlib import Path
 
 from harness import PROGRAMS, ROOT, WORKLOADS, Dump, agent_environment, compile_program, run
 from measure import Row, alternate, benchmark, wall_seconds
@@ -31,6 +32,15 @@ def real_programs():
         "python3": ["/usr/bin/python3", "-c", python_script(150)],
         "xz -T2": ["xz", "-T2", "--block-size=512KiB", "--stdout", os.path.abspath("input")],
     }
+
+
+def unrecognized_python():
+    """A copy without the symbol by which the agent knows Python, so only its C frames are read."""
+    copy = Path("python3").resolve()
+    original = Path("/usr/bin/python3").read_bytes()
+    copy.write_bytes(original.replace(b"Py_GetVersion\0", b"Py_GetNothing\0"))
+    copy.chmod(0o755)
+    return copy
 
 
 def under_each(command):
@@ -78,8 +88,10 @@ def noise():
 
 @benchmark
 def slowdown():
-    compiler = ["g++", "-O2", "-g", "-c", PROGRAMS / "views/orders.cc"]
-    for name, command in {**real_programs(), "g++": compiler}.items():
+    programs = real_programs()
+    programs["python3 without its frames"] = [unrecognized_python(), *programs["python3"][1:]]
+    programs["g++"] = ["g++", "-O2", "-g", "-c", PROGRAMS / "views/orders.cc"]
+    for name, command in programs.items():
         floor = {"an empty handler": with_empty_handler(command)}
         times = in_slices(cpu_seconds, ROUNDS, **under_each(command), **floor)
         yield from slowdown_rows(f"{name} at the defaults", "s", times, at_most=1.01)
