@@ -15,7 +15,7 @@ pytestmark = pytest.mark.arm64
 VIEWS = [["export", "--format", "folded", "--focus", "hot_loop"], ["annotate", "--asm", "hot_loop"]]
 
 # Whether the function calls the sleeping leaf from several places.
-RESTS = {"rest": False, "rest_twice": True}
+RESTS = {"rest_once": False, "rest_twice": True}
 
 
 def without_health(text):

@@ -26,7 +26,7 @@ FRAME static long sleep_in_leaf(const struct timespec *time)
     return inline_syscall(SYS_nanosleep, (long)time, 0, 0, 0);
 }
 
-FRAME static void rest(void)
+FRAME static void rest_once(void)
 {
     sleep_in_leaf(&(struct timespec){0, 300000000});
 }
@@ -45,7 +45,7 @@ int main(void)
         hot_loop(1000000);
     set_handler(SIGUSR1, on_signal, SA_ONSTACK);
     raise(SIGUSR1);
-    rest();
+    rest_once();
     rest_twice();
     return 0;
 }
