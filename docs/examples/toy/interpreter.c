@@ -147,7 +147,7 @@ static long add(long a, long b)
 static long divide(long a, long b)
 {
     if (b == 0)
-        *(volatile long *)b = a;
+        *(volatile long *)b = a; // NOLINT(clang-analyzer-core.NullDereference)
     return a / b;
 }
 
