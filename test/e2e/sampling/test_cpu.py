@@ -123,8 +123,11 @@ def test_deep_stack_keeps_its_innermost_frames(depth):
 
     folded = dump.folded()
     assert folded[("[truncated]", *innermost)] > 0.7 * 150 * MS, folded.most_common(3)
-    assert dump.info()["truncated_samples"] > 0.9 * dump.info()["samples"]
-    assert max(sample["frames_count"] for sample in dump.samples()) == kept
+    # Not a share of all samples, since a slow start has shallow ones.
+    assert folded.weight("[truncated]", "burn") == folded.weight("burn")
+    samples = dump.samples()
+    assert dump.info()["truncated_samples"] == sum(sample["truncated_trace"] for sample in samples)
+    assert max(sample["frames_count"] for sample in samples) == kept
 
 
 def test_stack_within_the_depth_is_whole():
