@@ -15,6 +15,7 @@ from pathlib import Path
 from harness import start
 
 SLICE_SECONDS = 0.02
+POLLS = 100
 
 Outcome = namedtuple("Outcome", "cpu_seconds stdout")
 
@@ -23,10 +24,23 @@ def _use_one_cpu():
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
+def _try_to_stop(child):
+    os.killpg(child.pid, signal.SIGSTOP)
+    for _ in range(POLLS):
+        time.sleep(SLICE_SECONDS / POLLS)
+        pid, status, usage = os.wait4(child.pid, os.WUNTRACED | os.WNOHANG)
+        if pid:
+            return status, usage
+    return None
+
+
 def _stop(child):
     """Returns its CPU time if it has ended instead."""
-    os.killpg(child.pid, signal.SIGSTOP)
-    _, status, usage = os.wait4(child.pid, os.WUNTRACED)
+    while not (outcome := _try_to_stop(child)):
+        # A parent in vfork cannot stop until its child, now stopped, has gone on to its exec.
+        os.killpg(child.pid, signal.SIGCONT)
+        time.sleep(SLICE_SECONDS / POLLS)
+    status, usage = outcome
     if os.WIFSTOPPED(status):
         return None
     child.returncode = os.waitstatus_to_exitcode(status)
