@@ -11,7 +11,7 @@ BUILD_PACKAGES=(gcc make 'pkgconf|pkg-config:pkg-config' "${LIBRARY_PACKAGES[@]}
 TEST_PACKAGES=(
     "${BUILD_PACKAGES[@]}"
     binutils-gold:ld.gold check g++ musl-tools:musl-gcc python3-pytest python3-pytest-xdist
-    curl libseccomp-dev liburing-dev sqlite3 strace xz-utils
+    curl libc6-dbg libseccomp-dev liburing-dev sqlite3 strace xz-utils
 )
 # Programs whose hot code is assembly or generated.
 SHIPPED_PACKAGES=(
@@ -22,7 +22,7 @@ FULL_TEST_PACKAGES=(
     clang lld llvm mold 'libclang-rt-dev|clang' golang-go:go rustc:rustc default-jdk-headless:javac
     nodejs:node npm:npm 'chromium|chromium-browser:chromium' 'chromium-driver|chromium-chromedriver:chromedriver'
     'firefox-esr|firefox' python3-selenium
-    debuginfod dwz gdb git groff-base heaptrack libc6-dbg libc6-i386 libcap2-bin tmux valgrind zstd
+    debuginfod dwz gdb git groff-base heaptrack libc6-i386 libcap2-bin tmux valgrind zstd
     python3-dbg python3-greenlet python3-venv
     'libpython3.11-testsuite|libpython3.12-testsuite|libpython3.13-testsuite'
     libjemalloc2 'libmimalloc2.0|libmimalloc3' 'libtcmalloc-minimal4|libtcmalloc-minimal4t64'
