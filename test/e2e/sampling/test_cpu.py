@@ -117,13 +117,14 @@ def test_forbidden_perf_falls_back_and_reports_the_real_rate(timer):
 
 @pytest.mark.parametrize("depth", [1, 16, None])
 def test_deep_stack_keeps_its_innermost_frames(depth):
-    dump = profile(actor("deep 400 150"), depth=depth)
+    # Long enough to outweigh the shallow samples of a slow start.
+    dump = profile(actor("deep 400 600"), depth=depth)
     kept = depth or 255
     innermost = (["descend"] * 400 + ["first", "burn"])[-kept:]
 
     folded = dump.folded()
-    assert folded[("[truncated]", *innermost)] > 0.7 * 150 * MS, folded.most_common(3)
-    # Not a share of all samples, since a slow start has shallow ones.
+    assert folded[("[truncated]", *innermost)] > 0.7 * 600 * MS, folded.most_common(3)
+    assert dump.info()["truncated_samples"] > 0.9 * dump.info()["samples"]
     assert folded.weight("[truncated]", "burn") == folded.weight("burn")
     samples = dump.samples()
     assert dump.info()["truncated_samples"] == sum(sample["truncated_trace"] for sample in samples)
