@@ -72,16 +72,23 @@ CASE(by_helper, open_scope, ordinary, ordinary(ROUNDS))
 CASE(by_helpers, open_scope_deeply, hides_its_caller, hides_its_caller(ROUNDS))
 CASE(by_helper_with_arguments, open_scope, takes_seven, takes_seven(ROUNDS, 2, 3, 4, 5, 6, 7))
 
+// Two tags that took turns could fall in step with the tick, and one of them get no sample.
 FRAME static void calls_out_again(work_fn *inner)
 {
-    sampler_external_enter(SAMPLER_FUNCTION(inner));
-    sampler_set_tag("nested");
-    inner(ROUNDS);
-    sampler_set_tag(NULL);
-    sampler_external_leave();
-    sampler_set_tag("after_nested");
-    spin(ROUNDS);
-    sampler_set_tag(NULL);
+    FOR_CPU_TIME(SLICE / 2)
+    {
+        sampler_external_enter(SAMPLER_FUNCTION(inner));
+        sampler_set_tag("nested");
+        inner(ROUNDS);
+        sampler_set_tag(NULL);
+        sampler_external_leave();
+    }
+    FOR_CPU_TIME(SLICE / 2)
+    {
+        sampler_set_tag("after_nested");
+        spin(ROUNDS);
+        sampler_set_tag(NULL);
+    }
 }
 
 FRAME static void nested(void)
@@ -105,10 +112,10 @@ FRAME static void after_leave(void)
 int main(void)
 {
     static void (*const cases[])(void) = {
-        plain,     tail_call, frameless,   framed,     ruined,
-        hidden,    inlined,   jit,         in_library, stack_arguments,
-        in_caller, too_deep,  by_helper,   by_helpers, by_helper_with_arguments,
-        nested,    nested,    after_leave,
+        plain,     tail_call,   frameless, framed,     ruined,
+        hidden,    inlined,     jit,       in_library, stack_arguments,
+        in_caller, too_deep,    by_helper, by_helpers, by_helper_with_arguments,
+        nested,    after_leave,
     };
     generated = generate_code();
     library_call(spin, 1); // so that the loader has bound it
