@@ -70,7 +70,7 @@ static bool is_trustworthy(struct thread *thread, uint64_t cpu_ns)
 bool sleeper_capture(struct thread *thread, uint64_t cpu_ns, bool was_busy)
 {
     struct capture capture = capture_for_dump(thread, thread->wall.frames);
-    int state = task_read_position(thread->listed_tid, &capture.at);
+    int state = task_read_call(thread->listed_tid, &capture.at, &capture.first_argument);
     if (state < 0 && process.is_attached && !thread_cpu_time(thread))
         return false;
     if (state < 0)

@@ -62,13 +62,15 @@ static long read_file(pid_t id, const char *name, char *ret, size_t size)
 }
 
 // The file holds "running", or the call and its arguments, then the stack pointer and the pc.
-int task_read_position(pid_t id, struct registers *ret)
+int task_read_call(pid_t id, struct registers *ret, uintptr_t *ret_first_argument)
 {
     char line[256];
     long length = read_file(id, "syscall", line, sizeof line);
     if (length < 0)
         return (int)length;
     *ret = (struct registers){0};
+    *ret_first_argument = 0;
+    bool is_first = line[0] != '-';
     for (const char *text = line; *text;) {
         if (!text_skip(&text, " 0x")) {
             text++;
@@ -76,11 +78,20 @@ int task_read_position(pid_t id, struct registers *ret)
         }
         ret->sp = ret->pc;
         ret->pc = text_number(&text, 16);
+        if (is_first)
+            *ret_first_argument = ret->pc;
+        is_first = false;
     }
     if (!ret->sp || !ret->pc)
         return STATE_RUNNING;
     // Outside a call, it waits for a page or for a debugger.
     return line[0] == '-' && task_read_state(id) == STATE_STOPPED ? STATE_STOPPED : STATE_BLOCKED;
+}
+
+int task_read_position(pid_t id, struct registers *ret)
+{
+    uintptr_t first_argument;
+    return task_read_call(id, ret, &first_argument);
 }
 
 // The line starts "tid (name) state", and only the name can hold a parenthesis.

@@ -13,6 +13,8 @@ pid_t task_listed_id(pid_t tid);
 // Each returns STATE_RUNNING, STATE_BLOCKED, STATE_STOPPED or a negative errno.
 // Sets the pc and sp unless the thread is running.
 int task_read_position(pid_t id, struct registers *ret);
+// The same, with the first argument of its system call, or 0 outside one.
+int task_read_call(pid_t id, struct registers *ret, uintptr_t *ret_first_argument);
 // This is allowed after setuid(), unlike the position.
 int task_read_state(pid_t id);
 // How long it has waited for a CPU, counting only the waits that have ended.

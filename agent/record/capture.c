@@ -178,6 +178,9 @@ static enum walk_status walk_with_scopes(const struct capture *capture, struct w
     if (thread)
         walk->stack.home = thread->stack.range;
     walk_start(walk, capture->at, capture->origin, capture->context);
+    // The C library's vfork() keeps its return address there.
+    if (capture->first_argument)
+        walk_tell_register(walk, ARCH_REGISTER_FIRST_ARGUMENT, capture->first_argument);
     struct scope_holder holder;
     bool is_cut = async && scope_find_holder(async, 0, &walk->stack, capture->at.sp, &holder) &&
                   holder.frame_end;

@@ -22,6 +22,7 @@ struct capture {
     struct registers at;
     enum walk_origin origin;
     const ucontext_t *context; // or NULL
+    uintptr_t first_argument;  // of a sleeper's system call, or 0
     enum capture_entries entries;
     bool adds_async;
     bool is_foreign; // the thread is another, which stands still in a call

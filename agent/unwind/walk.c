@@ -54,6 +54,12 @@ void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
     move_to(walk, at, origin, context);
 }
 
+void walk_tell_register(struct walk *walk, unsigned number, uintptr_t value)
+{
+    register_file_init(&walk->anchor.all, walk->anchor.at);
+    register_file_put(&walk->anchor.all, number, value);
+}
+
 // A walk's progress over the thread's own stack, small enough to stay in registers.
 struct run {
     struct registers at;

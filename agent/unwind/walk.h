@@ -45,6 +45,8 @@ void walk_init(struct walk *walk, struct stack_bounds *bounds, frame_t *frames, 
 // `context`, if given, holds the rest of the registers.
 void walk_start(struct walk *walk, struct registers at, enum walk_origin origin,
                 const ucontext_t *context);
+// Adds to the registers of a walk that has just started without a context.
+void walk_tell_register(struct walk *walk, unsigned number, uintptr_t value);
 // Appends frames until one's stack pointer is `stop_sp`, or lies above it on the same stack.
 // After WALK_TRUNCATED the walk can go on too, once there is room.
 enum walk_status walk_until(struct walk *walk, uintptr_t stop_sp);

@@ -50,7 +50,7 @@ static struct place *find_places(const struct profile *profile)
         struct place *place = &places[broken_at[row->stack] - 1];
         place->function = broken_at[row->stack] - 1;
         place->samples += row->amount.samples;
-        place->asleep += row->state == STATE_BLOCKED ? row->amount.samples : 0;
+        place->asleep += sample_state_is_off_cpu(row->state) ? row->amount.samples : 0;
     }
     qsort(places, profile->functions.count, sizeof *places, compare_places);
     free(broken_at);

@@ -45,13 +45,20 @@ def test_each_way_of_waiting_matches_the_truth(flag):
     within_a_tenth(lambda: against_printed(profile([program], events="wall"), "main", "timed"))
 
     dump = Dump()
-    # These calls keep their caller in a register while the child runs, which /proc does not give.
-    spawning = {"vfork", "clone", "clone3"}
+    # The C library has no unwind table for the place where these calls wait for the child.
+    spawning = {"clone", "clone3"}
     assert {name_clone3(stack[-1]) for stack in dump.folded() if "[broken]" in stack} <= spawning
     for function in "in_sleep", "in_futex":
         assert report(dump, "--by", "state", "--focus", function)["rows"][0]["name"] == "blocked"
     states = set(rows(dump, "--by", "state", "--focus", "on_cpu"))
     assert "running" in states and "blocked" not in states
+
+
+@pytest.mark.parametrize("flag", [WITHOUT_FP, WITH_FP])
+def test_a_parent_that_waits_in_vfork_has_its_callers(flag):
+    dump = profile([compile_program("events/slow_start.c", flag)], events="wall")
+    folded = dump.folded("--event", "wall")
+    assert folded.weight("main", "starts_child") > folded.weight("[broken]") == 0
 
 
 @pytest.mark.parametrize(
