@@ -45,6 +45,28 @@ static const char *cause_of_unexplained(const struct diagnosis *d)
            "makes its own system calls, or freed memory that the allocator keeps";
 }
 
+static void warn_of_untouched(const struct diagnosis *d)
+{
+    const struct memory_use *use = &d->profile->memory;
+    struct quantity explained = format_bytes(use->explained.peak),
+                    resident = format_bytes(use->resident.peak);
+    if (is_far_above(d, use->explained.peak, use->ceiling.peak))
+        diagnosis_add(
+            d, d->warnings,
+            "The heap and the mappings came to %s, but the kernel counted at most %s as "
+            "resident. Most likely the rest was asked for and never touched, and took no memory%s.",
+            explained.text, resident.text,
+            is_attached(d) ? ", or was freed in a way that an attached agent does not see" : "");
+    else
+        diagnosis_add(d, d->warnings,
+                      "The heap and the mappings came to %s, but at most %s was seen to be "
+                      "resident. The rest was either never touched, or resident only between two "
+                      "looks at the kernel's count%s.",
+                      explained.text, resident.text,
+                      is_attached(d) ? ", or freed in a way that an attached agent does not see"
+                                     : "");
+}
+
 static void compare_with_kernel(const struct diagnosis *d)
 {
     const struct memory_use *use = &d->profile->memory;
@@ -57,12 +79,7 @@ static void compare_with_kernel(const struct diagnosis *d)
             format_bytes(anonymous).text, format_bytes(explained).text, cause_of_unexplained(d));
     else if (is_far_above(d, explained, use->resident.peak) &&
              is_far_above(d, explained, anonymous))
-        diagnosis_add(
-            d, d->warnings,
-            "The heap and the mappings came to %s, but the kernel counted at most %s as "
-            "resident. Most likely the rest was asked for and never touched, and took no memory%s.",
-            format_bytes(explained).text, format_bytes(use->resident.peak).text,
-            is_attached(d) ? ", or was freed in a way that an attached agent does not see" : "");
+        warn_of_untouched(d);
     if (is_far_above(d, use->resident.peak, use->anonymous.peak))
         diagnosis_add(d, d->notes,
                       "About %s of the resident memory is code, mapped files and shared memory, "

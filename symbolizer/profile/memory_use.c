@@ -70,39 +70,54 @@ static int compare_readings(const void *left, const void *right)
     return a->image != b->image ? COMPARE(a->image, b->image) : COMPARE(a->time_ns, b->time_ns);
 }
 
+enum resident_part {
+    RESIDENT_TOTAL,
+    RESIDENT_OWN,
+    RESIDENT_CEILING,
+    RESIDENT_PARTS
+};
+
 // Only a process that runs is looked at, so a reading says more of the time before it than after.
 // A rise of the kernel's high-water mark shows a peak between two readings. What a fork child began
 // with counts for its parent, and what a process had when it was attached to for nobody.
-static void trace_resident(struct trace *total, struct trace *own, const struct image *image,
+static void trace_resident(struct trace traces[RESIDENT_PARTS], const struct recording *recording,
                            const struct resident_reading *readings, size_t count)
 {
+    const struct image *image = &recording->catalog.images.items[readings->image];
+    const struct run *run = traces->run;
     uint64_t first = bytes_of_kib(image->status.first_anonymous_kib);
     uint64_t inherited = image->record.flags & (PROCESS_FORKED | PROCESS_ATTACHED) ? first : 0;
     // The records of a later file or of a flight recorder say nothing of the time before them.
     bool has_past =
         !image->has_beginning || image->record.flags & (PROCESS_OVERWRITES | PROCESS_ATTACHED);
-    struct resident_reading before = {.time_ns =
-                                          larger(run_time(total->run, image->record.timestamp),
-                                                 smaller(total->run->begin_ns, readings->time_ns)),
+    struct resident_reading before = {.time_ns = larger(run_time(run, image->record.timestamp),
+                                                        smaller(run->begin_ns, readings->time_ns)),
                                       .highest = has_past ? readings->highest : 0};
     for (const struct resident_reading *now = readings; now < readings + count; before = *now++) {
         uint64_t spike = now->highest > before.highest ? excess(now->highest, now->total) : 0;
-        uint64_t middle = before.time_ns + excess(now->time_ns, before.time_ns) / 2;
+        uint64_t release = spike ? releases_busiest(&recording->memory.releases, now->image,
+                                                    before.time_ns + 1, now->time_ns)
+                                 : 0;
+        uint64_t fall =
+            release ? release : before.time_ns + excess(now->time_ns, before.time_ns) / 2 + 2;
         // On the way to a peak, it has not fallen yet.
         uint64_t held = spike ? excess(before.total, now->total) : 0;
         const struct {
             uint64_t time_ns, extra;
-        } points[] = {{before.time_ns + 1, held}, {middle + 1, spike}, {middle + 2, 0}};
+        } points[] = {{before.time_ns + 1, held}, {fall - 1, spike}, {fall, 0}};
         for (size_t i = 0; i < COUNT_OF(points); i++) {
-            move_to(total, points[i].time_ns, excess(now->total + points[i].extra, inherited));
-            move_to(own, points[i].time_ns, excess(now->anonymous + points[i].extra, first));
+            uint64_t time_ns = points[i].time_ns, extra = points[i].extra;
+            move_to(&traces[RESIDENT_TOTAL], time_ns, excess(now->total + extra, inherited));
+            move_to(&traces[RESIDENT_OWN], time_ns, excess(now->anonymous + extra, first));
         }
+        move_to(&traces[RESIDENT_CEILING], before.time_ns + 1, excess(now->highest, inherited));
     }
 }
 
-// `totals` is one curve, or one for each image. Returns whether there was a reading.
-static bool trace_images(struct recording *recording, struct curve *totals, bool by_image,
-                         struct curve *own)
+// With `by_image`, the totals go there, to a curve for each image. Returns whether there was a
+// reading.
+static bool trace_images(struct recording *recording, struct curve parts[RESIDENT_PARTS],
+                         struct curve *by_image)
 {
     struct catalog *catalog = &recording->catalog;
     bool has_reading = false;
@@ -114,12 +129,13 @@ static bool trace_images(struct recording *recording, struct curve *totals, bool
             end++;
         if (!selection_takes_image(recording->selection, catalog, image))
             continue;
-        struct trace traces[] = {trace_of(&totals[by_image ? image : 0], recording, image),
-                                 trace_of(own, recording, image)};
-        trace_resident(&traces[0], &traces[1], &catalog->images.items[image], readings + first,
-                       end - first);
-        end_image(&traces[0], recording, image);
-        end_image(&traces[1], recording, image);
+        struct trace traces[RESIDENT_PARTS];
+        for (size_t i = 0; i < RESIDENT_PARTS; i++)
+            traces[i] = trace_of(by_image && i == RESIDENT_TOTAL ? &by_image[image] : &parts[i],
+                                 recording, image);
+        trace_resident(traces, recording, readings + first, end - first);
+        for (size_t i = 0; i < RESIDENT_PARTS; i++)
+            end_image(&traces[i], recording, image);
         has_reading = true;
     }
     return has_reading;
@@ -127,20 +143,25 @@ static bool trace_images(struct recording *recording, struct curve *totals, bool
 
 struct curve *resident_by_image(struct recording *recording)
 {
-    struct curve *totals = mem_alloc(recording->catalog.images.count, sizeof *totals), own = {0};
-    trace_images(recording, totals, true, &own);
-    array_free(&own.steps);
+    struct curve *totals = mem_alloc(recording->catalog.images.count, sizeof *totals);
+    struct curve parts[RESIDENT_PARTS] = {0};
+    trace_images(recording, parts, totals);
+    for (size_t i = 0; i < RESIDENT_PARTS; i++)
+        array_free(&parts[i].steps);
     return totals;
 }
 
 static void outline_resident(struct memory_use *use, struct recording *recording)
 {
-    struct curve total = {0}, own = {0};
-    use->has_resident = trace_images(recording, &total, false, &own);
-    use->resident = curve_outline((struct curve *[]){&total}, 1, use->from_date, use->to_date);
-    use->anonymous = curve_outline((struct curve *[]){&own}, 1, use->from_date, use->to_date);
-    array_free(&total.steps);
-    array_free(&own.steps);
+    struct curve parts[RESIDENT_PARTS] = {0};
+    struct curve_outline *outlines[RESIDENT_PARTS] = {&use->resident, &use->anonymous,
+                                                      &use->ceiling};
+    use->has_resident = trace_images(recording, parts, NULL);
+    for (size_t i = 0; i < RESIDENT_PARTS; i++) {
+        *outlines[i] =
+            curve_outline((struct curve *[]){&parts[i]}, 1, use->from_date, use->to_date);
+        array_free(&parts[i].steps);
+    }
 }
 
 static void find_dates(struct memory_use *use, const struct recording *recording)

@@ -11,6 +11,7 @@ struct memory_use {
     struct curve_outline heap, mapped, explained; // the last is the sum of the others
     struct curve_outline resident;
     struct curve_outline anonymous;  // the part of that which the processes came to own
+    struct curve_outline ceiling;    // what it cannot have exceeded between two readings
     bool has_mappings, has_resident; // release 1.0 records neither
     uint64_t from_date, to_date;
     uint64_t heap_peak_ns; // since its run began

@@ -1,6 +1,7 @@
 #include "recording/memory_log.h"
 
 #define IS_FREE (1ULL << 63)
+#define IS_LATE (1ULL << 62) // taken after the range
 
 static void change_heap(struct memory_log *log, uint32_t image, uint64_t date, uint64_t change)
 {
@@ -10,22 +11,34 @@ static void change_heap(struct memory_log *log, uint32_t image, uint64_t date, u
     log->heap_by_image.items[image] += change;
 }
 
-static void add_to_heap(struct memory_log *log, const struct reading *reading, uint64_t date)
+// Blocks are matched beyond the range too, since the releases must not depend on it.
+static void add_to_heap(struct memory_log *log, const struct reading *reading,
+                        struct time_range range)
 {
     const struct sample *sample = reading->sample;
-    bool is_free = sample->event == EVENT_FREE;
-    if (!is_free)
-        change_heap(log, reading->image, date, sample->weight);
+    bool is_free = sample->event == EVENT_FREE, is_in_range = reading->time_ns <= range.to_ns;
+    if (!is_free && is_in_range)
+        change_heap(log, reading->image, date_within(reading->run, range, reading->time_ns),
+                    sample->weight);
     const uint64_t *other = map_find(&log->unmatched, sample->allocation_id, reading->image);
     if (!other) {
         *map_at(&log->unmatched, sample->allocation_id, reading->image) =
-            is_free ? date | IS_FREE : sample->weight;
-        log->most_blocks = larger(log->most_blocks, log->unmatched.count);
+            is_free ? reading->time_ns | IS_FREE : sample->weight | (is_in_range ? 0 : IS_LATE);
+        if (is_in_range)
+            log->most_blocks = larger(log->most_blocks, log->unmatched.count);
     } else if (is_free != (*other >= IS_FREE)) {
-        change_heap(log, reading->image, is_free ? date : larger(date, *other & ~IS_FREE),
-                    -(is_free ? *other : sample->weight));
+        uint64_t weight = is_free ? *other & ~IS_LATE : sample->weight;
+        uint64_t end_ns = is_free ? reading->time_ns : larger(reading->time_ns, *other & ~IS_FREE);
+        if (end_ns <= range.to_ns && !(is_free && *other & IS_LATE))
+            change_heap(log, reading->image, date_within(reading->run, range, end_ns), -weight);
+        releases_add(&log->releases, reading->image, end_ns, weight);
         map_remove(&log->unmatched, sample->allocation_id, reading->image);
     }
+}
+
+static enum map_change change_of(const struct sample *sample)
+{
+    return (enum map_change)(sample->metadata & ((1 << MAP_CHANGE_BITS) - 1));
 }
 
 static void add_mapping(struct memory_log *log, struct tally *tally, struct reader *reader,
@@ -39,7 +52,7 @@ static void add_mapping(struct memory_log *log, struct tally *tally, struct read
         .id = sample->weight ? sample->allocation_id : 0,
         .image = reading->image,
         .thread = reading->thread,
-        .kind = (enum map_change)(sample->metadata & ((1 << MAP_CHANGE_BITS) - 1)),
+        .kind = change_of(sample),
     };
     // A piece must not weigh more than its sample, whose weight the reader has checked.
     if (change.size > FRAME_ADDRESS_MASK || (change.id && change.size != sample->weight))
@@ -60,11 +73,11 @@ void memory_log_add(struct memory_log *log, struct tally *tally, struct reader *
         !selection_takes_image(tally->selection, tally->catalog, reading->image))
         return;
     struct time_range range = time_range_of(tally->selection, reading->run);
-    if (reading->time_ns > range.to_ns)
-        return;
+    if (!is_heap && change_of(sample) == MAP_CHANGE_RELEASE)
+        releases_add(&log->releases, reading->image, reading->time_ns, sample->allocation_size);
     if (is_heap)
-        add_to_heap(log, reading, date_within(reading->run, range, reading->time_ns));
-    else
+        add_to_heap(log, reading, range);
+    else if (reading->time_ns <= range.to_ns)
         add_mapping(log, tally, reader, reading);
 }
 
@@ -74,5 +87,6 @@ void memory_log_free(struct memory_log *log)
     array_free(&log->heap_by_image);
     array_free(&log->mappings);
     map_free(&log->unmatched);
+    releases_free(&log->releases);
     *log = (struct memory_log){0};
 }

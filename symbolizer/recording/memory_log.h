@@ -5,6 +5,7 @@
 
 #include "recording/address_space.h"
 #include "recording/curve.h"
+#include "recording/releases.h"
 #include "recording/tally.h"
 
 struct memory_log {
@@ -12,6 +13,7 @@ struct memory_log {
     ARRAY(uint64_t) heap_by_image;
     uint64_t most_blocks; // about how many sampled blocks were in use at once
     ARRAY(struct mapping_change) mappings;
+    struct releases releases;
     struct map
         unmatched; // by id and image: a block's weight, or the time of a free that came first
 };

@@ -277,3 +277,32 @@ def test_the_resident_size_does_not_dip_on_its_way_to_a_peak_between_two_reading
     memory = json.loads(sampler("report", "--event", "peak", "--json").stdout)["memory"]
     sizes = [size // MIB for size, _ in groupby(memory["resident"]["over_time"])]
     assert sizes == [10, 80, 120, 30]
+
+
+def write_brief_peaks(*moments_ms):
+    """200 MiB are held for 8 ms from each moment, which no reading of the resident size sees."""
+    writer, process, app = begin(events="alloc")
+    for reading in range(100, 1001, 100):
+        for number, moment in enumerate(moments_ms, 1):
+            if reading - 100 < moment < reading:
+                process.alloc(app.stack("leaf"), 200 * MIB, allocation_id=number, time=moment * MS)
+                process.free(number, time=(moment + 8) * MS)
+        highest = 202 if reading > moments_ms[0] else 2
+        sizes = {"resident_kib": 2 << 10, "anonymous_kib": 1 << 10}
+        process.time = reading * MS
+        process.status(**sizes, highest_resident_kib=highest << 10)
+    return finish(writer, process)
+
+
+@pytest.mark.parametrize(
+    "window, peak", [(["--from=0.2s", "--to=0.32s"], 202), (["--from=0.32s"], 2)]
+)
+def test_a_peak_between_two_readings_is_where_its_memory_was_released(window, peak):
+    dump = write_brief_peaks(305)
+    assert report(dump, "-e", "peak", *window)["memory"]["resident"]["peak"] == peak * MIB
+    assert "resident" not in remarks(dump, "-e", "peak", *window)[0]
+
+
+def test_a_peak_that_the_kernels_mark_could_hide_is_not_called_untouched():
+    warnings = remarks(write_brief_peaks(305, 605), "-e", "peak", "--from=0.5s")[0]
+    assert "resident only between two looks" in warnings and "Most likely" not in warnings
