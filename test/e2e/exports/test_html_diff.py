@@ -34,7 +34,7 @@ def test_the_graph_colours_only_real_changes_and_shows_the_noise(driver, changed
         "Old": "400 ms",
         "New": "440 ms",
         "Change": "+40.0 ms  (+10.0%)",
-        "Noise": "±174 ms, so the change is within it",
+        "Sampling noise": "±174 ms, so the change is within it",
         "Module": "shop",
     }
     page.click_box(0.8, 2)

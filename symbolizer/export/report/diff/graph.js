@@ -49,11 +49,12 @@ function describeChange({ change, module, paths: { diff } }) {
     const verdict = sizeOf(change)
         ? `, so the change is ${isReal(change) ? "beyond" : "within"} it`
         : "";
+    const title = diff.old.runs + diff.new.runs > 2 ? "Noise" : "Sampling noise";
     return [
         ["Old", formatAmount(change.old, diff.unit)],
         ["New", formatAmount(change.new, diff.unit)],
         ["Change", `${formatChange(change, diff.unit)}  (${formatRelative(change)})`],
-        ["Noise", `±${formatAmount(change.noise, diff.unit)}${verdict}`],
+        [title, `±${formatAmount(change.noise, diff.unit)}${verdict}`],
         ["Module", module],
     ];
 }
