@@ -104,7 +104,8 @@ static const char *complete_options(struct export_options *options)
         options->format = export_format_of_path(options->output);
     const struct export_format *format = options->format;
     if (!format)
-        return list_formats("which format? Give --format ", "");
+        return list_formats(
+            "which format? Name a file such as report.html with -o, or give --format ", "");
     if (format->write == cpuprofile_write && output_ends_with(options, ".heapprofile") &&
         options->selection.event == PROFILE_DEFAULT)
         options->selection.event = PROFILE_ALLOC;
