@@ -1,4 +1,4 @@
-// Waiting that the lock event cannot see, by the wall event or by the kernel's counts.
+// Waiting that the events of locks do not show, by the wall event or by the kernel's counts.
 #include "health/parts.h"
 
 #define OTHER_WAYS                                                                                \
@@ -49,6 +49,10 @@ void diagnose_unseen_waits(const struct diagnosis *d)
                             : NULL;
     if (other)
         diagnosis_add(d, d->notes, "Threads also %s.", other);
+    if (d->profile->event == PROFILE_HELD && d->profile->has_window)
+        diagnosis_add(d, d->notes,
+                      "A hold counts whole when its lock is released, so one that lasts beyond the "
+                      "selected time is missing, and one that began before it is not cut.");
 }
 
 const char *why_no_waits(const struct diagnosis *d)

@@ -3,7 +3,19 @@
 #include "base/map.h"
 #include "base/text.h"
 
-// By stack. libc's own frames only start threads and programs, or pass on a callback.
+bool needs_named_caller(const struct profile *profile, const struct profile_function *function)
+{
+    return !function->is_named && !profile->modules.items[function->module].is_jit;
+}
+
+// libc's own frames only start threads and programs, or pass on a callback.
+bool is_telling_caller(const struct profile *profile, const struct profile_function *function)
+{
+    return function->is_named && !function->is_synthetic &&
+           !text_starts_with(profile->modules.items[function->module].name, "libc.so");
+}
+
+// By stack.
 static const char **find_innermost_names(const struct profile *profile)
 {
     const char **names = mem_alloc(profile->stacks.count, sizeof *names);
@@ -11,10 +23,9 @@ static const char **find_innermost_names(const struct profile *profile)
         const struct profile_function *function =
             &profile->functions.items[profile_leaf(profile, stack)->function];
         const char *outer = names[profile->stacks.items[stack].caller];
-        bool says_more =
-            function->is_named && !function->is_synthetic &&
-            !text_starts_with(profile->modules.items[function->module].name, "libc.so");
-        names[stack] = says_more ? function->label : outer ? outer : function->creator;
+        names[stack] = is_telling_caller(profile, function) ? function->label
+                       : outer                              ? outer
+                                                            : function->creator;
     }
     return names;
 }
@@ -30,12 +41,11 @@ const char **named_callers(const struct profile *profile)
         weights[profile->rows.items[row].stack] += profile->rows.items[row].amount.weight;
     for (uint32_t stack = (uint32_t)profile->stacks.count; --stack;) {
         uint32_t id = profile_leaf(profile, stack)->function;
-        const struct profile_function *function = &profile->functions.items[id];
         weights[profile->stacks.items[stack].caller] += weights[stack];
-        if (function->is_named || profile->modules.items[function->module].is_jit || !names[stack])
+        if (!names[stack] || !needs_named_caller(profile, &profile->functions.items[id]))
             continue;
         uint64_t sum = *map_at(&sums, (uintptr_t)names[stack], id) += weights[stack];
-        if (sum > most[id]) {
+        if (sum > most[id] || (sum && sum == most[id] && strcmp(names[stack], callers[id]) < 0)) {
             most[id] = sum;
             callers[id] = names[stack];
         }

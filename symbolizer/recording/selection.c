@@ -26,10 +26,14 @@ void selection_free(struct selection *selection)
 bool selects_a_part(const struct selection *selection)
 {
     return selection->pids.count || selection->pid_trees.count || selection->programs.count ||
-           selection->threads.count || selection->tags.count || selection->locks.count ||
-           selection->classes.count || selection->vm_tags.count || selection->states ||
-           selection->from.is_set || selection->to.is_set || selection->focus.count ||
-           selection->ignore.count || selection->omits_child_waits;
+           selection->locks.count || selection->classes.count || selection->from.is_set ||
+           selection->to.is_set || selection->omits_child_waits || selects_by_activity(selection);
+}
+
+bool selects_by_activity(const struct selection *selection)
+{
+    return selection->threads.count || selection->tags.count || selection->vm_tags.count ||
+           selection->states || selection->focus.count || selection->ignore.count;
 }
 
 struct selection selection_of_processes(const struct selection *selection)

@@ -58,6 +58,8 @@ struct selection {
 void selection_free(struct selection *selection);
 // Whether it has any selector but the event.
 bool selects_a_part(const struct selection *selection);
+// Whether it has a selector for the thread or for what that was doing: its tags, state or stack.
+bool selects_by_activity(const struct selection *selection);
 // Only the processes, the time and the naming of `selection`, whose lists it borrows.
 struct selection selection_of_processes(const struct selection *selection);
 

@@ -49,6 +49,7 @@ void culprits_find(struct culprits *culprits, const struct profile *shown,
         recording, shown->event == PROFILE_HELD ? PROFILE_LOCK : PROFILE_HELD, &wider, &ignored);
     if (other)
         add_profile(culprits, other);
+    culprits->other_side_is_wider = other && selects_by_activity(recording->selection);
     profile_destroy(other);
 }
 

@@ -19,6 +19,7 @@ struct lock_culprits {
 struct culprits {
     struct interner locks, functions;
     ARRAY(struct lock_culprits) by_lock;
+    bool other_side_is_wider; // it is not of the selected samples' counterparts alone
 };
 
 // `shown` is a profile of the lock or the held event, with stacks. The other event is taken from

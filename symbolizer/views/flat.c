@@ -162,6 +162,16 @@ static bool would_gain_by_mine(const struct view_request *request, const struct 
     return is_library && ranking->count && own_total > ranking->items[0].self.weight / 2;
 }
 
+static void print_wider_side(enum profile_event event, struct canvas *canvas)
+{
+    canvas_paragraph(
+        canvas, STYLE_PLAIN,
+        "%s of all waits for each lock, not only of the selected ones. Only --from, --to "
+        "and the selectors of processes narrow that.",
+        event == PROFILE_HELD ? "The longest wait and the heaviest waiter are"
+                              : "The heaviest holder is");
+}
+
 void flat_print(const struct view_request *request, struct canvas *canvas)
 {
     const struct profile *profile = request->profile;
@@ -178,6 +188,8 @@ void flat_print(const struct view_request *request, struct canvas *canvas)
     }
     if (shown < ranking.count)
         print_rest(request, &ranking, shown, canvas);
+    if (shown && request->culprits && request->culprits->other_side_is_wider)
+        print_wider_side(profile->event, canvas);
     if (suggests_mine)
         canvas_line(canvas, STYLE_FAINT,
                     "The top rows are library code; --mine charges them to your own lines.");
@@ -236,6 +248,8 @@ void flat_write_json(const struct view_request *request, struct json *json)
     struct ranking ranking = ranking_build(profile, options);
     size_t shown = view_rows_to_show(options, ranking.count, ranking.count);
     json_string(json, "by", options->by->name);
+    if (request->culprits)
+        json_bool(json, "other_side_is_wider", request->culprits->other_side_is_wider);
     json_begin_array(json, "rows");
     for (size_t i = 0; i < shown; i++) {
         const struct ranked *row = &ranking.items[i];

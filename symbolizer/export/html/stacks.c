@@ -1,11 +1,14 @@
 #include "export/html/stacks.h"
 
 #include "export/html/column.h"
+#include "profile/named_callers.h"
 
 // As in report/profile/model/stacks.js.
 enum {
     IS_SYNTHETIC = 1,
     IS_LIBRARY_CALL = 2,
+    NEEDS_NAMED_CALLER = 4,
+    IS_TELLING_CALLER = 8,
 };
 
 static void write_modules(const struct profile *profile, struct json *json)
@@ -25,7 +28,7 @@ static void write_modules(const struct profile *profile, struct json *json)
 static void write_functions(struct page_writer *w, const struct profile *profile)
 {
     struct page_column id = NEARBY_VALUES, name = NEARBY_VALUES, module = {0}, file = {0},
-                       line = {0}, flags = {0};
+                       line = {0}, flags = {0}, creator = {0};
     for (size_t i = 0; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
         column_add(&id, function->source ? intern(&w->functions, &function->source->id,
@@ -38,7 +41,10 @@ static void write_functions(struct page_writer *w, const struct profile *profile
         column_add(&file, intern_text(&w->texts, function->file));
         column_add(&line, function->line);
         column_add(&flags, (function->is_synthetic ? IS_SYNTHETIC : 0U) |
-                               (function->is_library_call ? IS_LIBRARY_CALL : 0U));
+                               (function->is_library_call ? IS_LIBRARY_CALL : 0U) |
+                               (needs_named_caller(profile, function) ? NEEDS_NAMED_CALLER : 0U) |
+                               (is_telling_caller(profile, function) ? IS_TELLING_CALLER : 0U));
+        column_add(&creator, function->creator ? intern_text(&w->texts, function->creator) : 0);
     }
     json_begin_object(&w->json, "functions");
     column_write(&id, "id", &w->json);
@@ -47,6 +53,7 @@ static void write_functions(struct page_writer *w, const struct profile *profile
     column_write(&file, "file", &w->json);
     column_write(&line, "line", &w->json);
     column_write(&flags, "flags", &w->json);
+    column_write(&creator, "creator", &w->json);
     json_end_object(&w->json);
 }
 

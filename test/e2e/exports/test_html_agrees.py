@@ -11,7 +11,7 @@ from browser import chromium, firefox
 from dumpwriter import KEEPS_BOOKS, MS, REALTIME_ORIGIN, DumpWriter
 from harness import compile_program, profile, sampler, shared_directory
 from report_page import ReportPage, in_terminal
-from views import SHOP_STACKS, shop
+from views import SHOP_STACKS, shop, view_json
 
 pytestmark = pytest.mark.full
 
@@ -19,7 +19,9 @@ SEED = os.environ.get("TEST_SEED", "")
 ALL_EVENTS = "cpu,wall,alloc,lock"
 # The terminal rounds each row of these to nanoseconds, and the page each sample.
 ROUNDED_EVENTS, ROUNDING_A_SAMPLE = ("cpu", "held"), 4
+SNAPSHOTS = "live", "peak", "mapped"
 
+FILES = 'return JSON.parse(document.getElementById("data").text).files'
 COVERED_MS = """const { begin, end } = JSON.parse(document.getElementById("data").text);
     return [Math.ceil(begin / 1e6), Math.floor(end / 1e6)]"""
 SCRIPT = """
@@ -108,9 +110,20 @@ class Comparison:
         tolerance = self.rounding if tolerance is None else tolerance
         assert shown == pytest.approx(printed, abs=tolerance, rel=0), self.command
 
+    def rounding_of_whole(self):
+        files = self.page.driver.execute_script(FILES)
+        everything = view_json("report", "--event", self.report["event"], *files)
+        return ROUNDING_A_SAMPLE * (everything["samples"] + 10)
+
     def check_summary(self):
         self.same(self.page.figure("#summary .total"), self.report["total"])
         self.same(self.page.figure("#summary .samples"), self.report["samples"], 0)
+        whole = self.report["unfiltered_total"]
+        if self.page.texts("#summary .whole"):
+            shown = self.page.figure("#summary .whole")
+            self.same(shown, whole, self.rounding and self.rounding_of_whole())
+        elif self.report["event"] not in SNAPSHOTS and self.report["total"]:
+            self.same(self.report["total"], whole, self.rounding + self.report["samples"])
         if "objects" in self.report:
             self.same(self.page.figure("#summary .objects"), self.report["objects"], 1)
             kinds = [kind.lower() for kind in self.page.texts("#memory li > :first-child")]
@@ -135,6 +148,11 @@ class Comparison:
             assert self.names(shown, key_of) == self.names(
                 map(named_columns, printed), key_of
             ), self.command
+            callers = [stem(row["called_under"]) for row in printed if "called_under" in row]
+            notes = map(stem, self.page.texts("#table .under", "title"))
+            assert sorted(notes) == sorted(callers), self.command
+        is_wider = self.report.get("other_side_is_wider", False) and bool(printed)
+        assert self.page.find("#wider-side").is_displayed() == is_wider, self.command
 
     @staticmethod
     def names(rows, key_of):

@@ -30,6 +30,19 @@ def test_a_lone_lock_is_named_with_its_time(page):
     assert page.find("#list").location["y"] < page.find("#graph").location["y"]
 
 
+def test_a_share_is_of_the_selected_time(page):
+    page.type_range("0.7", "0.9")
+    assert "selected" not in page.text("#summary")
+    page.choose("thread", "janitor")
+    assert "(the selected 50.0% of 200 ms)" in page.text("#summary")
+
+
+def test_a_stripped_function_is_listed_with_the_one_that_it_ran_under(driver):
+    profile([compile_program("symbols/pool.c", "-s", "-rdynamic")])
+    page = open_report(driver)
+    assert page.texts("#table td.name")[0].endswith("(under start_pool)")
+
+
 def test_a_thread_stays_chosen_in_an_event_that_it_lacks(page):
     facts = page.text("#facts")
     page.choose("thread", "janitor")

@@ -70,6 +70,23 @@ def test_a_waiter_is_shown_with_the_holder_of_its_lock(culprits):
     )
 
 
+@pytest.mark.parametrize(
+    "event, columns", [("lock", "heaviest holder is"), ("held", "heaviest waiter are")]
+)
+def test_a_table_of_locks_says_which_columns_a_selector_leaves_whole(culprits, event, columns):
+    for selectors, is_wider in ([], False), (["--lock=accounts"], False), (["--ignore=^x$"], True):
+        options = "-e", event, "--by", "lock", *selectors
+        text = " ".join(sampler("report", *options, culprits.path).stdout.split())
+        assert (f"{columns} of all waits" in text) == is_wider
+        assert report(culprits, *options)["other_side_is_wider"] == is_wider
+
+
+def test_holds_in_a_part_of_the_time_are_said_to_count_at_their_release(culprits):
+    assert "counts whole" in remarks(culprits, "-e", "held", "--from=1ms")[1]
+    assert "counts whole" not in remarks(culprits, "-e", "held")[1]
+    assert "counts whole" not in remarks(culprits, "-e", "lock", "--from=1ms")[1]
+
+
 def test_a_lock_can_be_selected(culprits):
     assert set(leaves(culprits, "--lock", "catalog")) == {"writes"}
     assert set(leaves(culprits, "--lock", "*a*l*", "--by", "lock")) == {"catalog", "journal"}

@@ -72,7 +72,7 @@ interface VariantData {
     frameChoice: string;
     modules: [name: string, namesFrom: string, path: string][];
     /** An `id` is the same in every variant and event. */
-    functions: PackedTable<"id" | "name" | "module" | "file" | "line" | "flags">;
+    functions: PackedTable<"id" | "name" | "module" | "file" | "line" | "flags" | "creator">;
     frames: PackedTable<"func" | "file" | "line" | "inlined">;
     nodes: PackedTable<"depth" | "frame">;
     /** Node 0 is for a row that the export's selectors leave out. */

@@ -2,10 +2,23 @@
 // views/culprits.c.
 
 import { heaviestName } from "./ranking.js";
+import { selectionOptions } from "./selection.js";
 
 /** @import { Side, Slice } from "./slice.js" */
 
 /** @typedef {{longest: number, waiter: string, holder: string}} Culprits */
+
+/** As in selects_by_activity() of recording/selection.c. */
+const OF_ACTIVITY = ["thread", "tag", "vm-tag", "state", "focus", "ignore"];
+
+/**
+ * Whether there is a selector that findCulprits() cannot apply to the other side.
+ * @param {Slice} slice
+ */
+export function isOtherSideWider({ recording, selection, other }) {
+    const options = selectionOptions(recording.report, selection);
+    return Boolean(other) && options.some(([name]) => OF_ACTIVITY.includes(name));
+}
 
 /**
  * @param {Map<string, Culprits>} found by the lock's name

@@ -16,6 +16,8 @@ import { Tree, unpack } from "../../common/columns.js";
 /** As in export/html/stacks.c. */
 const IS_SYNTHETIC = 1;
 const IS_LIBRARY_CALL = 2;
+export const NEEDS_NAMED_CALLER = 4;
+export const IS_TELLING_CALLER = 8;
 
 /** A stack counts once for a value, however often it holds it. */
 export const ADDS_BRANCH = 1;

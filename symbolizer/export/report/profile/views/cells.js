@@ -24,6 +24,14 @@ export function inlinedNote(isInlined) {
     return isInlined ? [element("span", "badge", "inlined")] : [];
 }
 
+/** @param {string | undefined} caller of a function without a name */
+export function callerNote(caller) {
+    if (!caller) return [];
+    const note = element("span", "under", `(under ${caller})`);
+    note.title = caller;
+    return [note];
+}
+
 /**
  * "file:line", which keeps its number where the file's name is cut.
  * @param {string} place

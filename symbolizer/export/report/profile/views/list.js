@@ -1,12 +1,13 @@
 // The table, with the rows and the columns of `sampler report --by`.
 
-import { button, byId, figure, showSwitch, swatch } from "../../common/dom.js";
+import { button, byId, figure, showSwitch, showText, swatch } from "../../common/dom.js";
 import { formatCount, formatDuration, formatNumber, formatShare } from "../../common/format.js";
 import { nameMatcher } from "../../common/search.js";
 import { SortedTable } from "../../common/table.js";
-import { findCulprits } from "../model/culprits.js";
+import { findCulprits, isOtherSideWider } from "../model/culprits.js";
+import { namedCallers } from "../model/named-callers.js";
 import { heaviestName, hottestLine, rankByContext, rankByFrame } from "../model/ranking.js";
-import { inlinedNote, placeFigure, weightFigures } from "./cells.js";
+import { callerNote, inlinedNote, placeFigure, weightFigures } from "./cells.js";
 import { isWorthShowing } from "./filters.js";
 
 /** @import { Ranked } from "../model/ranking.js" */
@@ -95,6 +96,15 @@ function culpritColumns(slice, { values }) {
     ];
 }
 
+/** @param {Slice} slice */
+function describeWiderSide(slice) {
+    if (!slice.rows.length || !isOtherSideWider(slice)) return "";
+    const columns = slice.event.spans
+        ? "The heaviest holder is"
+        : "The longest wait and the heaviest waiter are";
+    return `${columns} of all waits for each lock, not only of the selected ones. Only the range and the choice of processes narrow that.`;
+}
+
 export class ListView {
     /**
      * @param {import("../../common/address.js").Address} address
@@ -110,16 +120,16 @@ export class ListView {
      * @param {string} title
      * @param {(row: Ranked) => string} nameOf
      * @param {(row: Ranked) => State} choiceOf what a click on the name changes
-     * @param {boolean} notesInlined
+     * @param {(row: Ranked) => Node[]} notesOn
      * @returns {ListColumn}
      */
-    nameColumn(title, nameOf, choiceOf, notesInlined) {
+    nameColumn(title, nameOf, choiceOf, notesOn) {
         /** @param {Ranked} row */
         const content = (row) => {
             const link = button("", () => this.address.change(choiceOf(row)), nameOf(row));
             link.title = nameOf(row);
             link.dataset.key = `row ${row.id}`;
-            return [link, ...inlinedNote(notesInlined && row.isInlined)];
+            return [link, ...notesOn(row)];
         };
         return { key: "name", title, kind: "name", value: nameOf, content };
     }
@@ -142,8 +152,12 @@ export class ListView {
         const choiceOf = (/** @type {Ranked} */ row) => ({
             function: String(stacks.functions.id[funcOf(row)]),
         });
+        const notesOn = (/** @type {Ranked} */ row) => [
+            ...inlinedNote(row.isInlined),
+            ...callerNote(by === "function" ? namedCallers(slice).get(row.id) : ""),
+        ];
         return [
-            this.nameColumn("Function", (row) => stacks.nameOf(funcOf(row)), choiceOf, true),
+            this.nameColumn("Function", (row) => stacks.nameOf(funcOf(row)), choiceOf, notesOn),
             textColumn("Module", moduleOf, (row) =>
                 moduleOf(row) ? [swatch(this.palette.fill(moduleOf(row))), moduleOf(row)] : [],
             ),
@@ -180,7 +194,7 @@ export class ListView {
                 title,
                 nameOf,
                 ({ id }) => ({ [selector]: chosen ? "" : values[id][1] }),
-                false,
+                () => [],
             ),
             ...columns.map((column, i) => textColumn(column, ({ id }) => values[id][2 + i])),
             ...(namesCulprits ? culpritColumns(slice, dimension) : []),
@@ -235,6 +249,7 @@ export class ListView {
         const isMatch = isCode && search ? nameMatcher(search) : null;
         if (isMatch) rows = rows.filter((row) => isMatch(String(names[0].value(row))));
         this.table.show([...amountColumns(slice, dimension), ...names], rows, "self");
+        showText("wider-side", dimension?.namesCulprits ? describeWiderSide(slice) : "");
         byId("row-count", HTMLElement).textContent =
             rows.length || isMatch
                 ? formatCount(rows.length, isMatch ? "matching row" : "row")

@@ -27,7 +27,7 @@ function caution(slice) {
 }
 
 /**
- * Of the memory that is held at one moment: which moment that is.
+ * Of what counts at one moment, as held memory does: which moment that is.
  * @param {Slice} slice
  * @param {Address} address
  */
@@ -44,6 +44,10 @@ function describeMoment(slice, address) {
               ]
             : [];
     }
+    if (event.name === "held" && (range.from || range.to < Infinity))
+        return [
+            "A hold counts whole when its lock is released, so one that lasts beyond the selected time is missing, and one that began before it is not cut.",
+        ];
     if (!event.isSnapshot) return [];
     const { runs } = recording.report;
     const moment = range.to < Infinity ? `at ${formatDuration(range.to)}` : "at the end";
@@ -60,6 +64,17 @@ function describeMoment(slice, address) {
 }
 
 /**
+ * As in the terminal, the whole is all that there is in the selected time.
+ * @param {Slice} slice
+ */
+function describeShare({ amounts, weight, samples, event }) {
+    const whole = amounts.weight.reduce((sum, part) => sum + part, 0);
+    if (event.isSnapshot || !weight || whole - weight <= samples) return [];
+    const amount = figure("whole", whole, formatAmount(whole, event.unit));
+    return [` (the selected ${formatShare(weight, whole)} of `, amount, ")"];
+}
+
+/**
  * @param {Slice} slice
  * @param {Address} address
  * @param {import("../../common/command.js").CommandOption[]} listOptions
@@ -67,7 +82,6 @@ function describeMoment(slice, address) {
 export function showSummary(slice, address, listOptions) {
     const { weight, samples, objects, event } = slice;
     const { report } = slice.recording;
-    const isPart = !event.isSnapshot && Math.abs(weight - event.total) > samples;
     const childWait = slice.sum(
         slice.amounts.weight,
         slice.rows.filter((row) => slice.stacks.rows.childWait[row]),
@@ -81,9 +95,7 @@ export function showSummary(slice, address, listOptions) {
             : []),
         ", ",
         figure("samples", samples, samples ? formatCount(samples, "sample") : "no samples"),
-        isPart && weight
-            ? ` (${formatShare(weight, event.total)} of ${formatAmount(event.total, event.unit)})`
-            : "",
+        ...describeShare(slice),
         childWait
             ? `. In ${formatShare(childWait, weight)} of it parents wait for their children, which does not count for a row's rank.`
             : "",
