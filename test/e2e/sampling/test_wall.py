@@ -6,7 +6,7 @@ import pytest
 
 from events import printed, report, rows, scenario
 from harness import WORKLOADS, Dump, agent_environment, compile_program, profile, sampler
-from harness import run, start, wait_until
+from harness import start, wait_until
 
 WITH_FP, WITHOUT_FP = "-fno-omit-frame-pointer", "-fomit-frame-pointer"
 
@@ -26,16 +26,6 @@ def against_printed(dump, *outer):
     return {function: folded.weight(*outer, function) for function in truth}, truth
 
 
-def name_clone3(frame):
-    """A stripped libc has no name for it, so it is known by its system call."""
-    module, _, offset = frame.partition("+")
-    if module != "libc.so.6":
-        return frame
-    with open(run(["gcc", "-print-file-name=libc.so.6"]).stdout.strip(), "rb") as libc:
-        code = libc.read(int(offset, 16))
-    return "clone3" if code.endswith(bytes.fromhex("b8b3010000 0f05")) else frame
-
-
 @pytest.mark.parametrize(
     "flag", [WITHOUT_FP, *(pytest.param(flag, marks=pytest.mark.full) for flag in (WITH_FP, "-O0"))]
 )
@@ -45,9 +35,7 @@ def test_each_way_of_waiting_matches_the_truth(flag):
     within_a_tenth(lambda: against_printed(profile([program], events="wall"), "main", "timed"))
 
     dump = Dump()
-    # The C library has no unwind table for the place where these calls wait for the child.
-    spawning = {"clone", "clone3"}
-    assert {name_clone3(stack[-1]) for stack in dump.folded() if "[broken]" in stack} <= spawning
+    assert [stack for stack in dump.folded() if "[broken]" in stack] == []
     for function in "in_sleep", "in_futex":
         assert report(dump, "--by", "state", "--focus", function)["rows"][0]["name"] == "blocked"
     states = set(rows(dump, "--by", "state", "--focus", "on_cpu"))
@@ -55,10 +43,11 @@ def test_each_way_of_waiting_matches_the_truth(flag):
 
 
 @pytest.mark.parametrize("flag", [WITHOUT_FP, WITH_FP])
-def test_a_parent_that_waits_in_vfork_has_its_callers(flag):
+def test_a_parent_that_waits_for_a_child_to_start_has_its_callers(flag):
     dump = profile([compile_program("events/slow_start.c", flag)], events="wall")
     folded = dump.folded("--event", "wall")
-    assert folded.weight("main", "starts_child") > folded.weight("[broken]") == 0
+    assert folded.weight("[broken]") == 0
+    assert folded.weight("main", "forks") and folded.weight("main", "spawns")
 
 
 @pytest.mark.parametrize(
