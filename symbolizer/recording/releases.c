@@ -1,9 +1,10 @@
 #include "recording/releases.h"
 
+#include "base/units.h"
 #include "recording/catalog.h"
 
 enum {
-    SPAN_NS = 10 * 1000 * 1000,
+    SPAN_NS = 10 * NS_PER_MS,
     // Only a process that runs is looked at, so it has slept through most of a longer gap.
     MOST_SPANS = 32,
 };

@@ -13,6 +13,14 @@ export function isReal(change) {
     return sizeOf(change) > change.noise;
 }
 
+/**
+ * Whether the noise comes from the spread between runs, and not from sampling alone.
+ * @param {DiffData} diff
+ */
+export function hasSpread(diff) {
+    return diff.old.runs + diff.new.runs > 2;
+}
+
 /** @param {Change} change */
 function signOf(change) {
     return ["-", "", "+"][Math.sign(change.new - change.old) + 1];

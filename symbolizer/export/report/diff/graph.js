@@ -3,7 +3,14 @@
 import { byId, element, showText, swatch } from "../common/dom.js";
 import { FlameGraph, zoomOf } from "../common/flame.js";
 import { formatAmount } from "../common/format.js";
-import { colourOfChange, formatChange, formatRelative, isReal, sizeOf } from "./change.js";
+import {
+    colourOfChange,
+    formatChange,
+    formatRelative,
+    hasSpread,
+    isReal,
+    sizeOf,
+} from "./change.js";
 
 /** @typedef {{diff: DiffData, tree: import("../common/columns.js").Tree, nodes: Record<string, Float64Array>}} DiffPaths */
 
@@ -49,7 +56,7 @@ function describeChange({ change, module, paths: { diff } }) {
     const verdict = sizeOf(change)
         ? `, so the change is ${isReal(change) ? "beyond" : "within"} it`
         : "";
-    const title = diff.old.runs + diff.new.runs > 2 ? "Noise" : "Sampling noise";
+    const title = hasSpread(diff) ? "Noise" : "Sampling noise";
     return [
         ["Old", formatAmount(change.old, diff.unit)],
         ["New", formatAmount(change.new, diff.unit)],

@@ -4,7 +4,7 @@ import { optionsText, pairOptions, selectorsAmong } from "../common/command.js";
 import { byId, element, figure, showText } from "../common/dom.js";
 import { formatAmount, formatCount, formatShare } from "../common/format.js";
 import { healthLine, showTitle } from "../common/page.js";
-import { formatChange, formatRelative, isReal, sizeOf } from "./change.js";
+import { formatChange, formatRelative, hasSpread, isReal, sizeOf } from "./change.js";
 
 /** @param {DiffData} diff */
 function showPart({ old, new: now, options, unit, measure }) {
@@ -28,7 +28,6 @@ function showPart({ old, new: now, options, unit, measure }) {
 /** @param {DiffData} diff */
 export function showComparison(diff) {
     const { old, new: now, total, unit } = diff;
-    const hasSpread = old.runs + now.runs > 2;
     /** @param {ComparedDump} dump */
     const describe = ({ file, runs, samples }) =>
         `${file} (${runs > 1 ? `${runs} runs, ` : ""}${formatCount(samples, "sample")})`;
@@ -43,19 +42,23 @@ export function showComparison(diff) {
     const withSpread = `, ${isReal(total) ? "beyond" : "within"} the noise of ±${formatAmount(total.noise, unit)}`;
     showText(
         "summary",
-        `Total ${diff.measure}${hasSpread ? " per run" : ""}: `,
+        `Total ${diff.measure}${hasSpread(diff) ? " per run" : ""}: `,
         figure("total old", total.old, formatAmount(total.old, unit)),
         " → ",
         figure("total new", total.new, formatAmount(total.new, unit)),
         `, ${formatChange(total, unit)} (${formatRelative(total)})`,
-        hasSpread ? withSpread : sizeOf(total) && !isReal(total) ? ", within sampling noise" : "",
+        hasSpread(diff)
+            ? withSpread
+            : sizeOf(total) && !isReal(total)
+              ? ", within sampling noise"
+              : "",
     );
     const outOfTurn =
         "The old and new runs did not take turns, so a change in the machine's speed can pass for one in the program.";
-    showText("caution", hasSpread && !diff.alternating ? outOfTurn : "");
+    showText("caution", hasSpread(diff) && !diff.alternating ? outOfTurn : "");
     showText(
         "about-noise",
-        hasSpread
+        hasSpread(diff)
             ? "The noise is how far the spread between runs may set the two sides apart."
             : "The noise is how far sampling alone may set the two sides apart. Single runs cannot show how much runs vary; 'sampler record --append' adds more.",
     );
