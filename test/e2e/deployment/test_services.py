@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import socket
 import time
@@ -62,6 +63,17 @@ def family(process):
     return [process.pid, *map(int, children)]
 
 
+def kill_family(process):
+    """Returns the pids when all have ended. A worker's writer thread may outlast its pipes."""
+    pids = family(process)
+    handles = [os.pidfd_open(pid) for pid in pids]
+    os.killpg(process.pid, signal.SIGKILL)
+    wait_until(lambda: len(select.select(handles, [], [], 0)[0]) == len(handles))
+    for handle in handles:
+        os.close(handle)
+    return pids
+
+
 def periods():
     return sorted({int(path.name.split(".")[2]) for path in Path().glob("sampler.data.0*")})
 
@@ -79,8 +91,7 @@ def test_start_paused_resume_watch_rotate_kill_report(service, hot_function, wri
         assert "running" in sampler("top", "--count", 1).stdout
         assert Dump().folded().share(hot_function) > 0.2
 
-        pids = family(process)
-        os.killpg(process.pid, signal.SIGKILL)
+        pids = kill_family(process)
         assert process.communicate()[1] == ""
 
     info = Dump().info()
